@@ -1,0 +1,1 @@
+"""The plug-in interface, discovery, direct calls and worker processes."""

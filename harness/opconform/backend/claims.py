@@ -1,0 +1,149 @@
+"""Which kernel serves a call."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from opconform.backend.plugin import REQUESTS, Claim
+from opconform.errors import InputError, suggestion
+from opconform.spec.catalog import Catalog
+from opconform.spec.evaluation import value_positions
+from opconform.spec.expression import check_names, holds_if_defined
+from opconform.spec.operator import Operator, alternatives
+from opconform.spec.plan import Plan, densified
+from opconform.spec.shapes import terms_of
+from opconform.tensors.dtypes import DTYPES
+
+
+@dataclass(frozen=True)
+class Route:
+    """The kernel for a call, and the call as that kernel sees it."""
+
+    claim: Claim
+    plan: Plan
+    densifies: bool
+
+
+class ClaimIndex:
+    """A backend's claims by operator, checked against the specs."""
+
+    def __init__(self, claims: Iterable[Claim], catalog: Catalog) -> None:
+        self._claims: dict[str, list[Claim]] = {}
+        for claim in claims:
+            try:
+                operator = catalog.operator(claim.op)
+                self._claims.setdefault(operator.name, []).append(_resolved(claim, operator))
+            except InputError as error:
+                raise InputError(f"kernel {claim.function} for {claim.op}: {error}") from None
+
+    def candidates(self, operator: Operator, storage: Sequence[str], dtype: str, native: bool) -> list[Claim]:
+        """The kernels that may serve calls of this kind, in order."""
+        values = value_positions(operator)
+        return [
+            claim
+            for claim in self._claims.get(operator.name, ())
+            if (native or claim.serves_fallback)
+            and all(stype in alternatives(word) for stype, word in zip(storage, claim.storage, strict=True))
+            and all(dtype in allowed for at, allowed in claim.dtypes if at in values)
+        ]
+
+    def kernel(self, plan: Plan, requests: Iterable[str] = (), strided: bool = False) -> Claim | None:
+        """The first kernel that claims the call, with these requests."""
+        for claim in self.candidates(plan.operator, plan.storage, plan.dtype, plan.rule is not None):
+            if (
+                covers(claim, plan)
+                and set(requests) <= set(claim.requests)
+                and not (strided and claim.contiguous)
+            ):
+                return claim
+        return None
+
+    def route(self, plan: Plan) -> Route | None:
+        """The call's own kernel, or else the dense one. Requests and strides are the caller's to mend."""
+        if claim := self.kernel(plan):
+            return Route(claim, plan, densifies=False)
+        dense = None if plan.rule and plan.rule.densify == "never" else densified(plan)
+        claim = dense and self.kernel(dense)
+        return Route(claim, dense, densifies=True) if claim and dense else None
+
+
+def covers(claim: Claim, plan: Plan) -> bool:
+    """Whether a candidate's narrower terms, its input types and its condition, admit the call."""
+    if any(plan.inputs[int(at or 0)].dtype not in allowed for at, allowed in claim.dtypes):
+        return False
+    return claim.when is None or holds_if_defined(claim.when, plan.names)
+
+
+def narrowing(claim: Claim, operator: Operator) -> str:
+    """In words, what a kernel leaves out within one storage combination and dtype."""
+    values = value_positions(operator)
+    parts = [
+        f"{operator.inputs[int(at or 0)]} is {' or '.join(allowed)}"
+        for at, allowed in claim.dtypes
+        if at not in values
+    ]
+    if claim.when and claim.when not in (rule.when for rule in operator.direction.storage):
+        parts.append(claim.when)
+    if claim.contiguous:
+        parts.append("contiguous")
+    if set(claim.requests) != set(REQUESTS):
+        parts.append(f"{', '.join(claim.requests)} only")
+    return "; ".join(parts)
+
+
+def _resolved(claim: Claim, operator: Operator) -> Claim:
+    """With one storage type per input, and dtypes by position."""
+    storage, count = claim.storage, len(operator.inputs)
+    if storage[-1].endswith("..."):
+        storage = storage[:-1] + (storage[-1].removesuffix("..."),) * (count - len(storage) + 1)
+    if len(storage) != count:
+        raise InputError(
+            f"give one storage type for each of {', '.join(operator.inputs)}, not {len(storage)}"
+        )
+    _require_reachable(claim, operator, storage)
+    if claim.when is not None:
+        spec = operator.spec
+        symbols = [term.text for form in spec.shapes for name in spec.inputs for term in terms_of(form[name])]
+        extra = ["wrt"] if operator.is_backward else []
+        check_names(claim.when, [*operator.inputs, *spec.inputs, *spec.attributes, *symbols, "dtype", *extra])
+    dtypes = tuple((_position(operator, key), _known_dtypes(allowed)) for key, allowed in claim.dtypes)
+    return replace(claim, op=operator.name, storage=storage, dtypes=dtypes)
+
+
+def _require_reachable(claim: Claim, operator: Operator, storage: Sequence[str]) -> None:
+    """A kernel that no call can reach would never be checked, and never be missed."""
+    rules = [rule for rule in operator.direction.storage if not rule.error]
+    for rule in rules:
+        if all(
+            set(alternatives(a)) & set(alternatives(b)) for a, b in zip(storage, rule.inputs, strict=True)
+        ):
+            return
+    falls_back = operator.direction.otherwise == "fallback"
+    if not (falls_back and claim.serves_fallback):
+        hint = (
+            "Such calls fall back; say serves_fallback=True to serve them"
+            if falls_back
+            else "The spec refuses it"
+        )
+        raise InputError(
+            f"no native rule takes ({', '.join(storage)}). {hint}. See `opconform show {operator.name}`"
+        )
+
+
+def _position(operator: Operator, key: str | int | None) -> int:
+    if key is None:
+        return value_positions(operator)[0]
+    if key in operator.inputs:
+        return operator.inputs.index(key)
+    if isinstance(key, int) and 0 <= key < len(operator.inputs):
+        return key
+    raise InputError(f"dtypes names an unknown input {key!r}.{suggestion(key, operator.inputs)}")
+
+
+def _known_dtypes(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Types that no spec has, such as complex64, are harmless. A misspelled one is not."""
+    for name in names:
+        if name not in DTYPES and name not in np.sctypeDict and name != "bfloat16":
+            raise InputError(f"unknown dtype '{name}'.{suggestion(name, DTYPES)}")
+    return tuple(name if name in DTYPES or name == "bfloat16" else np.dtype(name).name for name in names)

@@ -1,0 +1,138 @@
+"""Running a planned call in this process, with the dense fallback."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+
+from opconform.backend.claims import ClaimIndex, Route
+from opconform.backend.device import Device
+from opconform.backend.discovery import load, locate
+from opconform.backend.invocation import invoke
+from opconform.backend.plugin import Backend, Claim, claims_of, function_of
+from opconform.backend.requests import deliver, overlaps
+from opconform.errors import FallbackWarning, Unsupported
+from opconform.spec.catalog import Catalog, catalog
+from opconform.spec.plan import Plan
+from opconform.tensors.containers import Tensor, is_sparse, map_arrays, values_of
+from opconform.tensors.convert import from_dense, on_pattern, to_dense
+
+Outputs = tuple[Tensor | None, ...]
+
+
+@cache
+def _named(given: str) -> Backend:
+    return load(locate(given))
+
+
+@cache
+def _dispatcher(backend: Backend, kernels: int, specs: Catalog) -> "Dispatcher":
+    """`kernels` is in the key because a kernel may be registered between two calls."""
+    return Dispatcher(backend, ClaimIndex(claims_of(backend), specs))
+
+
+def dispatcher(backend: str | Backend) -> "Dispatcher":
+    loaded = backend if isinstance(backend, Backend) else _named(str(backend))
+    return _dispatcher(loaded, len(claims_of(loaded)), catalog())
+
+
+@dataclass
+class Dispatcher:
+    backend: Backend
+    claims: ClaimIndex
+    _warned: set[str] = field(default_factory=set)
+
+    def run(self, plan: Plan, inputs: Sequence[Tensor], outs: Outputs, requests: Sequence[str]) -> Outputs:
+        """Requests that no kernel claims are carried out here, on the result of a plain write."""
+        wanted = [request for request, info in zip(requests, plan.outputs, strict=True) if info]
+        if all(request == "null" for request in wanted):
+            return outs
+        strided = any(out is not None and not values_of(out).flags.c_contiguous for out in outs)
+        skips = any(
+            i and o is None and r == "null" for i, o, r in zip(plan.outputs, outs, requests, strict=True)
+        )
+        claim = None if skips else self.claims.kernel(plan, wanted, strided)
+        if claim and _kernel_may_write(inputs, outs, requests):
+            results = self._invoke(claim, plan, inputs, outs, requests)
+            requests = ["null" if request == "null" else "write" for request in requests]
+        else:
+            results = self._write(plan, inputs)
+        return tuple(map(deliver, results, outs, requests))
+
+    def _write(self, plan: Plan, inputs: Sequence[Tensor]) -> Outputs:
+        route = self.claims.route(plan)
+        if route is None:
+            raise Unsupported(
+                f"backend '{self.backend.name}' has no kernel for {plan.signature} in {plan.dtype}"
+            )
+        if route.densifies:
+            return self._fall_back(plan, route, inputs)
+        return self._invoke_plainly(route, inputs)
+
+    def _fall_back(self, plan: Plan, route: Route, inputs: Sequence[Tensor]) -> Outputs:
+        name, rule = self.backend.name, plan.rule
+        if rule and rule.densify == "finite" and not all(np.isfinite(values_of(t)).all() for t in inputs):
+            cause = "its dense kernel would multiply the unstored zeros by NaN or infinity"
+            raise Unsupported(f"backend '{name}' has no kernel for {plan.signature}, and {cause}")
+        if plan.signature not in self._warned:
+            self._warned.add(plan.signature)
+            cause = f"backend '{name}' has no kernel for it" if rule else "no sparse rule takes this call"
+            warnings.warn(f"{plan.signature} falls back to dense: {cause}", FallbackWarning, stacklevel=6)
+        results = self._invoke_plainly(route, [to_dense(tensor) for tensor in inputs])
+        pattern = next(filter(is_sparse, inputs)) if rule and rule.pattern == "same" else None
+        return tuple(
+            info and (on_pattern(result, pattern) if pattern else from_dense(result, info.stype))
+            for result, info in zip(results, plan.outputs, strict=True)
+        )
+
+    def _invoke_plainly(self, route: Route, inputs: Sequence[Tensor]) -> Outputs:
+        plan, claim = route.plan, route.claim
+        if "write" not in claim.requests:
+            raise Unsupported(f"backend '{self.backend.name}' serves only {', '.join(claim.requests)} here")
+        requests = ["write" if info else "null" for info in plan.outputs]
+        return self._invoke(claim, plan, inputs, (None,) * len(requests), requests)
+
+    def _invoke(
+        self, claim: Claim, plan: Plan, inputs: Sequence[Tensor], outs: Outputs, requests: Sequence[str]
+    ) -> Outputs:
+        device = self.backend.device
+        placed = {
+            id(tensor): self._placed(tensor, claim) for tensor in (*inputs, *outs) if tensor is not None
+        }
+        device_outs = [placed.get(id(out)) for out in outs]
+        results = invoke(
+            function_of(self.backend, claim.number),
+            [placed[id(tensor)] for tensor in inputs],
+            plan.attrs,
+            device_outs,
+            requests,
+            takes_out=claim.takes_out,
+            returns_tuple=plan.operator.returns_tuple,
+        )
+        device.synchronize()
+        written = [result if out is None else out for result, out in zip(results, device_outs, strict=True)]
+        return tuple(
+            None if request == "null" else map_arrays(device.download, tensor)
+            for tensor, request in zip(written, requests, strict=True)
+        )
+
+    def _placed(self, tensor: Tensor, claim: Claim) -> Tensor:
+        on_host = type(self.backend.device) is Device
+        if not on_host or claim.contiguous:
+            tensor = map_arrays(lambda array: np.asarray(array, order="C"), tensor)
+        return map_arrays(self.backend.device.upload, tensor)
+
+
+def _kernel_may_write(inputs: Sequence[Tensor], outs: Outputs, requests: Sequence[str]) -> bool:
+    """Kernels are checked with an `out` that is apart from all else, or is exactly one input. No other is safe."""
+    for at, (out, request) in enumerate(zip(outs, requests, strict=True)):
+        if out is None:
+            continue
+        others = [tensor for tensor in (*inputs, *outs[:at]) if tensor is not None]
+        if request == "inplace":
+            others.pop(next(place for place, tensor in enumerate(others) if tensor is out))
+        if overlaps(out, others):
+            return False
+    return True

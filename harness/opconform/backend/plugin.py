@@ -1,0 +1,179 @@
+"""The plug-in interface: a backend is a name and some kernels."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from opconform.backend.device import Device
+from opconform.errors import suggestion
+from opconform.tensors.containers import STORAGE_TYPES, storage_name
+from opconform.tensors.dtypes import dtype_name
+
+REQUESTS = ("write", "inplace", "add", "null")
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The calls that one kernel serves. It is plain data, so it can leave the worker."""
+
+    number: int
+    """The kernel's place in its backend."""
+    op: str
+    storage: tuple[str, ...]
+    dtypes: tuple[tuple[str | int | None, tuple[str, ...]], ...]
+    """Pairs of an input (by name, by position, or None for the values) and the types it may have."""
+    contiguous: bool
+    takes_out: bool
+    requests: tuple[str, ...]
+    when: str | None
+    serves_fallback: bool
+    function: str
+
+
+class Backend:
+    """A named set of kernels. docs/backends.md explains each argument."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        device: Device | None = None,
+        emulated: bool = False,
+        flush_to_zero: bool = False,
+        ulps: Mapping[str, float] | None = None,
+        known_failures: str | os.PathLike[str] | None = None,
+        probe: Callable[[], object] | None = None,
+        setup: Callable[[], object] | None = None,
+    ) -> None:
+        if not isinstance(name, str) or not name.strip():
+            raise ValueError(f"a backend's name is a non-empty string, not {name!r}")
+        if ulps is not None and not isinstance(ulps, Mapping):
+            raise TypeError("ulps maps function names to budgets, such as {'exp': 8}")
+        self.name = name
+        self.device = device or Device()
+        self.emulated = emulated
+        self.flush_to_zero = flush_to_zero
+        self.ulps = {str(function): float(budget) for function, budget in (ulps or {}).items()}
+        self.known_failures = None if known_failures is None else os.fspath(known_failures)
+        self._probe = probe
+        self._setup = setup
+        self._claims: list[Claim] = []
+        self._functions: list[Callable[..., Any]] = []
+
+    def __repr__(self) -> str:
+        return f"Backend({self.name!r})"
+
+    def kernel(
+        self,
+        op: str,
+        *storage: str,
+        dtypes: Iterable[Any] | Mapping[str, Iterable[Any]] | None = None,
+        contiguous: bool = False,
+        requests: Iterable[str] | None = None,
+        when: str | None = None,
+        serves_fallback: bool = False,
+    ) -> Callable[[Function], Function]:
+        """Register the decorated function for `op`, given one storage type per input."""
+        if not isinstance(op, str) or not storage:
+            raise TypeError("write @backend.kernel(operator, storage type of each input)")
+
+        def register(function: Function) -> Function:
+            takes_out = _takes_out(function)
+            claim = Claim(
+                number=len(self._claims),
+                op=op,
+                storage=_storage_claim(storage),
+                dtypes=_dtype_claim(dtypes),
+                contiguous=contiguous,
+                takes_out=takes_out,
+                requests=_request_claim(requests, takes_out),
+                when=when,
+                serves_fallback=serves_fallback,
+                function=getattr(function, "__name__", type(function).__name__),
+            )
+            self._claims.append(claim)
+            self._functions.append(function)
+            return function
+
+        return register
+
+
+def probe(backend: Backend) -> None:
+    """Raise `Unavailable` if the backend cannot run here, without loading its kernels."""
+    if backend._probe:
+        backend._probe()
+
+
+def claims_of(backend: Backend) -> Sequence[Claim]:
+    """The claims of all its kernels, which are loaded on first use."""
+    if backend._setup or backend._probe:
+        probe(backend)
+        if backend._setup:
+            backend._setup()
+        backend._setup = backend._probe = None
+    return backend._claims
+
+
+def function_of(backend: Backend, claim_number: int) -> Callable[..., Any]:
+    return backend._functions[claim_number]
+
+
+def _takes_out(function: Callable[..., Any]) -> bool:
+    try:
+        parameters = inspect.signature(function).parameters
+    except ValueError:  # A built-in function may have no signature.
+        return False
+    # A backward kernel may well call the saved forward output `out`, so `req` decides.
+    if "req" in parameters and "out" not in parameters:
+        raise TypeError("a kernel that takes `req` takes `out` too")
+    return "req" in parameters
+
+
+def _storage_claim(storage: Sequence[str]) -> tuple[str, ...]:
+    known = (*STORAGE_TYPES, "any")
+    claimed = []
+    for position, word in enumerate(storage):
+        if not isinstance(word, str):
+            raise TypeError(f"give each storage type as its own string argument, not {word!r}")
+        dots = "..." if word.endswith("...") and position == len(storage) - 1 else ""
+        name = storage_name(word.removesuffix(dots))
+        if name not in known:
+            raise ValueError(f"unknown storage type '{word}'.{suggestion(word, known)}")
+        claimed.append(name + dots)
+    return tuple(claimed)
+
+
+def _dtype_claim(dtypes: Any) -> tuple[tuple[str | int | None, tuple[str, ...]], ...]:
+    if dtypes is None:
+        return ()
+    if isinstance(dtypes, Mapping):
+        return tuple((key, _dtype_names(entry)) for key, entry in dtypes.items())
+    entries = list(dtypes) if _is_collection(dtypes) else [dtypes]
+    if any(entry is None or _is_collection(entry) for entry in entries):
+        return tuple((at, _dtype_names(entry)) for at, entry in enumerate(entries) if entry is not None)
+    return ((None, _dtype_names(entries)),)
+
+
+def _is_collection(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | type)
+
+
+def _dtype_names(dtypes: Any) -> tuple[str, ...]:
+    entries = dtypes if _is_collection(dtypes) else [dtypes]
+    return tuple(entry if isinstance(entry, str) else dtype_name(entry) for entry in entries)
+
+
+def _request_claim(requests: Iterable[str] | None, takes_out: bool) -> tuple[str, ...]:
+    if requests is None:
+        return REQUESTS if takes_out else ("write",)
+    claimed = (requests,) if isinstance(requests, str) else tuple(requests)
+    for request in claimed:
+        if request not in REQUESTS:
+            raise ValueError(f"unknown write request {request!r}.{suggestion(request, REQUESTS)}")
+        if request != "write" and not takes_out:
+            raise TypeError(f"to serve '{request}' a kernel must take `out` and `req`")
+    return claimed

@@ -1,0 +1,1 @@
+"""Drawing, saving and shrinking cases."""

@@ -1,0 +1,59 @@
+"""Reading and writing users' files without losing anything."""
+
+import os
+import re
+from pathlib import Path
+
+from opconform.errors import InputError
+
+
+def read_limited(path: Path, limit_mib: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            too_large = os.fstat(file.fileno()).st_size > limit_mib << 20
+            content = b"" if too_large else file.read((limit_mib << 20) + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot read it: {error.strerror}") from None
+    if too_large or len(content) > limit_mib << 20:
+        raise InputError(f"{path}: larger than the limit of {limit_mib} MiB")
+    return content
+
+
+def require_writable(path: Path) -> None:
+    """Refuse a destination before the work that would be lost with it."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot create its directory: {error.strerror}") from None
+    if path.is_dir():
+        raise InputError(f"{path}: is a directory; name a file")
+    if not os.access(path if _is_special(path) else path.parent, os.W_OK):
+        raise InputError(f"{path}: no permission to write there")
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """A reader sees the old content or the new, never a part."""
+    require_writable(path)
+    content = text.encode("utf-8", "backslashreplace")
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        if _is_special(path):
+            path.write_bytes(content)
+            return
+        try:
+            partial.write_bytes(content)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write it: {error.strerror}") from None
+
+
+def _is_special(path: Path) -> bool:
+    """A device or a pipe, such as /dev/null, which a rename would destroy."""
+    return path.exists() and not path.is_file()
+
+
+def safe_name(text: str) -> str:
+    """`text` as one harmless component of a file name."""
+    return re.sub(r"[^A-Za-z0-9_.-]+", "_", text).strip(".-")[:80] or "_"

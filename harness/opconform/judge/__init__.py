@@ -1,0 +1,1 @@
+"""The oracle, and the verdict on what a kernel did."""

@@ -1,0 +1,1 @@
+"""Loading and validating specs, and inferring what a call produces."""

@@ -1,0 +1,84 @@
+"""Attribute values: checked against the spec, and put in the form that kernels get."""
+
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from opconform.errors import OperatorError, suggestion
+from opconform.spec.expression import TensorInfo
+from opconform.spec.schema import Attribute, Spec
+from opconform.tensors.containers import STORAGE_TYPES, storage_name
+from opconform.tensors.dtypes import fits, is_float
+
+
+def complete(
+    spec: Spec, given: Mapping[str, Any], inputs: Mapping[str, TensorInfo], dtype: str
+) -> dict[str, Any]:
+    """Every attribute of the spec, with defaults filled in."""
+    for name in given:
+        if name not in spec.attributes:
+            raise OperatorError(f"there is no attribute '{name}'.{suggestion(name, spec.attributes)}")
+    attributes = {}
+    for name, attribute in spec.attributes.items():
+        if attribute.required and name not in given:
+            raise OperatorError(f"the attribute '{name}' is required")
+        value = attributes[name] = normalize(name, attribute, given.get(name, attribute.default), dtype)
+        if attribute.of and value is not None:
+            _check_axes(name, value, attribute.of, inputs[attribute.of].ndim)
+    return attributes
+
+
+def normalize(name: str, attribute: Attribute, value: Any, dtype: str) -> Any:
+    if value is None and not attribute.required and attribute.default is None:
+        return None
+    match attribute.type:
+        case "float" | "scalar":
+            number = _number(name, value)
+            exact = attribute.type == "scalar" and not is_float(dtype) and fits(number, dtype)
+            return int(number) if exact else float(number)
+        case "bool":
+            if not isinstance(value, Integral | np.bool_) or value not in (0, 1):
+                raise OperatorError(f"{name} must be true or false, not {value!r}")
+            return bool(value)
+        case "choice":
+            return _choice(name, value, attribute.choices)
+        case "storage":
+            return _choice(name, storage_name(value) if isinstance(value, str) else value, STORAGE_TYPES)
+        case "axes" if isinstance(value, tuple | list):
+            return tuple(_integer(name, axis) for axis in value)
+        case _:
+            return _integer(name, value)
+
+
+def _number(name: str, value: Any) -> float:
+    if isinstance(value, Integral) and abs(int(value)) < 2**1000:
+        return int(value)
+    try:
+        if isinstance(value, Real | str):  # Files spell NaN and the infinities as strings.
+            return float(value)
+    except (ValueError, OverflowError):
+        pass
+    raise OperatorError(f"{name} must be a number, not {value!r}")
+
+
+def _integer(name: str, value: Any) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool):
+        raise OperatorError(f"{name} must be an integer, not {value!r}")
+    return int(value)
+
+
+def _choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise OperatorError(f"{name} cannot be {value!r}.{suggestion(value, choices)}")
+    return value
+
+
+def _check_axes(name: str, value: int | tuple[int, ...], tensor: str, ndim: int) -> None:
+    axes = value if isinstance(value, tuple) else (value,)
+    for axis in axes:
+        if not -ndim <= axis < ndim:
+            raise OperatorError(f"{name} {axis} is out of range: {tensor} has {ndim} axes")
+    if len({axis % ndim for axis in axes}) < len(axes):
+        raise OperatorError(f"{name} {value} names an axis twice")

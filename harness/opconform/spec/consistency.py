@@ -1,0 +1,183 @@
+"""Checks across the keys of a spec: every name that it uses must be one that it defines."""
+
+import importlib.util
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from opconform.errors import InputError, OperatorError, suggestion
+from opconform.spec.attributes import normalize
+from opconform.spec.expression import check_names
+from opconform.spec.operator import Operator, alternatives
+from opconform.spec.schema import Rule, Spec
+from opconform.spec.shapes import terms_of
+from opconform.spec.yaml_file import Document, Key
+from opconform.tensors.containers import STORAGE_TYPES, storage_name
+from opconform.tensors.dtypes import DTYPES
+
+_RESERVED = ("out", "req", "wrt", "backend", "dtype", "when", "out_grad")
+
+
+def check_consistency(spec: Spec, document: Document) -> None:
+    checker = _Checker(spec, document)
+    checker.tensors()
+    checker.attributes()
+    checker.shapes()
+    checker.direction(Operator(spec), ())
+    if spec.backward:
+        checker.gradients()
+        checker.direction(Operator(spec, is_backward=True), ("backward",))
+    checker.examples()
+
+
+class _Checker:
+    def __init__(self, spec: Spec, document: Document) -> None:
+        self._spec = spec
+        self._document = document
+        self._base = {*spec.inputs, *spec.attributes, *spec.helpers, "dtype"}
+        self._names = set(self._base)
+
+    @contextmanager
+    def _at(self, key: Key) -> Iterator[None]:
+        try:
+            yield
+        except (InputError, OperatorError) as error:
+            raise self._document.error(key, str(error)) from None
+
+    def _known(self, key: Key, noun: str, name: str, known: Collection[str]) -> None:
+        if name not in known:
+            raise self._document.error(key, f"unknown {noun} '{name}'.{suggestion(name, known)}")
+
+    def _expression(self, key: Key, text: str | None, names: Collection[str]) -> None:
+        if text is not None:
+            with self._at(key):
+                check_names(text, names)
+
+    def _function(self, key: Key, path: str | None) -> None:
+        if path and importlib.util.find_spec(package := path.split(":")[0].split(".")[0]) is None:
+            raise self._document.error(key, f"there is no module '{package}'")
+
+    def tensors(self) -> None:
+        spec = self._spec
+        variables = {tensor.dtype for tensor in spec.inputs.values()}
+        if "T" not in spec.dtypes or "T" not in variables:
+            raise self._document.error(("dtypes",), "T, the type of the values, must be listed and used")
+        for name, tensor in spec.inputs.items():
+            self._known(("inputs", name, "dtype"), "dtype", tensor.dtype, [*spec.dtypes, *DTYPES])
+        for name, output in spec.outputs.items():
+            self._known(("outputs", name, "dtype"), "dtype", output.dtype, [*variables, *DTYPES])
+        taken = set(_RESERVED)
+        for section in ("inputs", "outputs", "attributes"):
+            for name in getattr(spec, section):
+                if name in taken:
+                    raise self._document.error((section, name), f"the name '{name}' is already in use")
+                taken.add(name)
+        for name, path in spec.helpers.items():
+            self._function(("helpers", name), path)
+
+    def attributes(self) -> None:
+        for name, attribute in self._spec.attributes.items():
+            key = ("attributes", name)
+            if attribute.type in ("axis", "axes"):
+                self._known((*key, "of"), "input", attribute.of or "", self._spec.inputs)
+            if attribute.type == "choice" and not attribute.choices:
+                raise self._document.error(key, "a choice needs `choices`")
+            with self._at(key):
+                for value in (*attribute.draw, *([] if attribute.required else [attribute.default])):
+                    normalize(name, attribute, value, "float64")
+
+    def shapes(self) -> None:
+        spec = self._spec
+        tensors = [*spec.inputs, *spec.outputs]
+        everywhere: set[str] | None = None
+        for number, form in enumerate(spec.shapes):
+            key = ("shapes", number)
+            for name in form:
+                self._known((*key, name), "tensor", name, [*tensors, "when"])
+            names = set(self._base)
+            for name in tensors:
+                if name not in form:
+                    raise self._document.error(key, f"the shape of '{name}' is missing")
+                for term in terms_of(form[name]):
+                    if term.is_symbol and name in spec.inputs:
+                        names.add(term.text)
+                    self._expression((*key, name), term.text, names)
+            self._expression((*key, "when"), form.get("when"), names)
+            everywhere = names if everywhere is None else everywhere & names
+        self._names = everywhere or set()
+        for name, tensor in spec.inputs.items():
+            self._expression(("inputs", name, "index_into"), tensor.index_into, self._names)
+        for number, requirement in enumerate(spec.requires):
+            self._expression(("requires", number, "holds"), requirement.holds, self._names)
+        self._expression(("fallback_storage",), spec.fallback_storage, self._names)
+
+    def gradients(self) -> None:
+        spec = self._spec
+        assert spec.backward is not None
+        for name in spec.backward.uses:
+            self._known(("backward", "uses"), "tensor", name, [*spec.inputs, *spec.outputs])
+        for section in ("differentiable", "only_on_request", "zeros"):
+            for name in getattr(spec.backward, section):
+                self._known(("backward", section, name), "input", name, spec.inputs)
+        for name, when in spec.backward.only_on_request.items():
+            self._expression(("backward", "only_on_request", name), when, self._names)
+
+    def direction(self, operator: Operator, key: Key) -> None:
+        direction = operator.direction
+        names = {*self._names, *operator.inputs, *(["wrt"] if operator.is_backward else [])}
+        self._function((*key, "reference"), direction.reference)
+        for path in direction.accuracy.equivalent:
+            self._function((*key, "accuracy", "equivalent"), path)
+        for name in direction.inplace:
+            self._known((*key, "inplace"), "input", name, operator.inputs)
+        for number, rule in enumerate(direction.storage):
+            self._rule(operator, rule, (*key, "storage", number), names)
+        indices = [name for name, tensor in self._spec.inputs.items() if tensor.index_into]
+        for number, error in enumerate(direction.errors):
+            self._known((*key, "errors", number, "out_of_range"), "index input", error.out_of_range, indices)
+            self._expression((*key, "errors", number, "when"), error.when, names)
+        for name, workload in direction.workloads.items():
+            self._call((*key, "workloads", name), workload.inputs, workload.attributes, operator.given)
+            self._known((*key, "workloads", name, "dtype"), "dtype", workload.dtype, operator.dtypes)
+
+    def _rule(self, operator: Operator, rule: Rule, key: Key, names: Collection[str]) -> None:
+        for section, entries, wanted in (
+            ("in", rule.inputs, operator.inputs),
+            ("out", rule.out, operator.outputs),
+        ):
+            if len(entries) != len(wanted) and not (section == "out" and rule.error):
+                raise self._document.error((*key, section), f"give one entry for each of {', '.join(wanted)}")
+        for stype in (stype for word in rule.inputs for stype in alternatives(word)):
+            self._known((*key, "in"), "storage type", stype, [*STORAGE_TYPES, "any"])
+        for word in rule.out:
+            if word or not operator.is_backward:
+                known = [*STORAGE_TYPES, *operator.inputs]
+                self._known((*key, "out"), "storage type", storage_name(word or "null"), known)
+            if word and storage_name(word) != "dense" and rule.pattern is None:
+                raise self._document.error(
+                    key, "a rule with a sparse output needs `pattern`: same, exact or within"
+                )
+        for name in rule.inplace or ():
+            self._known((*key, "inplace"), "input", name, operator.inputs)
+        self._expression((*key, "when"), rule.when, names)
+        self._function((*key, "reference"), rule.reference)
+
+    def examples(self) -> None:
+        spec = self._spec
+        for number, example in enumerate(spec.examples):
+            key = ("examples", number)
+            self._call(key, example.inputs, example.attributes, spec.inputs)
+            for name in example.outputs:
+                self._known((*key, "outputs", name), "output", name, spec.outputs)
+            for name in example.gradients:
+                self._known((*key, "gradients", name), "input", name, spec.inputs)
+
+    def _call(
+        self, key: Key, inputs: Collection[str], attrs: Collection[str], known: Collection[str]
+    ) -> None:
+        for name in inputs:
+            self._known((*key, "inputs", name), "input", name, known)
+        for name in attrs:
+            self._known((*key, "attributes", name), "attribute", name, self._spec.attributes)
+        for name in self._spec.inputs:
+            if name not in inputs:
+                raise self._document.error((*key, "inputs"), f"the input '{name}' is missing")

@@ -1,0 +1,80 @@
+"""Running a spec's reference function on plain arrays."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from opconform.spec.operator import Operator
+from opconform.spec.plan import Plan, densified
+from opconform.spec.schema import Rule
+from opconform.tensors.containers import Tensor, values_of, with_values
+from opconform.tensors.convert import from_dense, to_dense
+from opconform.tensors.dtypes import cast, compute_dtype, dtype_name
+
+
+@cache
+def _keywords(function: Callable[..., Any]) -> frozenset[str] | None:
+    """The names that a function takes, or None if it takes any."""
+    parameters = inspect.signature(function).parameters.values()
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
+        return None
+    return frozenset(parameter.name for parameter in parameters)
+
+
+def apply(
+    function: Callable[..., Any], inputs: Sequence[Tensor], attrs: Mapping[str, Any]
+) -> tuple[Tensor, ...]:
+    """Call a reference function with the attributes that it takes. The result is always a tuple."""
+    taken = _keywords(function)
+    with np.errstate(all="ignore"):
+        result = function(*inputs, **{key: attrs[key] for key in attrs if taken is None or key in taken})
+    return result if isinstance(result, tuple) else (result,)
+
+
+def value_positions(operator: Operator) -> list[int]:
+    """The inputs that enter arithmetic, as opposed to indices and conditions."""
+    described = operator.spec.inputs
+    return [
+        at for at, name in enumerate(operator.inputs) if name not in described or described[name].dtype == "T"
+    ]
+
+
+def evaluate_plainly(
+    operator: Operator, rule: Rule | None, inputs: Sequence[Tensor], attrs: Mapping[str, Any]
+) -> tuple[Tensor, ...]:
+    """The reference in the tensors' own type. 16-bit types are computed in float32 and rounded once."""
+    positions = value_positions(operator)
+    dtype = inputs[positions[0]].dtype
+    if not operator.direction.accuracy.exact:
+        inputs = [
+            _as(tensor, compute_dtype(dtype)) if at in positions else tensor
+            for at, tensor in enumerate(inputs)
+        ]
+    results = apply(operator.reference(rule), inputs, attrs)
+    described = (operator.spec.inputs if operator.is_backward else operator.spec.outputs).values()
+    wanted = attrs.get("wrt", range(len(results)))
+    return tuple(
+        _as(result, dtype_name(dtype) if output.dtype == "T" else result.dtype) if at in wanted else None
+        for at, (result, output) in enumerate(zip(results, described, strict=True))
+    )
+
+
+def forward_outputs(plan: Plan, inputs: Sequence[Tensor]) -> tuple[Tensor, ...]:
+    """What a forward call gives, by the reference, even if it falls back."""
+    if plan.rule:
+        return evaluate_plainly(plan.operator, plan.rule, inputs, plan.attrs)
+    dense = densified(plan)
+    assert dense is not None
+    results = evaluate_plainly(
+        plan.operator, dense.rule, [to_dense(tensor) for tensor in inputs], dense.attrs
+    )
+    return tuple(
+        from_dense(result, info.stype) for result, info in zip(results, plan.outputs, strict=True) if info
+    )
+
+
+def _as(tensor: Tensor, dtype: Any) -> Tensor:
+    return with_values(tensor, cast(values_of(tensor), dtype))

@@ -1,0 +1,102 @@
+"""One-line expressions in specs, claims and known-failure files, run by a restricted evaluator."""
+
+import ast
+import math
+import threading
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import simpleeval
+
+from opconform.errors import InputError, suggestion
+from opconform.tensors.containers import Shape
+from opconform.tensors.dtypes import fits, is_float
+
+MAX_LENGTH = 1000
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "abs": abs,
+    "all": all,
+    "any": any,
+    "fits": fits,
+    "is_float": is_float,
+    "isfinite": math.isfinite,
+    "isnan": math.isnan,
+    "len": len,
+    "max": max,
+    "min": min,
+    "prod": math.prod,
+    "sum": sum,
+}
+_FIELDS = ("shape", "ndim", "size", "dtype", "stype")
+_evaluators = threading.local()
+
+
+@dataclass(frozen=True)
+class TensorInfo:
+    """All that an expression can see of a tensor."""
+
+    stype: str
+    dtype: str
+    shape: Shape
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+
+@cache
+def parse(text: str) -> ast.expr:
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"an expression is longer than the limit of {MAX_LENGTH} characters")
+    try:
+        return ast.parse(" ".join(text.split()), mode="eval").body
+    except (SyntaxError, RecursionError, ValueError) as error:
+        raise InputError(f"`{text}` is not an expression: {getattr(error, 'msg', error)}") from None
+
+
+def check_names(text: str, known: Collection[str]) -> None:
+    """Refuse an expression that does not parse, or that uses a name or field it will not have."""
+    nodes = list(ast.walk(parse(text)))
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    allowed = [*known, *FUNCTIONS, *(node.id for node in names if isinstance(node.ctx, ast.Store))]
+    for name in names:
+        if name.id not in allowed:
+            raise InputError(f"unknown name '{name.id}' in `{text}`.{suggestion(name.id, allowed)}")
+    for node in nodes:
+        if isinstance(node, ast.Attribute) and node.attr not in _FIELDS:
+            raise InputError(f"a tensor has no '{node.attr}' in `{text}`.{suggestion(node.attr, _FIELDS)}")
+
+
+def numbers_in(text: str) -> list[float]:
+    """The numeric constants, which hint at where a condition changes its mind."""
+    constants = [node.value for node in ast.walk(parse(text)) if isinstance(node, ast.Constant)]
+    return [value for value in constants if isinstance(value, int | float) and not isinstance(value, bool)]
+
+
+def evaluate(text: str, names: Mapping[str, Any], helpers: Mapping[str, Any] | None = None) -> Any:
+    if not hasattr(_evaluators, "one"):
+        _evaluators.one = simpleeval.EvalWithCompoundTypes()
+    evaluator = _evaluators.one
+    evaluator.names = names
+    evaluator.functions = {**FUNCTIONS, **helpers} if helpers else FUNCTIONS
+    try:
+        return evaluator.eval(text, previously_parsed=parse(text))
+    except (simpleeval.InvalidExpression, ArithmeticError, LookupError, TypeError) as error:
+        raise InputError(f"cannot evaluate `{text}`: {error}") from error
+
+
+def holds_if_defined(text: str, names: Mapping[str, Any]) -> bool:
+    """A condition on a call. One that asks for an axis the call lacks, or divides by a zero length, is false."""
+    try:
+        return bool(evaluate(text, names))
+    except InputError as error:
+        if isinstance(error.__cause__, IndexError | ZeroDivisionError):
+            return False
+        raise

@@ -1,0 +1,132 @@
+"""An operator: the forward or the backward pass of a spec, as a kernel sees it."""
+
+import pkgutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+from opconform.errors import InputError
+from opconform.spec import expression
+from opconform.spec.schema import Backward, Direction, Rule, Spec
+from opconform.tensors.containers import storage_name
+
+BACKWARD = ".backward"
+
+
+@cache
+def resolve(path: str) -> Callable[..., Any]:
+    """The function that a spec names as `module:function`."""
+    try:
+        function: Callable[..., Any] = pkgutil.resolve_name(path)
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"cannot load the function {path}: {error}") from None
+    return function
+
+
+@dataclass(frozen=True, eq=False)
+class Operator:
+    spec: Spec
+    is_backward: bool = False
+
+    @cached_property
+    def name(self) -> str:
+        return self.spec.name + BACKWARD * self.is_backward
+
+    @cached_property
+    def forward(self) -> "Operator":
+        return Operator(self.spec) if self.is_backward else self
+
+    @property
+    def backward(self) -> Backward:
+        assert self.spec.backward is not None
+        return self.spec.backward
+
+    @cached_property
+    def direction(self) -> Direction:
+        return self.backward if self.is_backward else self.spec
+
+    @cached_property
+    def out_grads(self) -> tuple[str, ...]:
+        """The names of the output gradients among the inputs."""
+        if not self.is_backward:
+            return ()
+        outputs = self.spec.outputs
+        return ("out_grad",) if len(outputs) == 1 else tuple(f"{name}_grad" for name in outputs)
+
+    @cached_property
+    def inputs(self) -> tuple[str, ...]:
+        """The names of a kernel's positional arguments."""
+        return (*self.out_grads, *self.backward.uses) if self.is_backward else tuple(self.spec.inputs)
+
+    @cached_property
+    def given(self) -> tuple[str, ...]:
+        """The names of the tensors that define a call: the forward inputs, then any output gradients."""
+        return (*self.spec.inputs, *self.out_grads)
+
+    @cached_property
+    def outputs(self) -> tuple[str, ...]:
+        if self.is_backward:
+            return tuple(f"{name}_grad" for name in self.spec.inputs)
+        return tuple(self.spec.outputs)
+
+    @property
+    def returns_tuple(self) -> bool:
+        return self.is_backward or len(self.outputs) > 1
+
+    @property
+    def dtypes(self) -> tuple[str, ...]:
+        return self.spec.dtypes["T"]
+
+    @cached_property
+    def _helpers(self) -> dict[str, Callable[..., Any]]:
+        return {name: resolve(path) for name, path in self.spec.helpers.items()}
+
+    def evaluate(self, text: str, names: Mapping[str, Any]) -> Any:
+        return expression.evaluate(text, names, self._helpers)
+
+    def reaches(self, rule: Rule, storage: Sequence[str]) -> bool:
+        return all(stype in alternatives(word) for stype, word in zip(storage, rule.inputs, strict=True))
+
+    def routes(self, storage: Sequence[str]) -> Iterator[Rule | None]:
+        """The native rules that these storage types can take, then None if they can fall back."""
+        needed = [
+            self.spec.backward is not None and name in self.backward.differentiable
+            for name in self.spec.inputs
+        ]
+        for rule in self.direction.storage:
+            if not self.reaches(rule, storage):
+                continue
+            if not rule.error:
+                yield rule
+            partial = self.is_backward and any(n and not o for n, o in zip(needed, rule.out, strict=False))
+            if rule.when is None and not partial:
+                return
+        if self.direction.otherwise == "fallback":
+            yield None
+
+    def output_storage(self, rule: Rule, storage: Sequence[str]) -> tuple[str | None, ...]:
+        """An entry of a rule's `out` is a storage type, or the input whose storage type it takes."""
+        by_input = dict(zip(self.inputs, storage, strict=True))
+        return tuple(word and by_input.get(word, storage_name(word)) for word in rule.out)
+
+    def requests(self, rule: Rule | None, stype: str) -> tuple[str, ...]:
+        """The write requests that an output of this storage type accepts, `inplace` aside."""
+        if rule and rule.requests is not None:
+            return rule.requests
+        return tuple(request for request in self.direction.requests if stype == "dense" or request != "add")
+
+    def inplace(self, rule: Rule | None) -> tuple[str, ...]:
+        """The inputs that an output may overwrite."""
+        return rule.inplace if rule and rule.inplace is not None else self.direction.inplace
+
+    def reference(self, rule: Rule | None) -> Callable[..., Any]:
+        return resolve((rule and rule.reference) or self.direction.reference)
+
+
+@cache
+def alternatives(word: str) -> tuple[str, ...]:
+    """The storage types that an entry of a rule's `in` stands for."""
+    if word == "any":
+        return "dense", "csr", "row_sparse"
+    return tuple(storage_name(part.strip()) for part in word.split("|"))

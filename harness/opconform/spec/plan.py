@@ -1,0 +1,205 @@
+"""Inference: from a call's shapes, types and attributes to its outputs and its storage rule."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
+
+from opconform.errors import OperatorError
+from opconform.spec import attributes, shapes
+from opconform.spec.expression import TensorInfo
+from opconform.spec.operator import Operator
+from opconform.spec.schema import Rule, Spec
+from opconform.tensors.containers import Tensor, storage_of
+from opconform.tensors.dtypes import dtype_name
+from opconform.tensors.text import shape_text
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """All that the spec says about one call."""
+
+    operator: Operator
+    inputs: tuple[TensorInfo, ...]
+    """What a kernel gets, by position."""
+    attrs: dict[str, Any]
+    """What a kernel gets by keyword. A backward pass has `wrt` here."""
+    dtype: str
+    rule: Rule | None
+    """None when the call falls back."""
+    outputs: tuple[TensorInfo | None, ...]
+    """None for a gradient outside `wrt`."""
+    names: dict[str, Any]
+    """What expressions about this call can use."""
+    forward: "Plan | None" = None
+
+    @property
+    def storage(self) -> tuple[str, ...]:
+        return tuple(info.stype for info in self.inputs)
+
+    @property
+    def signature(self) -> str:
+        return signature(self.operator.name, self.storage)
+
+    def inplace_targets(self, output: int) -> list[int]:
+        """The positions of the inputs that this output may overwrite."""
+        allowed = self.operator.inplace(self.rule)
+        pairs = enumerate(zip(self.operator.inputs, self.inputs, strict=True))
+        return [at for at, (name, info) in pairs if name in allowed and info == self.outputs[output]]
+
+    def requests(self, output: int) -> tuple[str, ...]:
+        info = self.outputs[output]
+        if info is None:
+            return ("null",)
+        inplace = ("inplace",) if self.inplace_targets(output) else ()
+        return (*self.operator.requests(self.rule, info.stype), *inplace)
+
+
+def signature(op: str, storage: Sequence[str]) -> str:
+    return f"{op}({', '.join(storage)})"
+
+
+def info_of(tensor: Tensor) -> TensorInfo:
+    return TensorInfo(storage_of(tensor), dtype_name(tensor.dtype), tuple(map(int, tensor.shape)))
+
+
+def infer(
+    operator: Operator,
+    given: Sequence[TensorInfo],
+    attrs: Mapping[str, Any],
+    wrt: Sequence[int] | None = None,
+) -> Plan:
+    """Plan a call from the tensors that `operator.given` names. Raises `OperatorError` if the spec refuses."""
+    count = len(operator.spec.inputs)
+    try:
+        if len(given) != len(operator.given):
+            wanted = f"{len(operator.given)} tensors ({', '.join(operator.given)})"
+            raise OperatorError(f"it takes {wanted}, not {len(given)}")
+        plan = _infer_forward(operator.forward, tuple(given[:count]), attrs)
+        return _infer_backward(operator, plan, given[count:], wrt) if operator.is_backward else plan
+    except OperatorError as error:
+        raise OperatorError(f"{operator.name}: {error}") from None
+
+
+def densified(plan: Plan) -> Plan | None:
+    """The same call on dense tensors throughout, if the spec has a rule for that."""
+    spec = plan.operator.spec
+    attrs = plan.attrs | {name: "dense" for name, kind in spec.attributes.items() if kind.type == "storage"}
+    inputs = tuple(replace(info, stype="dense") for info in plan.inputs)
+    outputs = tuple(info and replace(info, stype="dense") for info in plan.outputs)
+    names = plan.names | attrs | dict(zip(plan.operator.inputs, inputs, strict=True))
+    try:
+        rule, storage = _dispatch(plan.operator, inputs, names, [info is not None for info in outputs])
+    except OperatorError:
+        return None
+    if rule is None or any(info and stype != "dense" for info, stype in zip(outputs, storage, strict=True)):
+        return None
+    return replace(plan, inputs=inputs, attrs=attrs, rule=rule, outputs=outputs, names=names)
+
+
+def _infer_forward(operator: Operator, inputs: tuple[TensorInfo, ...], given: Mapping[str, Any]) -> Plan:
+    spec = operator.spec
+    by_name = dict(zip(spec.inputs, inputs, strict=True))
+    dtypes = _bind_dtypes(spec, by_name)
+    attrs = attributes.complete(spec, given, by_name, dtypes["T"])
+    form, names = _match_shapes(operator, inputs, {**by_name, **attrs, "dtype": dtypes["T"]})
+    for requirement in spec.requires:
+        if not operator.evaluate(requirement.holds, names):
+            settings = ", ".join(f"{name}={value!r}" for name, value in attrs.items())
+            raise OperatorError(f"{requirement.error} (got {dtypes['T']}, {settings})")
+    rule, storage = _dispatch(operator, inputs, names, [True] * len(spec.outputs))
+    outputs = []
+    for (name, output), stype in zip(spec.outputs.items(), storage, strict=True):
+        shape = shapes.build(form[name], names, operator.evaluate)
+        if stype == "csr" and len(shape) != 2:
+            raise OperatorError(f"a csr result has 2 axes, but this one would be {shape_text(shape)}")
+        if stype == "row_sparse" and not shape:
+            raise OperatorError("a row_sparse result has at least 1 axis")
+        outputs.append(TensorInfo(str(stype), dtypes.get(output.dtype, output.dtype), shape))
+    return Plan(operator, inputs, attrs, dtypes["T"], rule, tuple(outputs), names)
+
+
+def _infer_backward(
+    operator: Operator, forward: Plan, out_grads: Sequence[TensorInfo], wrt: Sequence[int] | None
+) -> Plan:
+    for name, got, output in zip(operator.out_grads, out_grads, forward.outputs, strict=True):
+        assert output is not None
+        if (got.dtype, got.shape) != (output.dtype, output.shape):
+            found, wanted = (f"{info.dtype} {shape_text(info.shape)}" for info in (got, output))
+            raise OperatorError(f"{name} is {found}, but the output is {wanted}")
+    names = forward.names | dict(zip(operator.spec.outputs, forward.outputs, strict=True))
+    names |= dict(zip(operator.out_grads, out_grads, strict=True))
+    names["wrt"] = wrt = _positions(operator, names, wrt)
+    inputs = tuple(names[name] for name in operator.inputs)
+    wanted_outputs = [at in wrt for at in range(len(forward.inputs))]
+    rule, storage = _dispatch(operator, inputs, names, wanted_outputs)
+    outputs = tuple(
+        replace(info, stype=str(stype)) if is_wanted else None
+        for info, stype, is_wanted in zip(forward.inputs, storage, wanted_outputs, strict=True)
+    )
+    return Plan(operator, inputs, forward.attrs | {"wrt": wrt}, forward.dtype, rule, outputs, names, forward)
+
+
+def _positions(operator: Operator, names: Mapping[str, Any], wrt: Sequence[int] | None) -> tuple[int, ...]:
+    inputs, backward = list(operator.spec.inputs), operator.backward
+    if wrt is None:
+        left_out = [name for name, when in backward.only_on_request.items() if operator.evaluate(when, names)]
+        return tuple(inputs.index(name) for name in backward.differentiable if name not in left_out)
+    for at in wrt:
+        if not isinstance(at, Integral) or not 0 <= at < len(inputs):
+            raise OperatorError(f"wrt lists input positions from 0 to {len(inputs) - 1}, not {at!r}")
+        if inputs[at] not in backward.differentiable:
+            raise OperatorError(f"there is no gradient for {inputs[at]}")
+    return tuple(sorted(set(map(int, wrt))))
+
+
+def _bind_dtypes(spec: Spec, inputs: Mapping[str, TensorInfo]) -> dict[str, str]:
+    bound: dict[str, str] = {}
+    first: dict[str, str] = {}
+    for name, info in inputs.items():
+        variable = spec.inputs[name].dtype
+        allowed = spec.dtypes.get(variable, (variable,))
+        if info.dtype not in allowed:
+            raise OperatorError(f"{name} cannot be {info.dtype}; it may be {', '.join(allowed)}")
+        first.setdefault(variable, name)
+        if bound.setdefault(variable, info.dtype) != info.dtype:
+            raise OperatorError(f"{name} is {info.dtype}, but {first[variable]} is {bound[variable]}")
+    return bound
+
+
+def _match_shapes(
+    operator: Operator, inputs: Sequence[TensorInfo], names: dict[str, Any]
+) -> tuple[dict[str, str], dict[str, Any]]:
+    spec, got = operator.spec, [info.shape for info in inputs]
+    for form in spec.shapes:
+        for bound in shapes.matches([form[name] for name in spec.inputs], got, names, operator.evaluate):
+            if "when" not in form or operator.evaluate(form["when"], bound):
+                return form, bound
+    found = ", ".join(f"{name} {shape_text(shape)}" for name, shape in zip(spec.inputs, got, strict=True))
+    forms = [
+        ", ".join(f"{name} [{form[name]}]" for name in spec.inputs)
+        + (f" if {form['when']}" if "when" in form else "")
+        for form in spec.shapes
+    ]
+    raise OperatorError(f"the shapes do not fit together: {found}. It takes {'; or '.join(forms)}")
+
+
+def _dispatch(
+    operator: Operator, inputs: Sequence[TensorInfo], names: Mapping[str, Any], wanted: Sequence[bool]
+) -> tuple[Rule | None, tuple[str | None, ...]]:
+    storage = [info.stype for info in inputs]
+    for rule in operator.direction.storage:
+        if not operator.reaches(rule, storage) or (rule.when and not operator.evaluate(rule.when, names)):
+            continue
+        if rule.error:
+            raise OperatorError(rule.error)
+        produced = operator.output_storage(rule, storage)
+        if all(stype or not is_wanted for stype, is_wanted in zip(produced, wanted, strict=True)):
+            return rule, produced
+    if operator.direction.otherwise == "error":
+        rules = "; ".join(f"({', '.join(rule.inputs)})" for rule in operator.direction.storage if rule.out)
+        raise OperatorError(
+            f"no rule takes ({', '.join(storage)}), and there is no fallback. It takes {rules}"
+        )
+    requested = operator.spec.fallback_storage if not operator.is_backward else None
+    return None, ((requested and operator.evaluate(requested, names)) or "dense",) * len(wanted)

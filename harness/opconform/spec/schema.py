@@ -1,0 +1,160 @@
+"""The spec file, key by key. docs/specs.md is its manual."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, NonNegativeInt
+
+from opconform.errors import suggestion
+from opconform.spec.validation import Section
+from opconform.tensors.containers import storage_name
+from opconform.tensors.dtypes import DTYPES, GROUPS
+
+FORMAT = 1
+
+
+def _expand_dtypes(names: Any) -> Any:
+    if not isinstance(names, list):
+        names = [names]
+    for name in names:
+        if name not in DTYPES and name not in tuple(GROUPS):
+            raise ValueError(f"unknown dtype '{name}'.{suggestion(name, [*DTYPES, *GROUPS])}")
+    chosen = [dtype for name in names for dtype in GROUPS.get(name, [name])]
+    return [dtype for dtype in DTYPES if dtype in chosen]
+
+
+def _as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, int) else value
+
+
+# YAML reads the word null as nothing at all.
+Request = Annotated[Literal["write", "add", "null"], BeforeValidator(lambda r: "null" if r is None else r)]
+Storage = Annotated[Literal["dense", "csr", "row_sparse"], BeforeValidator(storage_name)]
+Dtypes = Annotated[tuple[str, ...], BeforeValidator(_expand_dtypes), Field(min_length=1)]
+Expression = Annotated[str, BeforeValidator(_as_text)]
+Name = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+FunctionPath = Annotated[str, Field(pattern=r"^[\w.]+:\w+$")]
+
+
+class Input(Section):
+    doc: str = ""
+    dtype: str = "T"
+    values: Literal["numbers", "truth"] = "numbers"
+    index_into: Expression | None = None
+
+
+class Output(Section):
+    doc: str = ""
+    dtype: str = "T"
+
+
+class Attribute(Section):
+    type: Literal["float", "scalar", "bool", "choice", "storage", "axis", "axes"]
+    doc: str = ""
+    default: Any = None
+    choices: tuple[str, ...] = ()
+    of: str | None = None
+    draw: tuple[Any, ...] = ()
+
+    @property
+    def required(self) -> bool:
+        return "default" not in self.model_fields_set
+
+
+class Requirement(Section):
+    holds: Expression
+    error: str
+
+
+class KernelError(Section):
+    out_of_range: str
+    before_truncation: bool = False
+    when: Expression | None = None
+    doc: str
+
+
+class Rule(Section):
+    inputs: tuple[str, ...] = Field(alias="in")
+    out: tuple[str | None, ...] = ()
+    error: str | None = None
+    when: Expression | None = None
+    pattern: Literal["same", "exact", "within"] | None = None
+    stores: str = ""
+    requests: tuple[Request, ...] | None = None
+    inplace: tuple[str, ...] | None = None
+    densify: Literal["always", "finite", "never"] = "always"
+    reference: FunctionPath | None = None
+
+
+class Accuracy(Section):
+    exact: bool = False
+    signed_zeros: bool = False
+    equivalent: tuple[FunctionPath, ...] = ()
+    overflow: Literal["frees", "avoided"] = "frees"
+    non_finite: Literal["match", "open"] = "match"
+
+
+class WorkloadTensor(Section):
+    shape: tuple[NonNegativeInt, ...] | None = None
+    storage: Storage = "dense"
+    dtype: str | None = None
+    stored: NonNegativeInt | None = None
+    distinct: bool = False
+
+
+class Workload(Section):
+    doc: str = ""
+    tags: tuple[str, ...] = ()
+    dtype: str = "float32"
+    inputs: dict[str, WorkloadTensor]
+    attributes: dict[str, Any] = Field(default_factory=dict)
+
+
+class Example(Section):
+    doc: str = ""
+    dtype: str = "float32"
+    inputs: dict[str, Any]
+    attributes: dict[str, Any] = Field(default_factory=dict)
+    outputs: dict[str, Any]
+    out_grad: Any = None
+    gradients: dict[str, Any] = Field(default_factory=dict)
+
+
+class Direction(Section):
+    """What the forward and the backward pass each state for themselves."""
+
+    reference: FunctionPath
+    storage: tuple[Rule, ...] = Field(min_length=1)
+    otherwise: Literal["fallback", "error"] = "fallback"
+    requests: tuple[Request, ...] = ("write", "add", "null")
+    inplace: tuple[str, ...] = ()
+    errors: tuple[KernelError, ...] = ()
+    accuracy: Accuracy = Field(default_factory=Accuracy)
+    workloads: dict[str, Workload] = Field(default_factory=dict)
+
+
+class Backward(Direction):
+    doc: str = ""
+    uses: tuple[str, ...] = ()
+    differentiable: tuple[str, ...] = Field(min_length=1)
+    only_on_request: dict[str, Expression] = Field(default_factory=dict)
+    zeros: dict[str, Literal["dense", "same"]] = Field(default_factory=dict)
+
+
+class Spec(Direction):
+    format: Literal[1] = 1
+    name: Name
+    summary: str
+    description: str = ""
+    aliases: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    helpers: dict[Name, FunctionPath] = Field(default_factory=dict)
+    dtypes: dict[Name, Dtypes]
+    inputs: dict[Name, Input] = Field(min_length=1)
+    attributes: dict[Name, Attribute] = Field(default_factory=dict)
+    outputs: dict[Name, Output] = Field(default_factory=lambda: {"output": Output()}, min_length=1)
+    shapes: tuple[dict[str, Expression], ...] = Field(min_length=1)
+    requires: tuple[Requirement, ...] = ()
+    assumes: tuple[str, ...] = ()
+    fallback_storage: Expression | None = None
+    backward: Backward | None = None
+    examples: tuple[Example, ...] = ()

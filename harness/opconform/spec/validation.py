@@ -1,0 +1,53 @@
+"""Pydantic models for users' YAML files, with errors that give file, line and cause."""
+
+import re
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic_core import PydanticCustomError
+
+from opconform.errors import suggestion
+from opconform.spec.yaml_file import Document
+
+
+class Section(BaseModel):
+    """A mapping in a file, in which an unknown key is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in data if isinstance(data, dict) else ():
+            if key not in known:
+                context = {"key": key, "hint": suggestion(key, known)}
+                raise PydanticCustomError("unknown_key", "unknown key '{key}'.{hint}", context)
+        return data
+
+
+Model = TypeVar("Model", bound=Section)
+
+
+def validated(model: type[Model], document: Document, newest_format: int) -> Model:
+    version = document.data.get("format") if isinstance(document.data, dict) else None
+    if isinstance(version, int) and version > newest_format:
+        cause = f"format {version} is newer than this opconform reads ({newest_format}); upgrade opconform"
+        raise document.error(("format",), cause)
+    try:
+        return model.model_validate(document.data)
+    except ValidationError as error:
+        problem = error.errors()[0]
+    key, context, cause = problem["loc"], problem.get("ctx", {}), problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "unknown_key":
+        key = (*key, context["key"])
+    elif problem["type"] == "missing":
+        cause = f"the key '{key[-1]}' is missing"
+    elif problem["type"] == "literal_error":
+        choices = re.findall(r"'([^']*)'", context["expected"])
+        cause = f"{problem['input']!r} is not allowed here.{suggestion(problem['input'], choices)}"
+    elif problem["type"] in ("model_type", "dict_type"):
+        cause = "expected keys with values here"
+    elif problem["type"] == "tuple_type":
+        cause = "expected a list here"
+    raise document.error(key, cause)

@@ -1,0 +1,1 @@
+"""Dense, csr and row_sparse tensors: containers, invariants, conversion and text."""

@@ -1,0 +1,43 @@
+"""The element types that specs may name."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from opconform.tensors.containers import Array
+
+FLOATS = ("float32", "float64", "float16")
+INTEGERS = ("int32", "int64", "int8", "uint8")
+DTYPES = FLOATS + INTEGERS
+GROUPS = {"floats": FLOATS, "integers": INTEGERS}
+
+
+@cache
+def dtype_name(dtype: Any) -> str:
+    """Cached because `dtype.name` costs microseconds. A foreign byte order gets a name that no spec has."""
+    return str(np.dtype(dtype))
+
+
+def is_float(dtype: Any) -> bool:
+    return dtype_name(dtype) in FLOATS
+
+
+def compute_dtype(dtype: Any) -> np.dtype[Any]:
+    """The type that arithmetic on `dtype` is done in."""
+    dtype = np.dtype(dtype)
+    return np.dtype(np.float32) if is_float(dtype) and dtype.itemsize == 2 else dtype
+
+
+def fits(value: float, dtype: Any) -> bool:
+    """Whether `value` can be used in arithmetic of type `dtype`: for integers, only exactly."""
+    if is_float(dtype):
+        return True
+    limits = np.iinfo(dtype)
+    return bool(limits.min <= value <= limits.max and value == int(value))
+
+
+def cast(values: Array, dtype: Any) -> Array:
+    """`astype` where overflow to infinity is meant."""
+    with np.errstate(all="ignore"):
+        return np.asarray(values).astype(dtype, copy=False)

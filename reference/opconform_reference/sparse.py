@@ -1,0 +1,78 @@
+"""What the sparse references share. Nothing here costs more than what is stored."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from opconform import Csr, RowSparse
+
+Array: TypeAlias = Any
+Tensor: TypeAlias = Any
+
+
+def dense(tensor: Tensor) -> Array:
+    return tensor.to_dense() if isinstance(tensor, Csr | RowSparse) else tensor
+
+
+def rows_of(csr: Csr) -> Array:
+    """The row of each stored entry."""
+    return np.repeat(np.arange(csr.shape[0]), np.diff(csr.indptr))
+
+
+def row_starts(counts: Array) -> Array:
+    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
+
+
+def with_data(tensor: Tensor, data: Array) -> Tensor:
+    """Other values on the same pattern."""
+    if isinstance(tensor, Csr):
+        return Csr(data, tensor.indices, tensor.indptr, tensor.shape)
+    return RowSparse(data, tensor.indices, tensor.shape) if isinstance(tensor, RowSparse) else data
+
+
+def data_of(tensor: Tensor) -> Array:
+    return tensor.data if isinstance(tensor, Csr | RowSparse) else tensor
+
+
+def on_stored_values(formula: Callable[..., Array]) -> Callable[..., Tensor]:
+    """Apply an elementwise formula to what its first argument stores, and leave the unstored cells alone."""
+
+    @wraps(formula)
+    def operator(tensor: Tensor, **attributes: Any) -> Tensor:
+        return with_data(tensor, formula(data_of(tensor), **attributes))
+
+    return operator
+
+
+def spread(data: Array, positions: Array, length: int) -> Array:
+    """`length` slices of zeros, with `data` at `positions`."""
+    result = np.zeros_like(data, shape=(length, *data.shape[1:]), order="C")
+    result[positions] = data
+    return result
+
+
+def rows_at(tensor: RowSparse, rows: Array) -> Array:
+    """The given rows, which are sorted and unique, with zeros for those that are not stored."""
+    _, wanted, stored = np.intersect1d(rows, tensor.indices, assume_unique=True, return_indices=True)
+    return spread(tensor.data[stored], wanted, len(rows))
+
+
+def on_union(formula: Callable[[Array, Array], Array], lhs: Tensor, rhs: Tensor) -> Tensor:
+    """Apply a formula wherever either of two tensors of one sparse storage type stores something."""
+    if isinstance(lhs, RowSparse):
+        rows = np.union1d(lhs.indices, rhs.indices)
+        return RowSparse(formula(rows_at(lhs, rows), rows_at(rhs, rows)), rows, lhs.shape)
+    rows = np.concatenate([rows_of(lhs), rows_of(rhs)])
+    columns = np.concatenate([lhs.indices, rhs.indices])
+    order = np.lexsort([columns, rows])
+    rows, columns = rows[order], columns[order]
+    is_new = (np.diff(rows, prepend=-1) != 0) | (np.diff(columns, prepend=-1) != 0)
+    cell = np.empty_like(order)
+    cell[order] = np.cumsum(is_new) - 1
+    left, right = np.split(cell, [len(lhs.indices)])
+    data = formula(spread(lhs.data, left, is_new.sum()), spread(rhs.data, right, is_new.sum()))
+    return Csr(
+        data, columns[is_new], row_starts(np.bincount(rows[is_new], minlength=lhs.shape[0])), lhs.shape
+    )
