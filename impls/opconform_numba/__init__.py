@@ -5,7 +5,7 @@ import importlib.util
 
 from opconform import Backend, Unavailable
 
-_FAMILIES = ("binary", "identity", "indexing", "linalg", "reduce", "regression", "scalar")
+_FAMILIES = ("binary", "identity", "indexing", "linalg", "reduce", "regression", "scalar", "selection")
 
 
 def _probe() -> None:

@@ -1,0 +1,134 @@
+"""Copies and conversions."""
+
+import math
+
+import numpy as np
+
+from opconform import Csr, RowSparse
+from opconform_numba.arrays import Array, Span, Tensor, as_bits, as_bytes, as_offsets, nonzero_mask
+from opconform_numba.compiler.arithmetic import count_ones, lowest_one
+from opconform_numba.compiler.jit import loop
+from opconform_numba.compiler.lanes import WORD, nonzero_bits
+from opconform_numba.compiler.memory import move
+from opconform_numba.loops.movement import copy, rows_at
+from opconform_numba.requests import Destination, backward, forward
+from opconform_numba.threads import evenly, run
+
+
+@forward("cast_storage", "any")
+def cast_storage(data: Tensor, *, stype: str, to: Destination) -> Tensor:
+    if isinstance(data, np.ndarray) and stype != "dense":
+        return to.deliver(_to_csr(data) if stype == "csr" else _to_row_sparse(data))
+    if not isinstance(data, np.ndarray) and stype == "dense":
+        return to.deliver(_to_dense(data))
+    return copy(data, to)
+
+
+@backward("cast_storage", "any")
+def cast_storage_backward(out_grad: Tensor, *, stype: str, of: int, to: Destination) -> Tensor:
+    return copy(out_grad, to)
+
+
+def _nonzero_word(cells: Span, start: int, stop: int, mask: int) -> int:
+    """One bit for each of the first `WORD` cells of the range."""
+    word = 0
+    if start + WORD <= len(cells):
+        word = nonzero_bits(cells, start, mask)
+        if stop - start < WORD:
+            word &= ~(-1 << (stop - start))
+        return word
+    for at in range(start, stop):
+        word |= (cells[at] & mask != 0) << (at - start)
+    return word
+
+
+@loop
+def _find_cells(start: int, stop: int, words: Span, counts: Span, cells: Span, width: int, mask: int) -> None:
+    per_row = (width + WORD - 1) // WORD
+    for row in range(start, stop):
+        count = 0
+        for part in range(per_row):
+            word = _nonzero_word(cells, row * width + part * WORD, (row + 1) * width, mask)
+            words[row * per_row + part] = word
+            count += count_ones(word)
+        counts[row] = count
+
+
+@loop
+def _collect_cells(
+    start: int, stop: int, csr: tuple[Span, Span, Span], words: Span, cells: Span, width: int
+) -> None:
+    data, indices, indptr = csr
+    per_row = (width + WORD - 1) // WORD
+    for row in range(start, stop):
+        at = indptr[row]
+        for part in range(per_row):
+            word = words[row * per_row + part]
+            while word:
+                indices[at] = part * WORD + lowest_one(word)
+                word &= word - 1
+                at += 1
+        # Apart from the unpredictable loop above, these cache misses overlap.
+        for entry in range(indptr[row], at):
+            data[entry] = cells[row * width + indices[entry]]
+
+
+def _to_csr(dense: Array) -> Csr:
+    # The first pass leaves one bit per cell, so that the second reads only the cells that it keeps.
+    height, width = dense.shape
+    cells, edges = as_bits(dense).ravel(), evenly(height, dense.size)
+    words, indptr = np.empty(height * -(-width // WORD), np.int64), np.zeros(height + 1, np.int64)
+    run(_find_cells, edges, words, indptr[1:], cells, width, int(nonzero_mask(dense.dtype)))
+    np.cumsum(indptr, out=indptr)
+    data, indices = np.empty(indptr[-1], dense.dtype), np.empty(indptr[-1], np.int64)
+    run(_collect_cells, edges, (as_bits(data), indices, indptr), words, cells, width)
+    return Csr(data, indices, indptr, dense.shape)
+
+
+@loop
+def _find_rows(start: int, stop: int, found: Span, cells: Span, width: int, mask: int) -> None:
+    for row in range(start, stop):
+        for at in range(row * width, (row + 1) * width, WORD):
+            if _nonzero_word(cells, at, (row + 1) * width, mask):
+                found[row] = 1
+                break
+
+
+def _to_row_sparse(dense: Array) -> RowSparse:
+    dense, width = np.asarray(dense, order="C"), math.prod(dense.shape[1:])
+    found, mask = np.zeros(len(dense) if width else 0, np.int8), int(nonzero_mask(dense.dtype))
+    run(_find_rows, evenly(len(found), dense.size), found, as_bits(dense), width, mask)
+    rows = np.flatnonzero(found.view(bool))
+    return RowSparse(rows_at(dense, rows), rows, dense.shape)
+
+
+@loop
+def _spread_cells(start: int, stop: int, out: Span, csr: tuple[Span, Span, Span], width: int) -> None:
+    data, indices, indptr = csr
+    for row in range(start, stop):
+        for entry in range(indptr[row], indptr[row + 1]):
+            out[row * width + indices[entry]] = data[entry]
+
+
+@loop
+def _spread_rows(start: int, stop: int, out: Span, data: Span, rows: Span, width: int) -> None:
+    for slot in range(start, stop):
+        move(out, rows[slot] * width, data, slot * width, width)
+
+
+def _to_dense(sparse: Csr | RowSparse) -> Array:
+    out = np.zeros(sparse.shape, sparse.dtype)
+    if isinstance(sparse, Csr):
+        csr = as_bits(sparse.data), sparse.indices, as_offsets(sparse.indptr)
+        run(_spread_cells, evenly(len(out), out.size), as_bits(out), csr, out.shape[1])
+    else:
+        rows = as_offsets(sparse.indices)
+        run(
+            _spread_rows,
+            evenly(len(rows), out.size),
+            as_bytes(out),
+            as_bytes(sparse.data),
+            rows,
+            out[:1].nbytes,
+        )
+    return out

@@ -1,0 +1,1 @@
+"""The loops that operator families share. They know arrays and storage, and no operator."""

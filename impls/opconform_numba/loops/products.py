@@ -1,0 +1,142 @@
+"""Products of a csr matrix with a dense or row_sparse one. Only stored entries take part."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from opconform import Csr, RowSparse
+from opconform_numba.arrays import Array, Span, Tensor, aligned_zeros, as_offsets, compute_dtype
+from opconform_numba.compiler.jit import BOUND_LATER, Loop, loop, summing_loop
+from opconform_numba.compiler.lanes import add_scaled, store_lanes, zero_lanes
+from opconform_numba.compiler.memory import prefetch, zero_of
+from opconform_numba.loops.movement import LOOKAHEAD, csr_rows_at
+from opconform_numba.loops.positions import distinct, locate, lower_bound
+from opconform_numba.threads import by_entries, range_count, run
+
+_LANE_COUNTS = (64, 8, 1)
+_SAMPLES_PER_RANGE = 512
+
+# The number of columns that a loop handles at once, bound by `Loop.using`.
+lane_count: int = BOUND_LATER
+
+
+def _in_lanes(template: Loop, width: int) -> Iterator[tuple[Loop, tuple[int, int, int]]]:
+    """Variants of a loop, widest first, each with the `(first, last, width)` of its columns."""
+    first = 0
+    for count in _LANE_COUNTS:
+        last = width - (width - first) % count
+        if last > first:
+            yield template.using(lane_count=count), (first, last, width)
+        first = last
+
+
+@loop
+def _times_vector(start: int, stop: int, out: Span, csr: tuple[Span, Span, Span], vector: Span) -> None:
+    data, indices, indptr = csr
+    for row in range(start, stop):
+        # Four independent sums hide the latency of an addition.
+        a = b = c = d = zero_of(data)
+        at, end = indptr[row], indptr[row + 1]
+        while at + 4 <= end:
+            a += data[at] * vector[indices[at]]
+            b += data[at + 1] * vector[indices[at + 1]]
+            c += data[at + 2] * vector[indices[at + 2]]
+            d += data[at + 3] * vector[indices[at + 3]]
+            at += 4
+        while at < end:
+            a += data[at] * vector[indices[at]]
+            at += 1
+        out[row] = (a + b) + (c + d)
+
+
+@summing_loop
+def _times_matrix(
+    start: int, stop: int, out: Span, csr: tuple[Span, Span, Span], table: Span, columns: tuple[int, int, int]
+) -> None:
+    (data, indices, indptr), (first, last, width) = csr, columns
+    for row in range(start, stop):
+        for left in range(first, last, lane_count):
+            sums = zero_lanes(table, lane_count)
+            for at in range(indptr[row], indptr[row + 1]):
+                prefetch(table, indices[min(at + LOOKAHEAD, len(indices) - 1)] * width + left, lane_count)
+                sums = add_scaled(sums, data[at], table, indices[at] * width + left)
+            store_lanes(out, row * width + left, sums)
+
+
+def product_into(out: Array, lhs: Csr, rhs: Tensor) -> None:
+    """`lhs @ rhs`."""
+    csr = lhs.data, lhs.indices, as_offsets(lhs.indptr)
+    if isinstance(rhs, RowSparse):
+        slots = locate(lhs.indices, rhs.indices, rhs.shape[0])
+        met = np.flatnonzero(slots >= 0)
+        csr, rhs = (lhs.data[met], slots[met], np.searchsorted(met, lhs.indptr)), rhs.data
+    table, width = rhs.ravel(), rhs.shape[1]
+    edges = by_entries(csr[2], width)
+    if width == 1:
+        run(_times_vector, edges, out, csr, table)
+        return
+    for variant, columns in _in_lanes(_times_matrix, width):
+        run(variant, edges, out, csr, table, columns)
+
+
+@summing_loop
+def _scatter_products(
+    start: int,
+    stop: int,
+    sums: Span,
+    csr: tuple[Span, Span, Span],
+    table: Span,
+    columns: tuple[int, int, int],
+) -> None:
+    """Each range owns its rows of `sums`, so no update is lost and the order is always the same."""
+    (data, indices, indptr), (first, last, width) = csr, columns
+    for row in range(len(indptr) - 1):
+        begin, end = indptr[row], indptr[row + 1]
+        if start > 0:
+            begin = lower_bound(indices, begin, end, start)
+        for at in range(begin, end):
+            if indices[at] >= stop:
+                break
+            for left in range(first, last, lane_count):
+                target = indices[at] * width + left
+                old = add_scaled(zero_lanes(sums, lane_count), 1, sums, target)
+                store_lanes(sums, target, add_scaled(old, data[at], table, row * width + left))
+
+
+def _by_columns(indices: Array, length: int, width: int) -> list[int]:
+    """The edges of column ranges with about equally many stored entries, judged from a sample."""
+    count = range_count(len(indices) * width, per_thread=1)
+    if count == 1:
+        return [0, length]
+    sample = np.sort(indices[:: max(len(indices) // (count * _SAMPLES_PER_RANGE), 1) | 1])
+    return [0, *(int(sample[len(sample) * part // count]) for part in range(1, count)), length]
+
+
+def _scattered(lhs: Csr, targets: Array, length: int, table: Array) -> Array:
+    width = table.shape[1]
+    sums = aligned_zeros((length, width), compute_dtype(lhs.dtype))
+    csr, flat, edges = (
+        (lhs.data, targets, as_offsets(lhs.indptr)),
+        table.ravel(),
+        _by_columns(targets, length, width),
+    )
+    for variant, columns in _in_lanes(_scatter_products, width):
+        run(variant, edges, sums, csr, flat, columns)
+    return sums
+
+
+def _on_stored_rows(lhs: Csr, rhs: Tensor) -> tuple[Csr, Array]:
+    return (csr_rows_at(lhs, as_offsets(rhs.indices)), rhs.data) if isinstance(rhs, RowSparse) else (lhs, rhs)
+
+
+def transposed_product(lhs: Csr, rhs: Tensor) -> Array:
+    """`lhs.T @ rhs`, in the compute type."""
+    lhs, table = _on_stored_rows(lhs, rhs)
+    return _scattered(lhs, lhs.indices, lhs.shape[1], table)
+
+
+def transposed_product_rows(lhs: Csr, rhs: Tensor) -> tuple[Array, Array]:
+    """The rows of `lhs.T @ rhs` that have a term, in the compute type, and their indices."""
+    lhs, table = _on_stored_rows(lhs, rhs)
+    rows = distinct(lhs.indices, lhs.shape[1])
+    return _scattered(lhs, locate(lhs.indices, rows, lhs.shape[1]), len(rows), table), rows
