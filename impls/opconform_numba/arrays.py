@@ -1,6 +1,7 @@
 """The views and types under which arrays are handed to loops."""
 
 import math
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -57,10 +58,10 @@ def as_offsets(indices: Array) -> Array:
     return indices.astype(np.int64, copy=False)
 
 
-def aligned_zeros(shape: Shape, dtype: DType) -> Array:
+def aligned(allocate: Callable[[int, DType], Array], shape: Shape, dtype: DType) -> Array:
     """Starting on a cache line, so that rows updated at random touch as few lines as they can."""
     size = math.prod(shape) * dtype.itemsize
-    block = np.zeros(size + _CACHE_LINE, np.int8)
+    block = allocate(size + _CACHE_LINE, np.int8)
     start = -block.ctypes.data % _CACHE_LINE
     return block[start : start + size].view(dtype).reshape(shape)
 

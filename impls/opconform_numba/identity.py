@@ -34,12 +34,10 @@ def _nonzero_word(cells: Span, start: int, stop: int, mask: int) -> int:
     word = 0
     if start + WORD <= len(cells):
         word = nonzero_bits(cells, start, mask)
-        if stop - start < WORD:
-            word &= ~(-1 << (stop - start))
-        return word
-    for at in range(start, stop):
-        word |= (cells[at] & mask != 0) << (at - start)
-    return word
+    else:
+        for at in range(len(cells) - start):
+            word |= (cells[start + at] & mask != 0) << at
+    return word if stop - start >= WORD else word & ~(-1 << (stop - start))
 
 
 @loop

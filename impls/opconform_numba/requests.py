@@ -22,7 +22,8 @@ def _convert(start: int, stop: int, out: Span, values: Span, add: bool) -> None:
 
 def _rebind(out: Tensor, result: Tensor) -> Tensor:
     """The old arrays of a sparse `out` are never written: it may share its indices with other tensors."""
-    vars(out).update(vars(result))
+    for name, value in vars(result).items():
+        setattr(out, name, value)
     return out
 
 

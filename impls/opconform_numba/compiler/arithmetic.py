@@ -54,11 +54,13 @@ def truncated(typing: Any, number: Any) -> Any:
 
 @primitive
 def zero_unless(typing: Any, condition: Any, number: Any) -> Any:
-    """`number if condition else 0`, without the branch that x86 takes to choose between floats."""
+    """`number if condition else 0`, without a branch."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         word = ir.IntType(number.bitwidth)
-        kept = builder.and_(builder.bitcast(args[1], word), builder.sext(args[0], word))
+        # Passing the mask through empty assembly keeps LLVM from recognizing a choice, and branching.
+        mask = builder.asm(ir.FunctionType(word, [word]), "", "=r,0", [builder.sext(args[0], word)], False)
+        kept = builder.and_(builder.bitcast(args[1], word), mask)
         return builder.bitcast(kept, args[1].type)
 
     return number(types.boolean, number), emit

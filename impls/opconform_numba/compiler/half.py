@@ -4,6 +4,7 @@ Without hardware support LLVM would call a runtime library that numba does not l
 then spelled out in branch-free integer arithmetic.
 """
 
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -35,10 +36,7 @@ def widen(context: Any, builder: Any, stored: Any) -> Any:
     if _in_hardware(context):
         return builder.fpext(builder.bitcast(stored, shaped_like(stored, ir.HalfType())), floats)
     word = builder.zext(stored, words)
-
-    def number(value: int) -> Any:
-        return _constant(word, value)
-
+    number = partial(_constant, word)
     magnitude = builder.and_(word, number(0x7FFF))
     shifted = builder.shl(magnitude, number(13))
     count = builder.sitofp(magnitude, floats)
@@ -57,10 +55,7 @@ def narrow(context: Any, builder: Any, value: Any) -> Any:
     if _in_hardware(context):
         return builder.bitcast(builder.fptrunc(value, shaped_like(value, ir.HalfType())), halves)
     word = builder.bitcast(value, words)
-
-    def number(value: int) -> Any:
-        return _constant(word, value)
-
+    number = partial(_constant, word)
     magnitude = builder.and_(word, number(0x7FFFFFFF))
     # An ulp of 0.5 is the smallest subnormal float16, so this addition does the rounding.
     aligned = builder.fadd(builder.bitcast(magnitude, value.type), _constant(value, 0.5))

@@ -4,7 +4,7 @@ import numpy as np
 
 from opconform import OperatorError
 from opconform_numba.arrays import Array, Span, as_offsets
-from opconform_numba.compiler.arithmetic import truncated
+from opconform_numba.compiler.arithmetic import truncated, zero_unless
 from opconform_numba.compiler.jit import loop
 from opconform_numba.threads import evenly, run
 
@@ -71,9 +71,11 @@ def _look_up(start: int, stop: int, out: Span, positions: Span, table: Span) -> 
 
 def lower_bound(ordered: Span, start: int, stop: int, key: int) -> int:
     """For loops: the first place in the range that holds at least `key`, or `stop`."""
-    while start < stop:
-        middle = (start + stop) >> 1
-        start, stop = (middle + 1, stop) if ordered[middle] < key else (start, middle)
+    count = stop - start
+    while count > 0:
+        # Only the count decides when this ends, so the unpredictable comparison is never a branch.
+        start += zero_unless(ordered[start + (count >> 1)] < key, count - (count >> 1))
+        count >>= 1
     return start
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from opconform import Csr, RowSparse
-from opconform_numba.arrays import Array, Span, Tensor, aligned_zeros, as_offsets, compute_dtype
+from opconform_numba.arrays import Array, Span, Tensor, aligned, as_offsets, compute_dtype
 from opconform_numba.compiler.jit import BOUND_LATER, Loop, loop, summing_loop
 from opconform_numba.compiler.lanes import add_scaled, store_lanes, zero_lanes
-from opconform_numba.compiler.memory import prefetch, zero_of
+from opconform_numba.compiler.memory import clear, prefetch, zero_of
 from opconform_numba.loops.movement import LOOKAHEAD, csr_rows_at
 from opconform_numba.loops.positions import distinct, locate, lower_bound
 from opconform_numba.threads import by_entries, range_count, run
@@ -79,6 +79,12 @@ def product_into(out: Array, lhs: Csr, rhs: Tensor) -> None:
         run(variant, edges, out, csr, table, columns)
 
 
+def _first_from(csr: tuple[Span, Span, Span], row: int, column: int) -> int:
+    """The row's first entry in this column or a later one."""
+    _, indices, indptr = csr
+    return lower_bound(indices, indptr[row], indptr[row + 1], column) if column else indptr[row]
+
+
 @summing_loop
 def _scatter_products(
     start: int,
@@ -90,17 +96,23 @@ def _scatter_products(
 ) -> None:
     """Each range owns its rows of `sums`, so no update is lost and the order is always the same."""
     (data, indices, indptr), (first, last, width) = csr, columns
-    for row in range(len(indptr) - 1):
-        begin, end = indptr[row], indptr[row + 1]
-        if start > 0:
-            begin = lower_bound(indices, begin, end, start)
-        for at in range(begin, end):
+    if first == 0:
+        clear(sums, start * width, (stop - start) * width)
+    rows = len(indptr) - 1
+    begin = _first_from(csr, 0, start) if rows else 0
+    for row in range(rows):
+        following = _first_from(csr, min(row + 1, rows - 1), start)
+        for at in range(begin, indptr[row + 1]):
             if indices[at] >= stop:
                 break
+            # The next row's targets, but never a cache line that another thread is writing.
+            ahead = indices[min(following + at - begin, len(indices) - 1)]
+            prefetch(sums, min(max(ahead, start), stop - 1) * width + first, lane_count)
             for left in range(first, last, lane_count):
                 target = indices[at] * width + left
                 old = add_scaled(zero_lanes(sums, lane_count), 1, sums, target)
                 store_lanes(sums, target, add_scaled(old, data[at], table, row * width + left))
+        begin = following
 
 
 def _by_columns(indices: Array, length: int, width: int) -> list[int]:
@@ -114,7 +126,7 @@ def _by_columns(indices: Array, length: int, width: int) -> list[int]:
 
 def _scattered(lhs: Csr, targets: Array, length: int, table: Array) -> Array:
     width = table.shape[1]
-    sums = aligned_zeros((length, width), compute_dtype(lhs.dtype))
+    sums = aligned(np.empty, (length, width), compute_dtype(lhs.dtype))
     csr, flat, edges = (
         (lhs.data, targets, as_offsets(lhs.indptr)),
         table.ravel(),

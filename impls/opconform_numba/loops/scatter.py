@@ -1,6 +1,8 @@
 """Adding slices at positions that may repeat."""
 
-from opconform_numba.arrays import Array, Shape, Span, aligned_zeros, around, compute_dtype
+import numpy as np
+
+from opconform_numba.arrays import Array, Shape, Span, aligned, around, compute_dtype
 from opconform_numba.compiler.jit import loop
 from opconform_numba.compiler.memory import prefetch
 from opconform_numba.loops.movement import LOOKAHEAD
@@ -35,7 +37,7 @@ def _add_runs(
 
 def scatter_add(values: Array, positions: Array, shape: Shape, axis: int) -> Array:
     """Zeros in the compute type, plus each slice of `values` at its position along the axis."""
-    sums = aligned_zeros(shape, compute_dtype(values.dtype))
+    sums = aligned(np.zeros, shape, compute_dtype(values.dtype))
     outer, length, inner = around(shape, axis)
     if values.size and inner == 1:
         run(_add_elements, evenly(outer, values.size), sums, values, positions, length)
