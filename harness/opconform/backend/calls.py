@@ -10,6 +10,7 @@ from opconform.backend.plugin import Backend
 from opconform.backend.requests import check_destination, deliver, settle_request
 from opconform.errors import InputError, OperatorError
 from opconform.spec.catalog import catalog
+from opconform.spec.evaluation import forward_outputs
 from opconform.spec.expression import TensorInfo
 from opconform.spec.operator import BACKWARD, Operator
 from opconform.spec.plan import Plan, infer, info_of
@@ -64,15 +65,19 @@ def grad(
     served = dispatcher(backend)
     tensors = dict(zip(operator.given, given, strict=True))
     if any(name not in tensors for name in operator.inputs):
-        nowhere = (None,) * len(forward.outputs)
-        tensors |= zip(
-            operator.spec.outputs, served.run(forward, inputs, nowhere, ["write"] * len(nowhere)), strict=True
-        )
+        tensors |= zip(operator.spec.outputs, _forward_outputs(served, forward, inputs), strict=True)
     results = list(_run(served, plan, [tensors[name] for name in operator.inputs], outs, requests))
     for at, info in unused.items():
         request = "null" if requests[at] == "add" else requests[at]
         results[at] = deliver(zeros(info.stype, info.shape, info.dtype), outs[at], request)
     return tuple(results)
+
+
+def _forward_outputs(served: Dispatcher, forward: Plan, inputs: Sequence[Tensor]) -> Outputs:
+    """A backend may have a backward kernel alone. The reference then supplies the outputs that it uses."""
+    if served.claims.route(forward) is None:
+        return forward_outputs(forward, inputs)
+    return served.run(forward, inputs, (None,) * len(forward.outputs), ["write"] * len(forward.outputs))
 
 
 def _operator(name: str) -> Operator:

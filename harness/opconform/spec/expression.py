@@ -30,7 +30,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "prod": math.prod,
     "sum": sum,
 }
-_FIELDS = ("shape", "ndim", "size", "dtype", "stype")
+FIELDS = ("shape", "ndim", "size", "dtype", "stype")
 _evaluators = threading.local()
 
 
@@ -61,7 +61,7 @@ def parse(text: str) -> ast.expr:
         raise InputError(f"`{text}` is not an expression: {getattr(error, 'msg', error)}") from None
 
 
-def check_names(text: str, known: Collection[str]) -> None:
+def check_names(text: str, known: Collection[str], fields: Collection[str] = FIELDS) -> None:
     """Refuse an expression that does not parse, or that uses a name or field it will not have."""
     nodes = list(ast.walk(parse(text)))
     names = [node for node in nodes if isinstance(node, ast.Name)]
@@ -70,8 +70,13 @@ def check_names(text: str, known: Collection[str]) -> None:
         if name.id not in allowed:
             raise InputError(f"unknown name '{name.id}' in `{text}`.{suggestion(name.id, allowed)}")
     for node in nodes:
-        if isinstance(node, ast.Attribute) and node.attr not in _FIELDS:
-            raise InputError(f"a tensor has no '{node.attr}' in `{text}`.{suggestion(node.attr, _FIELDS)}")
+        if isinstance(node, ast.Attribute) and node.attr not in fields:
+            raise InputError(f"a tensor has no '{node.attr}' in `{text}`.{suggestion(node.attr, fields)}")
+
+
+@cache
+def names_in(text: str) -> frozenset[str]:
+    return frozenset(node.id for node in ast.walk(parse(text)) if isinstance(node, ast.Name)) - set(FUNCTIONS)
 
 
 def numbers_in(text: str) -> list[float]:

@@ -31,6 +31,8 @@ class Plan:
     """None for a gradient outside `wrt`."""
     names: dict[str, Any]
     """What expressions about this call can use."""
+    form: dict[str, str]
+    """The shape patterns that the call matched."""
     forward: "Plan | None" = None
 
     @property
@@ -116,7 +118,7 @@ def _infer_forward(operator: Operator, inputs: tuple[TensorInfo, ...], given: Ma
         if stype == "row_sparse" and not shape:
             raise OperatorError("a row_sparse result has at least 1 axis")
         outputs.append(TensorInfo(str(stype), dtypes.get(output.dtype, output.dtype), shape))
-    return Plan(operator, inputs, attrs, dtypes["T"], rule, tuple(outputs), names)
+    return Plan(operator, inputs, attrs, dtypes["T"], rule, tuple(outputs), names, form)
 
 
 def _infer_backward(
@@ -137,7 +139,17 @@ def _infer_backward(
         replace(info, stype=str(stype)) if is_wanted else None
         for info, stype, is_wanted in zip(forward.inputs, storage, wanted_outputs, strict=True)
     )
-    return Plan(operator, inputs, forward.attrs | {"wrt": wrt}, forward.dtype, rule, outputs, names, forward)
+    return Plan(
+        operator,
+        inputs,
+        forward.attrs | {"wrt": wrt},
+        forward.dtype,
+        rule,
+        outputs,
+        names,
+        forward.form,
+        forward,
+    )
 
 
 def _positions(operator: Operator, names: Mapping[str, Any], wrt: Sequence[int] | None) -> tuple[int, ...]:

@@ -1,0 +1,3 @@
+from opconform.cli.main import main
+
+main(prog_name="opconform")

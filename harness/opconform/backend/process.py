@@ -1,0 +1,173 @@
+"""The harness's side of a worker: starting it, asking it, and noticing that it died or hangs."""
+
+import os
+import pickle
+import select
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import psutil
+
+from opconform.backend import wire
+from opconform.backend.discovery import Source
+from opconform.backend.messages import COMPILING, Description, LoadFailure
+from opconform.backend.staging import POISON
+
+_POLL_S = 0.05
+_LONGEST_COMPILE_S = 600
+_LOG_BYTES = 1 << 20
+# glibc then fills what malloc returns with the poison byte. Its per-thread cache would skip that.
+_DIRTY_MALLOC = f"glibc.malloc.perturb={POISON ^ 0xFF}:glibc.malloc.tcache_count=0"
+# Without this, each large case pays for fresh pages several times over.
+_KEEP_FREED_MEMORY = "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=268435456"
+
+
+@dataclass(frozen=True)
+class Limits:
+    timeout_s: float = 10.0
+    memory_mib: int = 4096
+
+    @property
+    def import_s(self) -> float:
+        return 6 * self.timeout_s
+
+
+class WorkerLost(Exception):
+    def __init__(
+        self, status: Literal["crash", "timeout"], message: str, out_of_memory: bool = False
+    ) -> None:
+        super().__init__(message)
+        self.status = status
+        self.out_of_memory = out_of_memory
+
+
+class Worker:
+    """A process is started on the first request, and again after one is lost."""
+
+    def __init__(self, limits: Limits, dirty_memory: bool = False) -> None:
+        self._limits = limits
+        self._dirty_memory = dirty_memory
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def __enter__(self) -> "Worker":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None
+
+    def start(self) -> None:
+        self._connection, theirs = socket.socketpair()
+        self._connection.settimeout(self._limits.import_s + 60)
+        self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        environment = dict(os.environ)
+        if self._dirty_memory:
+            tunables = [environment.get("GLIBC_TUNABLES"), _DIRTY_MALLOC, _KEEP_FREED_MEMORY]
+            environment["GLIBC_TUNABLES"] = ":".join(filter(None, tunables))
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "opconform.backend.worker", str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=self._log,
+                stderr=self._log,
+                pass_fds=[theirs.fileno()],
+                env=environment,
+                start_new_session=True,
+            )
+
+    def stop(self) -> None:
+        """Kill the worker, and whatever it started."""
+        if self._process is not None:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+            self._process = None
+            self._connection.close()
+            self._log.close()
+
+    def load(self, source: Source) -> Description | LoadFailure:
+        try:
+            loaded: Description | LoadFailure = self.ask("load", source, timeout_s=self._limits.import_s)
+        except WorkerLost as lost:
+            return LoadFailure(lost.status, f"while the backend was being imported, {lost}")
+        return loaded
+
+    def probe(self, source: Source) -> LoadFailure | None:
+        try:
+            failure: LoadFailure | None = self.ask("probe", source, timeout_s=self._limits.import_s)
+        except WorkerLost as lost:
+            return LoadFailure(lost.status, f"while the backend was being imported, {lost}")
+        return failure
+
+    def ask(self, request: str, *arguments: Any, timeout_s: float) -> Any:
+        if self._process is None:
+            self.start()
+        try:
+            try:
+                wire.send(self._connection, (request, arguments))
+                return self._reply(timeout_s)
+            except (EOFError, OSError, pickle.UnpicklingError):
+                raise self._death() from None
+        except BaseException:
+            self.stop()
+            raise
+
+    def _reply(self, timeout_s: float) -> Any:
+        start = progress = time.monotonic()
+        while True:
+            if select.select([self._connection], [], [], _POLL_S)[0]:
+                reply = wire.receive(self._connection)
+                if not (isinstance(reply, str) and reply == COMPILING):
+                    return reply
+                progress = min(time.monotonic(), start + _LONGEST_COMPILE_S)
+            self._watch()
+            if time.monotonic() > progress + timeout_s:
+                raise WorkerLost(
+                    "timeout", f"no answer came within {timeout_s:g} s (--timeout sets the limit)"
+                )
+
+    def _watch(self) -> None:
+        assert self._process is not None
+        # A child of the worker may keep the socket open after the worker itself has died.
+        if self._process.poll() is not None:
+            raise EOFError
+        if os.fstat(self._log.fileno()).st_size > _LOG_BYTES:
+            self._log.truncate(0)
+        with suppress(psutil.Error):
+            if psutil.Process(self._process.pid).memory_info().rss > self._limits.memory_mib << 20:
+                cause = f"the process took more than {self._limits.memory_mib} MiB (--memory-limit sets the limit)"
+                raise WorkerLost("crash", cause, out_of_memory=True)
+
+    def _death(self) -> WorkerLost:
+        assert self._process is not None
+        try:
+            code = self._process.wait(2)
+        except subprocess.TimeoutExpired:
+            return WorkerLost("crash", "the process broke its connection to the harness")
+        names = {-number: number.name for number in signal.Signals}
+        cause = f"died of {names[code]}" if code in names else f"exited with status {code}"
+        self._log.seek(max(self._log.seek(0, os.SEEK_END) - 8192, 0))
+        printed = self._log.read().decode(errors="replace")
+        starved = any(word in printed.lower() for word in ("bad_alloc", "memory allocation", "out of memory"))
+        return WorkerLost("crash", f"the process {cause}{_last_words(printed)}", out_of_memory=starved)
+
+
+def _last_words(printed: str) -> str:
+    """The innermost Python frame of a fatal signal, or else the last line printed."""
+    lines = [
+        line.strip() for line in printed.rpartition("Fatal Python error")[2].splitlines() if line.strip()
+    ]
+    frames = [line for line in lines if line.startswith("File ") and "/lib/python" not in line]
+    if "Fatal Python error" in printed and frames:
+        return f" at {frames[0].removeprefix('File ')}"
+    return f", after printing: {lines[-1][:300]}" if lines and "Fatal Python error" not in printed else ""

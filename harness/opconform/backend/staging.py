@@ -1,0 +1,118 @@
+"""Putting a tensor on a device in a given layout, between guard bands."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from opconform.backend.device import Device
+from opconform.tensors.containers import Array, Shape, Tensor, arrays_of, is_sparse, with_arrays
+
+POISON = 0x7B
+"""The byte that fills memory nobody should read. In every type it is a large number, far from any result."""
+
+LAYOUTS = ("contiguous", "offset", "transposed", "sliced", "padded", "reversed")
+STRIDED = LAYOUTS[2:]
+
+_GUARD = 64
+
+
+def poison(count: int, dtype: Any, byte: int = POISON) -> Array:
+    array = np.empty(count, dtype)
+    array.view(np.uint8).fill(byte)
+    return array
+
+
+def _extent(shape: Shape, layout: str) -> Shape:
+    """The shape of the contiguous block that the view is cut from."""
+    if layout == "transposed":
+        return shape[::-1]
+    if layout == "sliced":
+        return (*shape[:-1], 2 * shape[-1])
+    return (*shape[:-1], shape[-1] + 3) if layout == "padded" else shape
+
+
+def view_in(buffer: Array, shape: Shape, layout: str, guard: int = _GUARD) -> Array:
+    """Only slicing, reshape and swapaxes are used, which every array library has."""
+    start, extent = guard + (layout == "offset"), _extent(shape, layout)
+    block = buffer[start : start + math.prod(extent)].reshape(extent)
+    if layout == "transposed":
+        for axis in range(len(shape) // 2):
+            block = block.swapaxes(axis, len(shape) - 1 - axis)
+    elif layout in ("sliced", "padded"):
+        last = slice(None, None, 2) if layout == "sliced" else slice(0, shape[-1])
+        block = block[(*[slice(None)] * (len(shape) - 1), last)]
+    elif layout == "reversed":
+        block = block[(slice(None, None, -1),) * len(shape)]
+    return block
+
+
+class StagedArray:
+    def __init__(self, device: Device, array: Array, layout: str) -> None:
+        self._device = device
+        self._shape = array.shape
+        self._layout = layout if array.ndim and array.size else "contiguous"
+        self._image = self._image_of(array)
+        self._buffer = device.upload(self._image.copy())
+        self.view = view_in(self._buffer, self._shape, self._layout)
+
+    def _image_of(self, array: Array) -> Array:
+        image = poison(math.prod(_extent(self._shape, self._layout)) + 2 * _GUARD, array.dtype)
+        view_in(image, self._shape, self._layout)[...] = array
+        return image
+
+    def rewrite(self, array: Array) -> None:
+        """New values at the same address."""
+        self._image = self._image_of(array)
+        self._buffer[...] = self._device.upload(self._image)
+
+    def scramble(self) -> None:
+        self._buffer[...] = self._device.upload(poison(self._image.size, self._image.dtype, POISON - 1))
+
+    def damage(self) -> tuple[bool, bool]:
+        """Whether the array's own elements have changed, and whether anything around them has."""
+        now = self._device.download(self._buffer)
+        reshaped = tuple(self.view.shape) != self._shape
+        if same_bytes(now, self._image):
+            return reshaped, False
+        inside = view_in(now, self._shape, self._layout)
+        before = view_in(self._image, self._shape, self._layout)
+        return reshaped or not same_bytes(inside, before), not same_bytes(now, self._image_of(inside))
+
+
+class StagedTensor:
+    """The layout applies to the values. Index arrays are contiguous."""
+
+    def __init__(self, device: Device, tensor: Tensor, layout: str) -> None:
+        values, *indices = arrays_of(tensor)
+        self.arrays = [StagedArray(device, values, layout)]
+        self.arrays += [StagedArray(device, array, "contiguous") for array in indices]
+        self._shape = tensor.shape
+        self.tensor = with_arrays(tensor, [array.view for array in self.arrays])
+
+    def rewrite(self, tensor: Tensor) -> None:
+        for staged, array in zip(self.arrays, arrays_of(tensor), strict=True):
+            staged.rewrite(array)
+        if is_sparse(tensor):
+            vars(self.tensor).update(vars(with_arrays(tensor, [array.view for array in self.arrays])))
+
+    def damage(self) -> tuple[bool, bool]:
+        inside, around = map(any, zip(*(array.damage() for array in self.arrays), strict=True))
+        rebound = any(
+            now is not array.view for now, array in zip(arrays_of(self.tensor), self.arrays, strict=True)
+        )
+        return inside or rebound or tuple(self.tensor.shape) != self._shape, around
+
+
+def same_bytes(a: Array, b: Array) -> bool:
+    if a.shape != b.shape or a.dtype != b.dtype:
+        return False
+    if a.size < 4096 or a.itemsize > 8:
+        return bool(a.tobytes() == b.tobytes())
+    return bool((a.view(f"u{a.itemsize}") == b.view(f"u{a.itemsize}")).all())
+
+
+def same_tensors(a: Tensor | None, b: Tensor | None) -> bool:
+    if a is None or b is None or type(a) is not type(b):
+        return a is b
+    return tuple(a.shape) == tuple(b.shape) and all(map(same_bytes, arrays_of(a), arrays_of(b)))

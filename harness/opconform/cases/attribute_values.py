@@ -1,0 +1,56 @@
+"""The values that cases give to attributes."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from opconform.spec.schema import Attribute
+from opconform.tensors.containers import STORAGE_TYPES
+from opconform.tensors.dtypes import fits, is_float
+
+_ORDINARY = (2.5, -3.0, 0.1, 7.0, -1 / 3)
+_SPECIAL = (1.0, 0.0, -1.0, 0.5, 1000.0, 1e-5, 1e30, math.nan, math.inf, -math.inf)
+_WHOLE = (3, -7, 2, 10)
+
+
+def is_number(attribute: Attribute) -> bool:
+    return attribute.type in ("float", "scalar")
+
+
+def ordinary_numbers(attribute: Attribute, dtype: str) -> tuple[Any, ...]:
+    """Values that hide nothing else: not 0, which erases a result, and not 1, which can be ignored."""
+    if attribute.draw:
+        return (
+            tuple(value for value in attribute.draw if math.isfinite(value) and value not in (0, 1))
+            or attribute.draw
+        )
+    return _ORDINARY if is_float(dtype) else tuple(value for value in _WHOLE if fits(value, dtype))
+
+
+def all_numbers(attribute: Attribute, dtype: str) -> tuple[Any, ...]:
+    if attribute.draw:
+        return attribute.draw
+    if is_float(dtype):
+        return _ORDINARY + _SPECIAL
+    limits = np.iinfo(dtype)
+    edges = (1, 0, -1, 2**24 + 1, 2**53 + 1, int(limits.max), int(limits.min))
+    return tuple(dict.fromkeys(value for value in _WHOLE + edges if fits(value, dtype)))
+
+
+def discrete_values(attribute: Attribute, ndim: int) -> tuple[Any, ...]:
+    """Every value worth trying of an attribute that is not a number. `ndim` is that of the tensor it is `of`."""
+    nothing = (None,) if not attribute.required and attribute.default is None else ()
+    if attribute.draw:
+        return tuple(tuple(value) if isinstance(value, list) else value for value in attribute.draw)
+    match attribute.type:
+        case "bool":
+            return False, True
+        case "choice":
+            return attribute.choices + nothing
+        case "storage":
+            return nothing + STORAGE_TYPES
+        case "axis":
+            return (*nothing, *range(-ndim, ndim))
+    several = [(), (0,), (ndim - 1,), (0, ndim - 1), (-1, 0), (1, 2), tuple(range(ndim))]
+    return (*nothing, *range(-ndim, ndim), *dict.fromkeys(several))

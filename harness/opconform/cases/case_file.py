@@ -1,0 +1,132 @@
+"""Cases as JSON Lines. docs/formats.md describes a record."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from opconform.backend.requests import check_destination
+from opconform.backend.staging import LAYOUTS
+from opconform.cases.case import PRIMERS, Case, Destination
+from opconform.errors import InputError, suggestion
+from opconform.files import read_limited
+from opconform.spec.catalog import Catalog
+from opconform.spec.operator import BACKWARD
+from opconform.tensors.containers import Tensor
+from opconform.tensors.invariants import defect
+from opconform.tensors.records import decode_tensor, encode_number, encode_tensor
+
+FORMAT = 1
+LIMIT_MIB = 512
+MOST_REPEATS = 1000
+
+_CONTENT = re.compile(r"[^\s\ufeff]")
+
+
+def encode_case(case: Case) -> dict[str, Any]:
+    count = len(case.operator.spec.inputs)
+    record = {
+        "format": FORMAT,
+        "op": case.operator.spec.name,
+        "attrs": {
+            name: list(v) if isinstance(v, tuple) else encode_number(v) for name, v in case.attrs.items()
+        },
+        "inputs": [encode_tensor(tensor) for tensor in case.given[:count]],
+    }
+    if case.operator.is_backward:
+        record["out_grads"] = [encode_tensor(tensor) for tensor in case.given[count:]]
+        record["wrt"] = list(case.plan.attrs["wrt"])
+    if case.destinations:
+        record["requests"] = {
+            case.operator.outputs[at]: _encode_destination(case, to) for at, to in case.destinations.items()
+        }
+    optional = {"layouts": case.layouts, "primer": case.primer, "repeats": case.repeats > 1 and case.repeats}
+    return record | {key: value for key, value in optional.items() if value}
+
+
+def _encode_destination(case: Case, to: Destination) -> dict[str, Any]:
+    if to.over is not None:
+        return {"req": to.request, "over": case.operator.inputs[to.over]}
+    return {"req": to.request, "out": encode_tensor(to.old)}
+
+
+def decode_case(record: Any, catalog: Catalog) -> Case:
+    """Raises InputError for a record that is malformed, or that the spec refuses."""
+    try:
+        return _decode(record, catalog)
+    except KeyError as error:
+        raise InputError(f"the field {error} is missing") from None
+    except (AttributeError, OverflowError, TypeError, ValueError) as error:
+        raise InputError(str(error)) from None
+
+
+def _decode(record: Any, catalog: Catalog) -> Case:
+    if not isinstance(record, dict):
+        raise TypeError("a case is a JSON object")
+    if record.get("format", FORMAT) != FORMAT:
+        raise ValueError(f"format {record['format']} is not one that this opconform reads; upgrade opconform")
+    operator = catalog.operator(record["op"].removesuffix(BACKWARD) + BACKWARD * ("out_grads" in record))
+    given = tuple(map(_tensor, [*record["inputs"], *record.get("out_grads", [])]))
+    attrs = {name: value for name, value in record.get("attrs", {}).items() if name != "is_int"}
+    plan = Case(operator, given, attrs, record.get("wrt")).plan
+    destinations = {}
+    for name, entry in record.get("requests", {}).items():
+        at = operator.outputs.index(_one_of("output", name, operator.outputs))
+        request, info = _one_of("request", entry["req"], plan.requests(at)), plan.outputs[at]
+        if info is None:
+            raise ValueError(f"{name} is outside wrt, so it takes no request")
+        if request == "inplace":
+            targets = [operator.inputs[target] for target in plan.inplace_targets(at)]
+            destinations[at] = Destination(
+                request, over=operator.inputs.index(_one_of("input", entry["over"], targets))
+            )
+        else:
+            destinations[at] = Destination(request, _tensor(entry["out"]))
+            check_destination(name, info, destinations[at].old, request)
+    layouts = {
+        _one_of("tensor", name, operator.inputs + operator.outputs): _one_of("layout", layout, LAYOUTS)
+        for name, layout in record.get("layouts", {}).items()
+    }
+    primer = record.get("primer") and _one_of("primer", record["primer"], PRIMERS)
+    if not 1 <= (repeats := int(record.get("repeats", 1))) <= MOST_REPEATS:
+        raise ValueError(f"repeats must be from 1 to {MOST_REPEATS}")
+    attrs = {name: plan.attrs[name] for name in operator.spec.attributes}
+    return Case(operator, given, attrs, plan.attrs.get("wrt"), destinations, layouts, primer, repeats)
+
+
+def _tensor(record: Any) -> Tensor:
+    tensor = decode_tensor(record)
+    if problem := defect(tensor):
+        raise ValueError(f"a tensor is malformed: {problem}")
+    return tensor
+
+
+def _one_of(noun: str, word: str, known: Any) -> str:
+    if word not in known:
+        raise ValueError(f"the {noun} '{word}' does not fit this call.{suggestion(word, known)}")
+    return word
+
+
+def case_line(record: dict[str, Any]) -> str:
+    return json.dumps(record, separators=(",", ":")) + "\n"
+
+
+def read_cases(path: Path, catalog: Catalog) -> list[Case]:
+    """One record per line; a record that an editor has spread over several lines is read too."""
+    content = read_limited(path, LIMIT_MIB)
+    try:
+        text = content.decode(json.detect_encoding(content))
+    except UnicodeError:
+        raise InputError(f"{path}: not UTF-8 or UTF-16 text") from None
+    cases, position, decoder = [], 0, json.JSONDecoder()
+    while start := _CONTENT.search(text, position):
+        try:
+            record, position = decoder.raw_decode(text, start.start())
+            cases.append(decode_case(record, catalog))
+        except json.JSONDecodeError as error:
+            raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from None
+        except (InputError, RecursionError) as error:
+            raise InputError(f"{path}:{text.count(chr(10), 0, start.start()) + 1}: {error}") from None
+    if not cases:
+        raise InputError(f"{path}: holds no case")
+    return cases

@@ -1,0 +1,99 @@
+"""What a condition in a known-failure file can say about a case."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from opconform.cases.case import Case
+from opconform.spec.expression import FIELDS, TensorInfo
+from opconform.spec.operator import Operator
+from opconform.spec.plan import info_of
+from opconform.spec.shapes import terms_of
+from opconform.tensors.containers import Array, values_of
+from opconform.tensors.dtypes import is_float
+
+TENSOR_FIELDS = (
+    *FIELDS,
+    "stored",
+    "min",
+    "max",
+    "finite",
+    "whole",
+    "has_zero",
+    "has_subnormal",
+    "sorted",
+    "unique",
+)
+
+
+@dataclass(frozen=True)
+class TensorFacts(TensorInfo):
+    """Each fact is about the stored values."""
+
+    _values: Array = field(compare=False)
+
+    @property
+    def stored(self) -> int:
+        return int(self._values.size)
+
+    @property
+    def min(self) -> float:
+        return float(np.fmin.reduce(self._values.astype(np.float64), initial=np.inf))
+
+    @property
+    def max(self) -> float:
+        return float(np.fmax.reduce(self._values.astype(np.float64), initial=-np.inf))
+
+    @property
+    def finite(self) -> bool:
+        return bool(np.isfinite(self._values).all())
+
+    @property
+    def whole(self) -> bool:
+        return bool((self._values == np.trunc(self._values)).all())
+
+    @property
+    def has_zero(self) -> bool:
+        return not self._values.all()
+
+    @property
+    def has_subnormal(self) -> bool:
+        return bool(is_subnormal(self._values).any())
+
+    @property
+    def sorted(self) -> bool:
+        return bool((self._values[1:] >= self._values[:-1]).all())
+
+    @property
+    def unique(self) -> bool:
+        return len(np.unique(np.trunc(self._values))) == self._values.size
+
+
+def is_subnormal(values: Array) -> Array:
+    smallest = np.finfo(values.dtype).smallest_normal if is_float(values.dtype) else 0
+    return (values != 0) & (np.abs(values.astype(np.float64)) < smallest)
+
+
+def fact_names(operator: Operator) -> list[str]:
+    spec = operator.spec
+    symbols = [term.text for form in spec.shapes for name in spec.inputs for term in terms_of(form[name])]
+    case = ["dtype", "requests", "over", "has_out", "strided", "primed", *["wrt"] * operator.is_backward]
+    return [*operator.given, *operator.inputs, *spec.attributes, *symbols, *case]
+
+
+def facts_of(case: Case) -> dict[str, Any]:
+    operator = case.operator
+    tensors = dict(zip((*operator.given, *operator.inputs), (*case.given, *case.inputs), strict=True))
+    return {
+        **case.plan.names,
+        **{
+            name: TensorFacts(**vars(info_of(t)), _values=values_of(t).reshape(-1))
+            for name, t in tensors.items()
+        },
+        "requests": case.requests,
+        "over": tuple(operator.inputs[to.over] for to in case.destinations.values() if to.over is not None),
+        "has_out": bool(case.destinations),
+        "strided": case.is_strided,
+        "primed": case.primer is not None,
+    }

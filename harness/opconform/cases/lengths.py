@@ -1,0 +1,122 @@
+"""Drawing the lengths of a case's axes."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from opconform.cases.outline import Outline, Slot
+from opconform.cases.recipe import Recipe
+from opconform.spec.expression import TensorInfo
+from opconform.spec.plan import Plan
+
+Focus = tuple[str, int]
+"""A symbol, and its first (0) or last (-1) length."""
+
+_MOST_WORK_PER_ELEMENT = 48
+
+
+def focuses(outlines: Sequence[Outline]) -> list[Focus]:
+    """The axes that play different parts. Each gets its turn at being empty, long and large."""
+    places: dict[str, set[int | None]] = {}
+    for outline in outlines:
+        if outline.form == outlines[0].form:
+            for symbol, place in outline.slots:
+                places.setdefault(symbol, set()).add(place)
+    both_ends = len(places) == 1
+    return [
+        (symbol, end)
+        for symbol, seen in places.items()
+        for end in ((0, -1) if both_ends and 1 in seen else (-1,))
+    ]
+
+
+def slot_of(slots: Sequence[Slot], focus: Focus) -> int | None:
+    found = [at for at, (symbol, _) in enumerate(slots) if symbol == focus[0]]
+    return found[focus[1]] if found else None
+
+
+def draw_lengths(rng: np.random.Generator, recipe: Recipe, count: int, focus: int | None) -> list[int]:
+    """For a large case these are the lengths to grow from."""
+    lengths: list[int] = (rng.permutation(max(count, 5))[:count] + 2).tolist()
+    match recipe.size:
+        case "square":
+            lengths = lengths[:1] * count
+        case "ones":
+            lengths = [1 if focus in (None, at) else length for at, length in enumerate(lengths)]
+        case "medium":
+            side = round(3000 ** (1 / max(count, 2)))
+            lengths = rng.integers(side // 2 + 1, 3 * side // 2 + 1, count).tolist()
+        case "long" | "large" | "huge":
+            lengths = [2 + length % 2 for length in lengths]
+        case "far":
+            lengths = [1] * count
+    if focus is not None and recipe.size in ("zero", "long", "far", "huge"):
+        lengths[focus] = recipe.length
+    return lengths
+
+
+def hinted(rng: np.random.Generator, lengths: Sequence[int], hints: Sequence[float]) -> list[int]:
+    """Move some lengths to where a kernel's own condition, with these numbers in it, may come true."""
+    usable = [int(hint) for hint in hints if 1 <= hint <= 1 << 20 and hint == int(hint)] or [1]
+    moved = []
+    for length in lengths:
+        hint, other = map(int, rng.choice(usable, 2))
+        multiple = -(-length // hint) * hint
+        moved.append(
+            int(
+                rng.choice(
+                    [
+                        length,
+                        length,
+                        length,
+                        multiple,
+                        multiple,
+                        hint,
+                        hint + length,
+                        multiple + other,
+                        lengths[0],
+                    ]
+                )
+            )
+        )
+    return moved
+
+
+def footprint(info: TensorInfo) -> int:
+    """The elements that a tensor costs even when it stores next to nothing."""
+    if info.stype == "csr":
+        return info.shape[0]
+    return math.prod(info.shape[1:]) if info.stype == "row_sparse" else info.size
+
+
+def tensors_of(plan: Plan) -> list[TensorInfo]:
+    forward = [*plan.forward.inputs, *plan.forward.outputs] if plan.forward else []
+    return [info for info in (*plan.inputs, *plan.outputs, *forward) if info]
+
+
+def grown(
+    lengths: Sequence[int], focus: int | None, elements: int, plan_of: Callable[[list[int]], Plan]
+) -> list[int]:
+    """Lengthen the focus, or all axes, until the largest tensor has just over `elements`."""
+    growing = range(len(lengths)) if focus is None else [focus]
+
+    def scaled(factor: float) -> list[int]:
+        # Odd lengths leave a tail after any block, and split unevenly between threads.
+        return [
+            math.ceil(length * factor) | 1 if at in growing else length for at, length in enumerate(lengths)
+        ]
+
+    def largest(candidate: list[int]) -> int:
+        return max(info.size for info in tensors_of(plan_of(candidate)))
+
+    low, high = largest(scaled(8)), largest(scaled(64))
+    degree = max(round(math.log(high / low, 8)), 1)
+    factor = 64 * (elements / high) ** (1 / degree)
+    while largest(result := scaled(factor)) < elements and factor < elements:
+        factor *= 1.02
+    # A product of matrices costs far more than its size, so one of its axes stays short.
+    while focus is None and math.prod(result) > _MOST_WORK_PER_ELEMENT * elements:
+        shortest = result.index(min(result))
+        result[shortest] = result[shortest] // 2 | 1
+    return result

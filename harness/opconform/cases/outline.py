@@ -1,0 +1,210 @@
+"""Outlines: the discrete choices of a call, listed once so that every storage rule is reached on purpose."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, product
+from typing import Any
+
+from opconform.cases.attribute_values import all_numbers, discrete_values, is_number
+from opconform.errors import OperatorError
+from opconform.spec import shapes
+from opconform.spec.expression import TensorInfo, names_in
+from opconform.spec.operator import Operator
+from opconform.spec.plan import Plan, infer
+from opconform.spec.schema import Rule
+from opconform.tensors.containers import STORAGE_TYPES
+
+MOST_AXES = 4
+
+Slot = tuple[str, int | None]
+"""One free length: a symbol, and which of its lengths if it has many."""
+
+
+@dataclass(frozen=True)
+class Outline:
+    operator: Operator
+    form: int
+    slots: tuple[Slot, ...]
+    attrs: tuple[tuple[str, Any], ...]
+    storage: tuple[str, ...]
+    """Of the given tensors."""
+    wrt: tuple[int, ...] | None
+
+    def plan(self, lengths: Sequence[int], dtypes: Mapping[str, str], numbers: Mapping[str, Any]) -> Plan:
+        """Raises OperatorError if the spec refuses these lengths or numbers."""
+        operator, spec = self.operator, self.operator.spec
+        form, attrs = spec.shapes[self.form], {**numbers, **dict(self.attrs)}
+        names = {**attrs, **_bind(form, self.slots, lengths, spec.inputs)}
+        given = [
+            TensorInfo(
+                stype,
+                dtypes.get(tensor.dtype, tensor.dtype),
+                shapes.build(form[name], names, operator.evaluate),
+            )
+            for (name, tensor), stype in zip(spec.inputs.items(), self.storage, strict=False)
+        ]
+        names |= zip(spec.inputs, given, strict=True)
+        for (name, output), stype in zip(spec.outputs.items(), self.storage[len(given) :], strict=False):
+            shape = shapes.build(form[name], names, operator.evaluate)
+            given.append(TensorInfo(stype, dtypes.get(output.dtype, output.dtype), shape))
+        if not all(
+            info.ndim == 2 if info.stype == "csr" else 1 <= info.ndim <= MOST_AXES + 1 for info in given
+        ):
+            raise OperatorError("no such tensor")
+        return infer(operator, given, attrs, self.wrt)
+
+    def features(self) -> list[tuple[str, Any]]:
+        """What a list of cases should cover, alone and in pairs."""
+        symbols = [symbol for symbol, _ in self.slots]
+        return [
+            ("form", self.form),
+            ("axes", len(symbols)),
+            ("wrt", self.wrt),
+            ("storage", self.storage),
+            *self.attrs,
+        ]
+
+
+def _symbols(form: Mapping[str, str], inputs: Any) -> dict[str, bool]:
+    """Each symbol of a form, and whether it stands for many lengths."""
+    return {term.text: term.many for name in inputs for term in shapes.terms_of(form[name]) if term.is_symbol}
+
+
+def _bind(
+    form: Mapping[str, str], slots: Sequence[Slot], lengths: Sequence[int], inputs: Any
+) -> dict[str, Any]:
+    names: dict[str, Any] = {symbol: () for symbol, many in _symbols(form, inputs).items() if many}
+    for (symbol, place), length in zip(slots, lengths, strict=True):
+        names[symbol] = length if place is None else (*names[symbol], length)
+    return names
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """One storage combination of an operator, and one way to dispatch it: a rule, or None for the fallback."""
+
+    operator: Operator
+    storage: tuple[str, ...]
+    rule: Rule | None
+
+    def holds(self, plan: Plan) -> bool:
+        return (
+            plan.operator.name == self.operator.name
+            and plan.storage == self.storage
+            and plan.rule is self.rule
+        )
+
+    @property
+    def rule_number(self) -> int | None:
+        rules = self.operator.direction.storage
+        return next((number for number, rule in enumerate(rules, 1) if rule is self.rule), None)
+
+    def is_reachable(self) -> bool:
+        return next(self._outlines(), None) is not None
+
+    @cached_property
+    def outlines(self) -> list[Outline]:
+        return list(self._outlines())
+
+    def _outlines(self) -> Iterator[Outline]:
+        spec = self.operator.spec
+        dtypes = {variable: allowed[0] for variable, allowed in spec.dtypes.items()}
+        numbers = {
+            name: all_numbers(kind, dtypes["T"])[0]
+            for name, kind in spec.attributes.items()
+            if is_number(kind)
+        }
+        for storage, number in product(self._given_storage(), range(len(spec.shapes))):
+            for slots, ranks in self._slots(spec.shapes[number], storage):
+                for attrs, wrt in product(
+                    self._attribute_settings(spec.shapes[number], slots, ranks), self._wrts()
+                ):
+                    outline = Outline(self.operator, number, slots, attrs, storage, wrt)
+                    try:
+                        if self.holds(outline.plan([2] * len(slots), dtypes, numbers)):
+                            yield outline
+                    except OperatorError:
+                        continue
+
+    def _given_storage(self) -> Iterator[tuple[str, ...]]:
+        """A backward kernel does not see every forward input. The unseen ones try each type, all together."""
+        operator = self.operator
+        seen = dict(zip(operator.inputs, self.storage, strict=True))
+        unseen = [name for name in operator.given if name not in seen]
+        for stype in STORAGE_TYPES if unseen else ("dense",):
+            values = {name: stype for name in unseen if operator.spec.inputs[name].dtype == "T"}
+            yield tuple({**values, **seen}.get(name, "dense") for name in operator.given)
+
+    def _slots(
+        self, form: Mapping[str, str], storage: Sequence[str]
+    ) -> Iterator[tuple[tuple[Slot, ...], dict[str, int]]]:
+        inputs = self.operator.spec.inputs
+        symbols = _symbols(form, inputs)
+        for counts in product(*(range(MOST_AXES + 1) if many else [None] for many in symbols.values())):
+            slots = tuple(
+                (symbol, place)
+                for symbol, count in zip(symbols, counts, strict=True)
+                for place in ([None] if count is None else range(count))
+            )
+            if len(slots) > MOST_AXES + (len(symbols) > 2):
+                continue
+            names = _bind(form, slots, [2] * len(slots), inputs)
+            ranks = {name: len(shapes.build(form[name], names, self.operator.evaluate)) for name in inputs}
+            if all(
+                rank == 2 if stype == "csr" else 1 <= rank <= MOST_AXES
+                for rank, stype in zip(ranks.values(), storage, strict=False)
+            ):
+                yield slots, ranks
+
+    def _attribute_settings(
+        self, form: Mapping[str, str], slots: Sequence[Slot], ranks: Mapping[str, int]
+    ) -> Iterator[tuple[tuple[str, Any], ...]]:
+        """Numbers are drawn later, unless a storage rule depends on them."""
+        operator, spec = self.operator, self.operator.spec
+        decisive = {name for rule in operator.direction.storage if rule.when for name in names_in(rule.when)}
+        options = {
+            name: all_numbers(kind, operator.dtypes[0])
+            if is_number(kind)
+            else discrete_values(kind, ranks.get(kind.of or "", 0))
+            for name, kind in spec.attributes.items()
+            if not is_number(kind) or name in decisive
+        }
+        names = _bind(form, slots, [2] * len(slots), spec.inputs)
+        condition = form.get("when")
+        decidable = condition and names_in(condition) <= {*names, *options}
+        for values in product(*options.values()):
+            attrs = tuple(zip(options, values, strict=True))
+            if not (condition and decidable) or operator.evaluate(condition, names | dict(attrs)):
+                yield attrs
+
+    def _wrts(self) -> list[tuple[int, ...] | None]:
+        if not self.operator.is_backward:
+            return [None]
+        inputs = list(self.operator.spec.inputs)
+        positions = sorted(inputs.index(name) for name in self.operator.backward.differentiable)
+        return list(dict.fromkeys([tuple(positions), *((at,) for at in positions)]))
+
+
+def paths_of(operator: Operator) -> list[Path]:
+    """Every way that a call can go, the native rules first. Some may turn out to be unreachable."""
+    found = [
+        Path(operator, storage, rule)
+        for storage in product(STORAGE_TYPES, repeat=len(operator.inputs))
+        for rule in operator.routes(storage)
+    ]
+    return sorted(found, key=lambda path: path.rule is None)
+
+
+def covering(outlines: Sequence[Outline], most: int) -> list[Outline]:
+    """A few outlines among which every feature occurs, and every pair of features while there is room."""
+    wanted = [{*((feature,) for feature in o.features()), *combinations(o.features(), 2)} for o in outlines]
+    chosen: list[Outline] = []
+    while True:
+        gains = [(sum(len(item) == 1 for item in items), len(items)) for items in wanted]
+        best = max(range(len(outlines)), key=gains.__getitem__)
+        if gains[best][1] == 0 or (len(chosen) >= most and gains[best][0] == 0):
+            return chosen
+        chosen.append(outlines[best])
+        covered = wanted[best]
+        wanted = [items - covered for items in wanted]

@@ -1,0 +1,53 @@
+"""Drawing what a sparse tensor stores."""
+
+import math
+
+import numpy as np
+
+from opconform.tensors.containers import Array, Shape
+
+PATTERNS = ("random", "empty", "full", "single", "gaps", "ends", "skewed", "thin", "same", "disjoint")
+
+_LONGEST_MASK = 1 << 23
+_HUGE_AXIS = 1 << 24
+
+
+def positions(rng: np.random.Generator, count: int, length: int) -> Array:
+    """Places along an axis. On a huge one they gather where narrow integers and floats go wrong."""
+    if length <= _HUGE_AXIS:
+        return rng.integers(length, size=count)
+    anchors = [anchor for anchor in (0, 2**24, 2**31, 2**32) if anchor < length] + [length - 4] * 2
+    return np.minimum(rng.choice(anchors, count) + rng.integers(4, size=count), length - 1)
+
+
+def draw_cells(rng: np.random.Generator, grid: Shape, pattern: str, other: Array | None) -> Array:
+    """Sorted flat positions in a grid of rows and columns. `other` holds those of an earlier such tensor."""
+    size = math.prod(grid)
+    if size == 0 or pattern == "empty":
+        return np.zeros(0, np.int64)
+    if pattern == "same" and other is not None:
+        return other
+    if size > _LONGEST_MASK:
+        count = 3 * min(*grid, 8) + 5
+        return np.unique(positions(rng, count, grid[0]) * grid[1] + positions(rng, count, grid[1]))
+    mask = _mask(rng, grid, pattern).reshape(-1)
+    if pattern == "disjoint" and other is not None:
+        mask[other] = False
+    elif not mask.any():
+        mask[rng.integers(size)] = True
+    return np.flatnonzero(mask)
+
+
+def _mask(rng: np.random.Generator, grid: Shape, pattern: str) -> Array:
+    if pattern in ("full", "single"):
+        return np.full(grid, pattern == "full")
+    density = {"thin": 0.08, "skewed": 0.08, "thick": 0.92}.get(pattern) or rng.uniform(0.3, 0.7)
+    mask = rng.random(grid, np.float32) < density
+    if pattern == "gaps":  # The first and last rows are empty, and so are some others.
+        mask[[0, -1]] = mask[rng.random(grid[0]) < 0.3] = False
+    elif pattern == "ends":
+        mask[1:-1] = False
+        mask[0, 0] = mask[-1, -1] = True
+    elif pattern == "skewed":
+        mask[rng.integers(grid[0])] = True
+    return mask

@@ -1,0 +1,98 @@
+"""The random part of a check: Hypothesis draws recipes."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings, strategies
+from hypothesis.configuration import set_hypothesis_home_dir
+
+from opconform.backend.staging import LAYOUTS
+from opconform.cases import indices, patterns, values
+from opconform.cases.attribute_values import all_numbers, is_number
+from opconform.cases.case import PRIMERS
+from opconform.cases.drawing import Drawer, stable_seed
+from opconform.cases.recipe import Recipe
+
+_BATCH = 200
+
+
+def _choice(*options: Any, usual: Any = None, weight: int = 0) -> Any:
+    return strategies.sampled_from([usual] * weight + list(options))
+
+
+# Every draw is from fewer than 100 options. Hypothesis mixes constants from the imported modules into
+# wider ranges, and the cases would then depend on what else was selected for the run.
+_RECIPES = strategies.builds(
+    Recipe,
+    label=strategies.just("search"),
+    size=_choice("square", "ones", "zero", "medium", "long", "long", usual="small", weight=8),
+    focus=strategies.integers(0, 11),
+    length=strategies.integers(0, 99),
+    values=_choice(*values.FLOAT_REGIMES, usual="ordinary", weight=3),
+    pattern=_choice(*patterns.PATTERNS, usual="random", weight=3),
+    indices=_choice(*indices.REGIMES, usual="mixed", weight=3),
+    bad_index=_choice(*indices.BAD_INDICES, weight=30),
+    request=_choice("mixed", "mixed", "write"),
+    target=strategies.integers(0, 5),
+    layout=_choice(*LAYOUTS, usual="contiguous", weight=4),
+    primer=_choice(*PRIMERS, weight=12),
+)
+
+
+@cache
+def _keep_out_of_the_working_directory() -> None:
+    set_hypothesis_home_dir(f"{tempfile.gettempdir()}/opconform-hypothesis-{os.getuid()}")
+
+
+def _batch(number: int, count: int) -> list[Recipe]:
+    _keep_out_of_the_working_directory()
+    drawn: list[Recipe] = []
+
+    @seed(number)
+    @settings(
+        max_examples=count + 1,
+        database=None,
+        deadline=None,
+        derandomize=False,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+        verbosity=Verbosity.quiet,
+    )
+    @given(_RECIPES)
+    def collect(recipe: Recipe) -> None:
+        drawn.append(recipe)
+
+    collect()
+    return drawn[1:]  # The first is always the simplest, which the boundary list has.
+
+
+def searched_recipes(drawer: Drawer, run_seed: int, count: int) -> Iterator[Recipe]:
+    for start in range(0, count, _BATCH):
+        number = stable_seed(run_seed, drawer.key, start)
+        for at, recipe in enumerate(_batch(number, min(_BATCH, count - start))):
+            yield _fitted(recipe, drawer, stable_seed(number, at))
+
+
+def _fitted(recipe: Recipe, drawer: Drawer, number: int) -> Recipe:
+    """A recipe is drawn for any operator. Here it gets what depends on this one."""
+    operator, attrs = drawer.path.operator, []
+    for name, kind in operator.spec.attributes.items():
+        options = all_numbers(kind, drawer.dtype) if is_number(kind) else ()
+        # Two times in three a number stays ordinary.
+        if options and (pick := stable_seed(number, name) % (3 * len(options))) < len(options):
+            attrs.append((name, options[pick]))
+    # Lengths at a power of two, or one off it.
+    length = 2 ** (3 + recipe.length % 9) + (recipe.length // 9) % 3 - 1
+    return replace(
+        recipe,
+        attrs=tuple(attrs),
+        length=length if recipe.size == "long" else 0,
+        focus=recipe.focus if recipe.size in ("zero", "ones", "long") else None,
+        bad_index=recipe.bad_index if operator.direction.errors else None,
+        layout=recipe.layout if recipe.layout in drawer.terms.layouts else "contiguous",
+        seed=number,
+    )

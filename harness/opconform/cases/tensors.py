@@ -1,0 +1,139 @@
+"""Drawing the tensors of a planned call."""
+
+import math
+
+import numpy as np
+
+from opconform.cases.indices import draw_indices, spoil
+from opconform.cases.patterns import draw_cells
+from opconform.cases.recipe import Recipe
+from opconform.cases.values import draw_truth, draw_values
+from opconform.spec.expression import TensorInfo
+from opconform.spec.plan import Plan
+from opconform.spec.schema import KernelError
+from opconform.tensors.containers import Array, Csr, RowSparse, Tensor, values_of
+from opconform.tensors.convert import csr_from_cells, zeros
+
+
+def possible_errors(plan: Plan) -> list[KernelError]:
+    """The errors that a kernel must raise in a call like this one, should the data be bad."""
+    operator = plan.operator
+    return [
+        error
+        for error in operator.direction.errors
+        if not error.when or operator.evaluate(error.when, plan.names)
+    ]
+
+
+def given_infos(plan: Plan) -> list[TensorInfo]:
+    return [plan.names[name] for name in plan.operator.given]
+
+
+def assemble(info: TensorInfo, cells: Array, values: Array, index_dtype: type) -> Tensor:
+    """`cells` are flat positions for csr, and rows for row_sparse."""
+    if info.stype == "csr":
+        return csr_from_cells(values, *np.divmod(cells, max(info.shape[1], 1)), info.shape, index_dtype)
+    return RowSparse(values.reshape(len(cells), *info.shape[1:]), cells.astype(index_dtype), info.shape)
+
+
+def grid_of(info: TensorInfo) -> tuple[int, ...]:
+    return info.shape if info.stype == "csr" else (info.shape[0], 1)
+
+
+def cell_size(info: TensorInfo) -> int:
+    return 1 if info.stype == "csr" else math.prod(info.shape[1:])
+
+
+class TensorDrawer:
+    """Later tensors can echo earlier ones: the same pattern, equal or opposite values, indices that hit."""
+
+    def __init__(self, rng: np.random.Generator, recipe: Recipe, plan: Plan) -> None:
+        self._rng = rng
+        self._recipe = recipe
+        self._plan = plan
+        self._cells: dict[tuple[int, ...], Array] = {}
+        self._first: Tensor | None = None
+        self._stored: dict[int, Array] = {}
+
+    def given(self) -> tuple[Tensor, ...]:
+        operator, tensors = self._plan.operator, []
+        for name, info in zip(operator.given, given_infos(self._plan), strict=True):
+            is_seen = name in operator.inputs or any(
+                used in operator.spec.outputs for used in operator.inputs
+            )
+            only = self._recipe.only
+            pattern = (
+                self._recipe.pattern
+                if only is None or operator.inputs[only : only + 1] == (name,)
+                else "random"
+            )
+            tensors.append(
+                self._tensor(name, info, pattern) if is_seen else zeros(info.stype, info.shape, info.dtype)
+            )
+        return tuple(tensors)
+
+    def prefill(self, info: TensorInfo) -> Tensor:
+        """The old content of an output. None of it is zero, so that whatever is left of it shows."""
+        regime = "positive" if self._recipe.values in ("whole", "positive") else "ordinary"
+        if info.stype == "dense":
+            return draw_values(self._rng, info.size, info.dtype, regime).reshape(info.shape)
+        cells = draw_cells(self._rng, grid_of(info), "random", None)
+        values = draw_values(self._rng, len(cells) * cell_size(info), info.dtype, regime)
+        return assemble(info, cells, values, self._index_dtype(info))
+
+    def _index_dtype(self, info: TensorInfo) -> type:
+        return np.int64 if max(grid_of(info)) >= 2**31 or self._rng.random() < 0.5 else np.int32
+
+    def _tensor(self, name: str, info: TensorInfo, pattern: str) -> Tensor:
+        if info.stype == "dense":
+            tensor = self._values(name, info, info.size, None).reshape(info.shape)
+        else:
+            grid = grid_of(info)
+            cells = self._cells[grid] = draw_cells(self._rng, grid, pattern, self._cells.get(grid))
+            values = self._values(name, info, len(cells) * cell_size(info), cells)
+            tensor = assemble(info, cells, values, self._index_dtype(info))
+            self._stored[grid[1] if isinstance(tensor, Csr) else grid[0]] = tensor.indices
+        described = self._plan.operator.spec.inputs.get(name)
+        if self._first is None and described and described.dtype == "T":
+            self._first = tensor
+        return tensor
+
+    def _values(self, name: str, info: TensorInfo, count: int, cells: Array | None) -> Array:
+        rng, regime = self._rng, self._recipe.values
+        described = self._plan.operator.spec.inputs.get(name)
+        if described and described.index_into:
+            return self._indices(
+                name, info, count, self._plan.operator.evaluate(described.index_into, self._plan.names)
+            )
+        if described and described.values == "truth":
+            return draw_truth(rng, count, info.dtype, regime)
+        values = draw_values(rng, count, info.dtype, regime)
+        if regime == "holes" and info.stype == "dense" and info.ndim > 1 and count:
+            values.reshape(info.shape)[rng.random(info.shape[0]) < 0.3] = 0
+        if regime in ("equal", "opposite") and (echo := self._echo(info, count, cells)) is not None:
+            values = np.where(rng.random(count) < 0.8, echo if regime == "equal" else -echo, values)
+        return values
+
+    def _echo(self, info: TensorInfo, count: int, cells: Array | None) -> Array | None:
+        """The values that the first tensor has in the same places."""
+        first = self._first
+        if (
+            first is None
+            or first.dtype != info.dtype
+            or math.prod(first.shape) != info.size
+            or not 0 < info.size < 1 << 23
+        ):
+            return None
+        flat = first.reshape(-1) if first is values_of(first) else first.to_dense().reshape(-1)
+        return flat if cells is None else flat.reshape(-1, cell_size(info))[cells].reshape(count)
+
+    def _indices(self, name: str, info: TensorInfo, count: int, length: int) -> Array:
+        recipe = self._recipe
+        checked = any(error.out_of_range == name for error in possible_errors(self._plan))
+        regime = "inside" if recipe.size in ("far", "huge") else recipe.indices
+        indices = draw_indices(
+            self._rng, count, info.dtype, length, regime, checked, self._stored.get(length)
+        )
+        if checked and recipe.bad_index and count:
+            spoil(self._rng, indices, length, recipe.bad_index)
+        return indices

@@ -1,0 +1,105 @@
+"""Drawing the values of a tensor, by regime."""
+
+import numpy as np
+
+from opconform.tensors.containers import Array
+from opconform.tensors.dtypes import cast, is_float
+
+FLOAT_REGIMES = (
+    *("ordinary", "whole", "holes", "equal", "opposite", "zeros", "positive", "negative"),
+    *("mean", "spread", "saturating", "huge", "tiny", "nan", "infinite", "special"),
+)
+INTEGER_REGIMES = ("ordinary", "whole", "holes", "equal", "opposite", "zeros", "positive", "huge", "special")
+NON_FINITE_REGIMES = ("nan", "infinite", "special")
+
+
+def regimes(dtype: str) -> tuple[str, ...]:
+    return FLOAT_REGIMES if is_float(dtype) else INTEGER_REGIMES
+
+
+def draw_values(rng: np.random.Generator, count: int, dtype: str, regime: str) -> Array:
+    match regime:
+        case "zeros":
+            return np.zeros(count, dtype)
+        case "whole":  # Sums of these are exact in any order, so that a single lost term shows.
+            return rng.integers(-4, 5, count, np.int8).astype(dtype)
+        case "positive":
+            return rng.integers(1, 4, count, np.int8).astype(dtype)
+        case "holes":
+            values = draw_values(rng, count, dtype, "ordinary")
+            values[rng.random(count) < 0.65] = 0
+            return values
+    return (
+        cast(_floats(rng, count, dtype, regime), dtype)
+        if is_float(dtype)
+        else _integers(rng, count, dtype, regime)
+    )
+
+
+def _floats(rng: np.random.Generator, count: int, dtype: str, regime: str) -> Array:
+    limits = np.finfo(dtype)
+    ordinary = rng.uniform(-3, 3, count)
+    match regime:
+        case "negative":
+            return -np.abs(ordinary)
+        case "mean":  # Differences of these cancel, and sums of them lose what a narrow type cannot hold.
+            return ordinary + 1000
+        case "spread":
+            return ordinary * 2.0 ** rng.integers(-limits.nmant, min(limits.nmant, limits.maxexp - 3), count)
+        case "saturating":  # Around where exp overflows or underflows, in each type.
+            return (rng.choice([6, 12, 18, 40, 90, 105, 400, 712, 750], count) + ordinary / 3) * np.sign(
+                ordinary
+            )
+        case "huge":
+            return ordinary / 3 * float(limits.max) ** rng.choice([0.3, 0.55, 0.9, 1], count)
+        case "tiny":
+            tiny = ordinary * float(limits.smallest_normal) * 2.0 ** rng.integers(-limits.nmant, 3, count)
+            return _sprinkled(rng, tiny, [0, float(limits.smallest_normal) ** 0.55], 0.3)
+        case "nan":
+            return _sprinkled(rng, _sprinkled(rng, ordinary, [0], 0.3), [np.nan], 0.15)
+        case "infinite":
+            return _sprinkled(rng, _sprinkled(rng, ordinary, [0], 0.3), [np.inf, -np.inf], 0.15)
+        case "special":
+            edges = [float(limits.max), -float(limits.max), float(limits.smallest_subnormal)]
+            return _sprinkled(
+                rng, ordinary, [np.nan, np.inf, -np.inf, 0, -0.0, -0.0, 1, -1, 0.5, *edges], 0.8
+            )
+    return ordinary
+
+
+def _integers(rng: np.random.Generator, count: int, dtype: str, regime: str) -> Array:
+    limits = np.iinfo(dtype)
+    if regime == "huge":
+        return rng.integers(limits.min, limits.max, count, np.dtype(dtype), endpoint=True)
+    ordinary = rng.integers(max(limits.min, -100), 100, count, np.dtype(dtype))
+    if regime != "special":
+        return ordinary
+    edges = [limits.min, limits.min, limits.max, limits.min + 1, 0, 1, -1, 2**24 + 1, 2**32, 2**53 + 1]
+    return _sprinkled(rng, ordinary, [edge for edge in edges if limits.min <= edge <= limits.max], 0.8)
+
+
+def _sprinkled(rng: np.random.Generator, values: Array, extras: list[float], share: float) -> Array:
+    """With at least one of the extras."""
+    chosen = rng.random(len(values)) < share
+    if len(values):
+        chosen[rng.integers(len(values))] = True
+    values[chosen] = rng.choice(np.array(extras, values.dtype), int(chosen.sum()))
+    return values
+
+
+def draw_truth(rng: np.random.Generator, count: int, dtype: str, regime: str) -> Array:
+    """Half false. The true values include those that a cast, a sign test or a comparison would lose."""
+    if regime == "zeros":
+        return np.zeros(count, dtype)
+    if is_float(dtype):
+        true = [1, 1, -2, 0.25, 256, np.nan, -np.inf, float(np.finfo(dtype).smallest_subnormal)]
+        choices = true + [0, 0, 0, -0.0] * 2
+    else:
+        limits = np.iinfo(dtype)
+        true = [
+            value
+            for value in (1, 2, -1, 128, 256, 2**32, limits.min)
+            if value and limits.min <= value <= limits.max
+        ]
+        choices = true + [0] * len(true)
+    return rng.choice(np.array(true if regime == "positive" else choices, dtype), count)

@@ -1,0 +1,138 @@
+"""One case on one backend: the worker runs it, and the judge outside gives the verdict."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+import numpy as np
+
+from opconform.backend.claims import Route
+from opconform.backend.messages import Invocation, LoadFailure, Observation, Trial
+from opconform.backend.process import Limits, Worker, WorkerLost
+from opconform.cases.case import Case
+from opconform.cases.primer import primer_call
+from opconform.check.subject import Subject
+from opconform.judge.observation import judge_observation
+from opconform.judge.oracle import Oracle
+from opconform.judge.verdict import Verdict
+from opconform.tensors.containers import arrays_of, is_sparse, values_of
+from opconform.tensors.convert import to_dense
+
+_HUGE_SHAPE = 1 << 24
+_LARGE = 50_000
+# A first call may load or build things without visibly compiling, and a large case may take a slow kernel long.
+_PATIENCE_AT_FIRST = 3
+_PATIENCE_WHEN_LARGE = 6
+_PATIENCE_AFTER_HANG = 0.15
+
+
+class Examiner:
+    def __init__(self, subject: Subject, limits: Limits) -> None:
+        self.subject = subject
+        self._limits = limits
+        self._worker = Worker(limits, dirty_memory=True)
+        self._warm: set[Hashable] = set()
+        self._hanging: set[int] = set()
+
+    def __enter__(self) -> "Examiner":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.restart()
+
+    def restart(self) -> None:
+        """The next case gets a new process, which remembers nothing."""
+        self._worker.stop()
+
+    def route(self, case: Case) -> Route | None:
+        """The kernel for exactly this case. The harness's fallback only stands in for plain writes."""
+        claims, plain = self.subject.claims, not case.destinations
+        if "reversed" in case.layouts.values() and not self.subject.description.negative_strides:
+            return None
+        claim = claims.kernel(case.plan, case.requests, case.is_strided)
+        if claim and (plain or claim.takes_out):
+            return Route(claim, case.plan, densifies=False)
+        route = claims.route(case.plan) if plain and not case.layouts and not is_huge(case) else None
+        return route if route and route.densifies and "write" in route.claim.requests else None
+
+    def examine(self, case: Case, route: Route) -> Verdict:
+        inputs = tuple(map(to_dense, case.inputs)) if route.densifies else case.inputs
+        added_to = tuple(to.old if to.request == "add" else None for to in case.outputs)
+        oracle = Oracle(route.plan, inputs, added_to, self.subject.allowances)
+        trial = _trial(case, route, oracle, inputs)
+        try:
+            observation = self._observe(case, trial)
+        except WorkerLost as lost:
+            return self._lost(lost, trial)
+        if observation.device_is_dead:
+            self.restart()
+            return Verdict("crash", "crash", f"{observation.message}, and the device was unusable afterwards")
+        if trial.frugal and observation.raised == "memory":
+            return Verdict("declined", message="ran out of memory on a huge, nearly empty shape")
+        verdict = judge_observation(
+            oracle, observation, trial.call.requests, tuple(to.old for to in case.outputs)
+        )
+        if any(kind == "memory" for kind, _ in observation.faults):
+            self.restart()  # The write may have gone past the guard band too.
+        return verdict
+
+    def _observe(self, case: Case, trial: Trial) -> Observation:
+        if not self._worker.is_running:
+            self._warm.clear()
+            if isinstance(loaded := self._worker.load(self.subject.source), LoadFailure):
+                self.restart()
+                raise WorkerLost("crash", f"the backend loaded at first, but not again: {loaded.reason}")
+        kernel = trial.call.claim.number
+        signature = kernel, tuple(array.dtype for tensor in trial.call.inputs for array in arrays_of(tensor))
+        patience = 1 if signature in self._warm else _PATIENCE_AT_FIRST
+        if kernel in self._hanging:
+            patience = _PATIENCE_AFTER_HANG
+        if max(values_of(tensor).size for tensor in case.inputs) > _LARGE:
+            patience *= _PATIENCE_WHEN_LARGE
+        observation: Observation = self._worker.ask(
+            "trial", trial, timeout_s=self._limits.timeout_s * patience
+        )
+        self._warm.add(signature)
+        return observation
+
+    def _lost(self, lost: WorkerLost, trial: Trial) -> Verdict:
+        # Work in proportion to the shape is slow, not wrong: a csr sum may keep one slot per column.
+        if trial.frugal and (lost.out_of_memory or lost.status == "timeout"):
+            return Verdict("declined", message=f"on a huge, nearly empty shape, {lost}")
+        if lost.status == "timeout":
+            self._hanging.add(trial.call.claim.number)
+        return Verdict(lost.status, lost.status, str(lost))
+
+
+def is_huge(case: Case) -> bool:
+    return any(is_sparse(tensor) and max(tensor.shape) > _HUGE_SHAPE for tensor in case.inputs)
+
+
+def _trial(case: Case, route: Route, oracle: Oracle, inputs: tuple[object, ...]) -> Trial:
+    operator = case.operator
+    requests = tuple(to.request for to in case.outputs)
+    call = Invocation(route.claim, inputs, route.plan.attrs, requests, operator.returns_tuple)
+    primer = None
+    if case.primer and not route.densifies:
+        other_inputs, other_attrs = primer_call(case)
+        # The primer must stay inside the claim too.
+        stays = other_attrs is case.plan.attrs or route.claim.when is None
+        primer = replace(call, inputs=other_inputs, attrs=other_attrs if stays else call.attrs)
+    sizes = []
+    for info, expected in zip(route.plan.outputs, () if oracle.refusal else oracle.outputs(0), strict=False):
+        if info:
+            values, *indices = arrays_of(expected)
+            sizes += [values.size * np.dtype(info.dtype).itemsize, *(array.nbytes for array in indices)]
+    return Trial(
+        call=call,
+        input_names=operator.inputs,
+        output_names=operator.outputs if operator.returns_tuple else ("out",),
+        outs=tuple(to.old if to.over is None else to.over for to in case.outputs),
+        layouts={
+            name if name in operator.inputs or operator.returns_tuple else "out": v
+            for name, v in case.layouts.items()
+        },
+        primer=primer,
+        repeats=case.repeats,
+        result_bytes=tuple(sizes),
+        frugal=is_huge(case),
+    )

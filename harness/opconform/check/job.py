@@ -1,0 +1,158 @@
+"""A job: one backend on one storage combination and rule, in each dtype."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from opconform.backend.claims import Route, narrowing
+from opconform.cases.case import Case
+from opconform.cases.edits import with_dtype
+from opconform.cases.outline import Path
+from opconform.cases.profile import Profile
+from opconform.check.diagnosis import Diagnoser, is_well_formed
+from opconform.check.examiner import Examiner
+from opconform.check.failure import failure_of
+from opconform.check.known import KnownFailure
+from opconform.check.subject import Subject
+from opconform.check.supply import Supply
+from opconform.check.tally import Tally
+from opconform.errors import OperatorError
+from opconform.judge.verdict import Verdict
+from opconform.results.model import Check, Failure, Unit
+from opconform.tensors.convert import to_dense
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    subject: Subject
+    path: Path
+    dtypes: tuple[str, ...]
+    profile: Profile
+    seed: int
+    saved: tuple[Case, ...] = ()
+    known: tuple[KnownFailure, ...] = ()
+
+    def unit(self, dtype: str) -> Unit:
+        path = self.path
+        return Unit(
+            backend=self.subject.name,
+            op=path.operator.name,
+            storage=list(path.storage),
+            dtype=dtype,
+            rule=path.rule_number,
+        )
+
+
+@dataclass
+class Finding:
+    """The outcome for one dtype. It has no check if no call can take this path."""
+
+    unit: Unit
+    check: Check | None = None
+    failure: Failure | None = None
+
+
+@dataclass
+class JobRunner:
+    job: Job
+    examiner: Examiner
+    _causes: list[tuple[Case, Verdict, Failure]] = field(default_factory=list)
+
+    def run(self) -> Iterator[Finding]:
+        reachable = self.job.path.is_reachable()
+        for dtype in self.job.dtypes:
+            yield self._check(dtype) if reachable else Finding(self.job.unit(dtype))
+
+    def _check(self, dtype: str) -> Finding:
+        job, tally = self.job, Tally()
+        routes: dict[int, Route] = {}
+        known = [
+            entry for entry in job.known if entry.concerns(job.path.operator.name, job.path.storage, dtype)
+        ]
+        met = {entry.place: entry for entry in known if self._is_here(entry.counterexample, dtype)}
+        failure = None
+        for label, case in self._cases(dtype):
+            if (route := self.examiner.route(case)) is None:
+                continue
+            routes[route.claim.number] = route
+            if entry := self._listing(case, route):
+                tally.skipped += 1
+                met[entry.place] = entry
+                continue
+            verdict = self.examiner.examine(case, route)
+            if label != "echo" or verdict.failed:
+                tally.count(label, case, verdict)
+            if verdict.failed:
+                failure = self._failure(label, case, route, verdict)
+                break
+        fields = (
+            tally.fields()
+            | self._service(list(routes.values()))
+            | _status(tally, failure, list(met.values()))
+        )
+        return Finding(job.unit(dtype), Check(**dict(job.unit(dtype)), **fields), failure)
+
+    def _is_here(self, case: Case, dtype: str) -> bool:
+        return self.job.path.holds(case.plan) and case.plan.dtype == dtype
+
+    def _listing(self, case: Case, route: Route | None = None) -> KnownFailure | None:
+        """A fault of the dense kernel is known also where that kernel stands in for a sparse one."""
+        if route and route.densifies and self.job.known:
+            case = Case(
+                case.operator,
+                tuple(map(to_dense, case.given)),
+                {name: route.plan.attrs[name] for name in case.attrs},
+                case.wrt,
+            )
+        return next((entry for entry in self.job.known if entry.covers(case)), None)
+
+    def _cases(self, dtype: str) -> Iterator[tuple[str, Case]]:
+        job = self.job
+        yield from (("saved", case) for case in job.saved if self._is_here(case, dtype))
+        # What failed in another dtype is tried next, so that one cause is shrunk and reported once.
+        for case, _, _ in list(self._causes):
+            with suppress(OperatorError):
+                if self._is_here(echo := with_dtype(case, dtype), dtype) and is_well_formed(echo):
+                    yield "echo", echo
+        supply, is_served = Supply(job.subject, job.path, job.profile, job.seed), False
+        for claim in supply.kernels(dtype):
+            for label, case in supply.for_kernel(claim, dtype):
+                route = self.examiner.route(case)
+                if route and route.claim == claim:
+                    is_served = True
+                    yield label, case
+        dense = ("dense",) * len(job.path.storage)
+        if not is_served and job.subject.claims.candidates(job.path.operator, dense, dtype, native=True):
+            yield from supply.for_fallback(dtype)
+
+    def _failure(self, label: str, case: Case, route: Route, verdict: Verdict) -> Failure:
+        for _, earlier, failure in self._causes:
+            if label in ("echo", "saved") and earlier.family == verdict.family:
+                return failure
+        diagnosis = Diagnoser(
+            self.examiner, case, verdict, lambda tried: bool(self._listing(tried, self.examiner.route(tried)))
+        ).diagnose()
+        failure = failure_of(diagnosis, self.job.subject, route)
+        self._causes.append((diagnosis.case, diagnosis.verdict, failure))
+        return failure
+
+    def _service(self, routes: list[Route]) -> dict[str, Any]:
+        claims = [narrowing(route.claim, self.job.path.operator) for route in routes if not route.densifies]
+        return {
+            "served": "native" if claims else "fallback" if routes else "none",
+            "claim": " | ".join(dict.fromkeys(claims)) if claims and all(claims) else None,
+            "emulated": self.job.subject.description.emulated,
+        }
+
+
+def _status(tally: Tally, failure: Failure | None, known: list[KnownFailure]) -> dict[str, Any]:
+    if failure:
+        return {"status": failure.status, "reason": failure.message}
+    if known:
+        return {"status": "known", "reason": "; ".join(entry.listed.reason for entry in known)}
+    declined = tally.decline_reason and f"declined {tally.declined} cases: {tally.decline_reason}"
+    # A kernel that declines all but the cases with nothing to compute has shown nothing.
+    if tally.nontrivial or (tally.cases and not tally.declined):
+        return {"status": "pass", "reason": declined}
+    return {"status": "unsupported", "reason": declined or "no kernel"}

@@ -1,0 +1,88 @@
+"""Running jobs in several processes, each with its own worker."""
+
+import multiprocessing
+import signal
+import time
+import traceback
+from collections import deque
+from collections.abc import Generator, Sequence
+from multiprocessing.connection import Connection, wait
+from typing import NoReturn
+
+from opconform.backend.limits import end_with_parent
+from opconform.backend.process import Limits
+from opconform.check.examiner import Examiner
+from opconform.check.job import Finding, Job, JobRunner
+from opconform.errors import InputError
+
+
+class RunnerLost(Exception):
+    """A process of the harness itself died, as when the system runs out of memory."""
+
+
+def run_jobs(
+    jobs: Sequence[Job], processes: int, limits: Limits, deadline: float | None
+) -> Generator[Finding, None, None]:
+    """Findings as they come, until all are in or the deadline passes. Closing it ends every process."""
+    # Forked runners inherit the jobs and the imports, which saves a second each.
+    context = multiprocessing.get_context("fork")
+    waiting, runners = deque(range(len(jobs))), {}
+    try:
+        for _ in range(min(processes, len(jobs))):
+            ours, theirs = context.Pipe()
+            runners[ours] = context.Process(target=_serve, args=(theirs, jobs, limits), daemon=True)
+            runners[ours].start()
+            theirs.close()
+            ours.send(waiting.popleft())
+        busy = list(runners)
+        while busy and (deadline is None or time.monotonic() < deadline):
+            for connection in wait(busy, None if deadline is None else deadline - time.monotonic()):
+                assert isinstance(connection, Connection)
+                if finding := _receive(connection):
+                    yield finding
+                elif waiting:
+                    connection.send(waiting.popleft())
+                else:
+                    busy.remove(connection)
+    finally:
+        for runner in runners.values():
+            runner.terminate()
+        for connection, runner in runners.items():
+            runner.join(3)
+            runner.kill()
+            connection.close()
+
+
+def _receive(connection: Connection) -> Finding | None:
+    try:
+        message: Finding | Exception | None = connection.recv()
+    except (EOFError, OSError):
+        raise RunnerLost("a process of the harness died; the machine may be out of memory") from None
+    if isinstance(message, Exception):
+        raise message
+    return message
+
+
+def _leave(*_: object) -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise SystemExit
+
+
+def _serve(connection: Connection, jobs: Sequence[Job], limits: Limits) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, _leave)
+    end_with_parent(signal.SIGTERM)
+    try:
+        job = jobs[connection.recv()]
+        while True:
+            with Examiner(job.subject, limits) as examiner:
+                while job.subject is examiner.subject:
+                    for finding in JobRunner(job, examiner).run():
+                        connection.send(finding)
+                    vars(job.path).pop("outlines", None)
+                    connection.send(None)
+                    job = jobs[connection.recv()]
+    except (EOFError, BrokenPipeError):
+        pass
+    except Exception as error:
+        connection.send(error if isinstance(error, InputError) else RuntimeError(traceback.format_exc()))

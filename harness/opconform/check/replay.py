@@ -1,0 +1,36 @@
+"""Running saved cases again, just as they are."""
+
+from collections.abc import Iterator, Sequence
+
+from opconform.backend.process import Limits
+from opconform.cases.case import Case
+from opconform.check.diagnosis import Diagnosis
+from opconform.check.examiner import Examiner
+from opconform.check.failure import failure_of
+from opconform.check.subject import Subject
+from opconform.judge.verdict import Verdict
+from opconform.results.model import Failure
+
+# A race does not show every time.
+_TRIES_WHEN_REPEATED = 5
+
+
+def replay(
+    subject: Subject, cases: Sequence[Case], limits: Limits
+) -> Iterator[tuple[Case, Verdict, Failure | None]]:
+    with Examiner(subject, limits) as examiner:
+        for case in cases:
+            route = examiner.route(case)
+            if route is None:
+                yield case, Verdict("declined", message="no kernel claims this case"), None
+                continue
+            for _ in range(_TRIES_WHEN_REPEATED if case.repeats > 1 else 1):
+                if (verdict := examiner.examine(case, route)).failed:
+                    break
+            if route.densifies and verdict.status == "pass":
+                verdict = Verdict("pass", message="by dense fallback")
+            yield (
+                case,
+                verdict,
+                failure_of(Diagnosis(case, verdict, []), subject, route) if verdict.failed else None,
+            )

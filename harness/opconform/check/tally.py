@@ -1,0 +1,71 @@
+"""The evidence that one check gathers."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from opconform.cases.case import Case
+from opconform.judge.verdict import Accuracy, Verdict
+from opconform.results.model import Coverage
+from opconform.tensors.containers import values_of
+
+_MOST_VALUES_LISTED = 40
+
+
+@dataclass
+class Tally:
+    cases: int = 0
+    nontrivial: int = 0
+    declined: int = 0
+    skipped: int = 0
+    decline_reason: str | None = None
+    accuracy: Accuracy = field(default_factory=Accuracy)
+    _classes: Counter[str] = field(default_factory=Counter)
+    _requests: Counter[str] = field(default_factory=Counter)
+    _layouts: Counter[str] = field(default_factory=Counter)
+    _attributes: dict[str, set[str]] = field(default_factory=dict)
+    _largest: int = 0
+
+    def count(self, label: str, case: Case, verdict: Verdict) -> None:
+        if verdict.status == "declined":
+            self.declined += 1
+            self.decline_reason = self.decline_reason or verdict.message
+            return
+        self.cases += 1
+        self.nontrivial += not verdict.trivial
+        self.accuracy.include(verdict.accuracy)
+        self._classes[label] += 1
+        self._requests.update(set(case.requests))
+        self._layouts.update(set(case.layouts.values()) or ["contiguous"])
+        self._largest = max(self._largest, *(values_of(tensor).size for tensor in case.inputs))
+        for name, value in case.plan.attrs.items():
+            if len(seen := self._attributes.setdefault(name, set())) < _MOST_VALUES_LISTED:
+                seen.add(str(value))
+
+    def fields(self) -> dict[str, Any]:
+        """For a `Check`."""
+        counts = {
+            "cases": self.cases,
+            "nontrivial": self.nontrivial,
+            "declined": self.declined,
+            "skipped": self.skipped,
+        }
+        if not self.cases:
+            return counts
+        accuracy = self.accuracy
+        return counts | {
+            "worst_ulps": _short(accuracy.ulps),
+            "worst_share_of_bound": _short(accuracy.share_of_bound),
+            "share_freed": _short(accuracy.freed / max(accuracy.elements, 1)),
+            "coverage": Coverage(
+                classes=dict(self._classes),
+                requests=dict(sorted(self._requests.items())),
+                layouts=dict(sorted(self._layouts.items())),
+                attributes={name: sorted(seen) for name, seen in self._attributes.items()},
+                largest=self._largest,
+            ),
+        }
+
+
+def _short(number: float) -> float:
+    return float(f"{min(number, 1e300):.3g}")

@@ -1,0 +1,172 @@
+"""The commands. Each imports what it needs when it runs, so that the light ones start fast."""
+
+import io
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from opconform.cli import options
+from opconform.errors import InputError, suggestion
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            context.exit(super().invoke(context) or 0)
+        except InputError as error:
+            from opconform.report.text import printable
+
+            click.echo(f"Error: {printable(error)}", err=True)
+            context.exit(2)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            context.exit(3)
+        finally:
+            signal.signal(signal.SIGTERM, previous)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(package_name="opconform")
+def main() -> None:
+    """Is a tensor kernel right, and how fast is it?
+
+    Exit status: 2 for bad usage or input; 1 for any fail, crash or timeout; 3 if a named backend is
+    unavailable or had nothing checked, or the run is incomplete; else 0.
+    """
+
+
+@main.command()
+@options.selection
+@options.checking
+@options.out_file("check.json")
+def check(out: Path, **given: Any) -> int:
+    """Check backends against the specs. An operator includes its backward pass."""
+    from opconform.cli.running import Command
+
+    command = Command(given, out)
+    command.check()
+    return command.finish()
+
+
+@main.command()
+@options.selection
+@options.timing
+@options.out_file("bench.json")
+def bench(out: Path, **given: Any) -> int:
+    """Time the specs' workloads, and judge what the timed calls return."""
+    from opconform.cli.running import Command
+
+    command = Command(given, out)
+    command.bench(command.bench_options(must_match=True))
+    return command.finish()
+
+
+@main.command()
+@options.selection
+@options.checking
+@options.timing
+@options.out_directory
+def run(out: Path, **given: Any) -> int:
+    """Check, time and report. With no operator or tag, it covers the tag `core`."""
+    from opconform.cli.running import Command
+
+    if not given["ops"] and not given["tags"]:
+        given["tags"] = ("core",)
+    command = Command(given, out / "results.json")
+    timing = command.bench_options(must_match=False)
+    command.check()
+    if command.results.complete:
+        command.bench(timing)
+    status = command.finish()
+    from opconform.report.html import write_report
+
+    click.echo(f"Report: {write_report(command.results, out).resolve()}")
+    return status
+
+
+@main.command()
+@click.argument("files", nargs=-1, required=True, type=_FILE, metavar="FILE...")
+@options.out_directory
+@click.option("--merged", type=_FILE, help="Also write the merged results to this file.")
+def report(files: tuple[Path, ...], out: Path, merged: Path | None) -> None:
+    """Write results files as one page of HTML, DIR/index.html."""
+    from opconform.results.storage import merge, read_results, write_results
+
+    results = merge([read_results(path) for path in files])
+    if merged:
+        write_results(results, merged)
+    from opconform.report.html import write_report
+
+    click.echo(f"Report: {write_report(results, out).resolve()}")
+
+
+@main.command("list")
+def list_() -> None:
+    """List the operators and the installed backends."""
+    from opconform.cli.listing import list_everything
+
+    list_everything()
+
+
+@main.command()
+@click.argument("op")
+def show(op: str) -> None:
+    """Show an operator's rules, and the signature of its kernels."""
+    from opconform.cli import showing
+
+    showing.show(op)
+
+
+@main.command()
+@click.argument("files", nargs=-1, required=True, type=_FILE, metavar="FILE...")
+@options.backends
+@options.limits
+def replay(
+    files: tuple[Path, ...], backends: tuple[str, ...], timeout: float, memory_limit: int | None
+) -> int:
+    """Run saved cases again."""
+    from opconform.backend.process import Limits
+    from opconform.cli.replaying import replay_files
+
+    return replay_files(files, backends, Limits(timeout, memory_limit or Limits.memory_mib))
+
+
+@main.command()
+@click.argument("results_file", type=_FILE, metavar="RESULTS")
+@click.option("--backend", "-b", metavar="NAME", help="Whose failures, if several backends failed.")
+@click.option(
+    "--out", type=_FILE, help="The file to add to.  [default: NAME.known.yaml beside a backend file]"
+)
+def known(results_file: Path, backend: str | None, out: Path | None) -> None:
+    """Draft known failures from a results file. Entries that are already there stay."""
+    from opconform.check.drafting import draft_known
+    from opconform.results.storage import read_results
+
+    results = read_results(results_file)
+    sources = {entry.name: entry.source for entry in results.backends}
+    failing = sorted({failure.backend for failure in results.failures if failure.op})
+    if backend is None and len(failing) != 1:
+        raise InputError(
+            f"choose a --backend from {', '.join(failing)}" if failing else f"{results_file}: no case failed"
+        )
+    name = next((name for name, source in sources.items() if backend == source), backend or failing[0])
+    if name not in failing:
+        raise InputError(f"{results_file}: no case failed on '{name}'.{suggestion(name, failing)}")
+    if out is None and not sources.get(name, "").endswith(".py"):
+        raise InputError(f"give --out: {name} is not a backend file, so there is no place beside it")
+    out = out or Path(sources[name]).with_suffix(".known.yaml")
+    added = draft_known([failure for failure in results.failures if failure.backend == name], out)
+    click.echo(
+        f"Added {added} to {out}. Give each entry its reason, and check that its `when` is no wider than the fault."
+    )

@@ -1,0 +1,260 @@
+"""Bounds for ufuncs: basic operations, library functions and comparisons."""
+
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from opconform.judge.bounds.array import RULES, Bounded, History, after, rule
+from opconform.tensors.containers import Array
+
+# A kernel may apply the factors of a product in another order, and scale up what underflowed first.
+_REGROUPED_UNDERFLOW = 2.0**12
+
+
+def _settled(
+    value: Array, radius: Array, operands: Sequence[Bounded], history: History, free: Any = False
+) -> Bounded:
+    """NaN and the infinities are exact, unless an operand was free. So is what an infinite operand decides."""
+    if np.any(free) or not np.isfinite(radius).all():
+        special = reduce(np.logical_or, [~np.isfinite(x.value) for x in operands], ~np.isfinite(value))
+        radius = np.where(special, 0, radius)
+        free = reduce(np.logical_or, [x.radius == np.inf for x in operands], free | np.isnan(radius))
+        radius = np.where(free, np.inf, radius)
+    return Bounded(value, radius, history, operands[0].arithmetic)
+
+
+def _reach(x: Bounded) -> Array:
+    return np.abs(x.value) + x.radius if x.history.steps else np.abs(x.value)
+
+
+def _may_be_zero(x: Bounded) -> Any:
+    """Where rounding leaves even the sign open."""
+    return (x.radius > 0) & (x.radius >= np.abs(x.value)) if x.history.steps else False
+
+
+def _underflow(a: Bounded, b: Bounded) -> Any:
+    regrouped = a.history.steps or b.history.steps
+    return a.arithmetic.underflow * (
+        _REGROUPED_UNDERFLOW if regrouped and not a.arithmetic.flush_to_zero else 1
+    )
+
+
+def _add(ufunc: np.ufunc, a: Bounded, b: Bounded) -> Bounded:
+    a, b, arithmetic = a.as_operand(), b.as_operand(), a.arithmetic
+    # Each side may pass through every partial sum of the other, as when a kernel accumulates into `out`.
+    radius = _reach(a) * (arithmetic.unit * b.history.terms) + _reach(b) * (arithmetic.unit * a.history.terms)
+    inexact = a.history.steps or b.history.steps
+    if inexact:
+        radius = radius + a.radius + b.radius
+    if arithmetic.flush_to_zero:
+        radius = radius + arithmetic.underflow
+    whole = None if a.history.whole is None or b.history.whole is None else a.history.whole + b.history.whole
+    history = after((a, b), a.history.terms + b.history.terms - 1, whole)
+    history.sign_is_exact = not inexact and not arithmetic.flush_to_zero
+    return _settled(ufunc(a.value, b.value), radius, (a, b), history)
+
+
+RULES[np.add] = partial(_add, np.add)
+RULES[np.subtract] = partial(_add, np.subtract)
+
+
+@rule(np.multiply)
+def _multiply(a: Bounded, b: Bounded) -> Bounded:
+    a, b = a.as_operand(), b.as_operand()
+    value = a.value * b.value
+    radius, free = np.abs(value) * a.arithmetic.unit + _underflow(a, b), False
+    if a.history.steps or b.history.steps:
+        radius = radius + (np.abs(a.value) * b.radius + _reach(b) * a.radius) * (1 + a.arithmetic.unit)
+        if not np.isfinite(value).all():
+            free = (np.isinf(a.value) & _may_be_zero(b)) | (np.isinf(b.value) & _may_be_zero(a))
+    whole = None if a.history.whole is None or b.history.whole is None else a.history.whole * b.history.whole
+    return _settled(value, radius, (a, b), after((a, b), whole=whole), free)
+
+
+@rule(np.divide)
+def _divide(a: Bounded, b: Bounded) -> Bounded:
+    a, b = a.as_operand(), b.as_operand()
+    value, ulps = a.value / b.value, a.arithmetic.ulps["divide"]
+    rounding = 2 * ulps * a.arithmetic.unit
+    radius, free = np.abs(value) * rounding + _underflow(a, b) * max(ulps, 1), False
+    if a.history.steps or b.history.steps:
+        radius = radius + (a.radius + np.abs(value) * b.radius) / (np.abs(b.value) - b.radius) * (
+            1 + rounding
+        )
+        free = _may_be_zero(b) | ((b.value == 0) & _may_be_zero(a))
+    return _settled(value, radius, (a, b), after((a, b)), free)
+
+
+RULES[np.square] = lambda x: x * x
+RULES[np.reciprocal] = lambda x: 1 / x
+RULES[np.positive] = lambda x: x.copy()
+RULES[np.negative] = lambda x: Bounded(-x.value, x.radius.copy(), History(**vars(x.history)), x.arithmetic)
+RULES[np.absolute] = lambda x: Bounded(
+    np.abs(x.value), x.radius.copy(), History.covering([x.history]), x.arithmetic
+)
+RULES[np.degrees] = RULES[np.rad2deg] = lambda x: x * (180 / np.pi)
+RULES[np.radians] = RULES[np.deg2rad] = lambda x: x * (np.pi / 180)
+
+
+def ends(x: Bounded) -> tuple[Array, Array]:
+    """The least and the greatest that each element may be."""
+    free = x.radius == np.inf
+    return np.where(free, -np.inf, x.value - x.radius), np.where(free, np.inf, x.value + x.radius)
+
+
+def radius_covering(value: Array, candidates: Sequence[Array]) -> Array:
+    """The radius around `value` that holds every candidate. It is infinite where only some are NaN."""
+    radius = np.zeros(np.shape(value), np.result_type(value))
+    for candidate in candidates:
+        agrees = (candidate == value) | (np.isnan(candidate) & np.isnan(value))
+        radius = np.maximum(radius, np.where(agrees, 0, np.abs(candidate - value)))
+    return np.where(np.isnan(radius), np.inf, radius)
+
+
+def _at_corners(function: Callable[..., Array], operands: Sequence[Bounded]) -> tuple[Array, Array]:
+    """The value and radius of a function that is monotonic in each operand, before it rounds."""
+    value = np.asarray(function(*(x.value for x in operands)))
+    if not any(x.history.steps for x in operands):
+        return value, np.zeros(value.shape, value.dtype)
+    corners = product(*(ends(x) if x.history.steps else (x.value,) for x in operands))
+    radius = radius_covering(value, [function(*corner) for corner in corners])
+    return value, np.where(reduce(np.logical_or, [x.radius == np.inf for x in operands]), np.inf, radius)
+
+
+def _rounded(name: str, value: Array, radius: Array, operands: Sequence[Bounded]) -> Bounded:
+    arithmetic = operands[0].arithmetic
+    ulp = (np.abs(value) + radius) * (2 * arithmetic.unit) + arithmetic.underflow
+    radius = radius + np.where(np.isfinite(value), arithmetic.ulps[name] * ulp, 0)
+    return Bounded(value, radius, after(operands), arithmetic)
+
+
+def _monotonic(ufunc: np.ufunc, *operands: Bounded) -> Bounded:
+    taken = [x.as_operand() for x in operands]
+    return _rounded(ufunc.__name__, *_at_corners(ufunc, taken), taken)
+
+
+for _name in ("sqrt", "cbrt", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p"):
+    RULES[getattr(np, _name)] = partial(_monotonic, getattr(np, _name))
+for _name in ("arcsin", "arccos", "arctan", "sinh", "tanh", "arcsinh", "arccosh", "arctanh"):
+    RULES[getattr(np, _name)] = partial(_monotonic, getattr(np, _name))
+# Even functions rise away from 0, so the far end of a magnitude's interval covers what lies between.
+RULES[np.cosh] = lambda x: _monotonic(np.cosh, abs(x))
+RULES[np.hypot] = lambda a, b: _monotonic(np.hypot, abs(a), abs(b))
+
+
+def _wave(ufunc: np.ufunc, x: Bounded) -> Bounded:
+    """Sine and cosine have a slope of at most 1."""
+    x = x.as_operand()
+    return _rounded(ufunc.__name__, ufunc(x.value), x.radius, [x])
+
+
+RULES[np.sin] = partial(_wave, np.sin)
+RULES[np.cos] = partial(_wave, np.cos)
+
+
+@rule(np.tan)
+def _tan(x: Bounded) -> Bounded:
+    x = x.as_operand()
+    value, radius = _at_corners(np.tan, [x])
+    may_cross_pole = (x.radius > 0) & (x.radius >= np.abs(np.cos(x.value)))
+    return _rounded("tan", value, np.where(may_cross_pole, np.inf, radius), [x])
+
+
+@rule(np.power)
+def _power(base: Bounded, exponent: Bounded) -> Bounded:
+    base, exponent = base.as_operand(), exponent.as_operand()
+    value, radius = _at_corners(np.power, [base, exponent])
+    may_cross_pole = _may_be_zero(base) & (exponent.value - exponent.radius <= 0)
+    # A negative base gives a number only at whole exponents, which the corners step over.
+    may_hit_whole = (base.value < 0) & (exponent.radius > 0)
+    return _rounded(
+        "power", value, np.where(may_cross_pole | may_hit_whole, np.inf, radius), [base, exponent]
+    )
+
+
+def _selecting(function: Callable[..., Array], *operands: Bounded) -> Bounded:
+    """A monotonic function that makes no rounding error of its own."""
+    history = History.covering(x.history for x in operands)
+    return Bounded(*_at_corners(function, operands), history, operands[0].arithmetic)
+
+
+for _ufunc in (np.maximum, np.minimum, np.fmax, np.fmin, np.floor, np.ceil, np.trunc, np.rint):
+    RULES[_ufunc] = partial(_selecting, _ufunc)
+
+
+@rule(np.sign)
+def _sign(x: Bounded) -> Bounded:
+    if x.history.sign_is_exact:
+        return Bounded.lift(np.sign(x.value).astype(x.dtype), x.arithmetic)
+    return _selecting(np.sign, x)
+
+
+def _truth(may_be_true: Array, may_be_false: Array, like: Bounded) -> Any:
+    """Plain booleans where all is decided. Else 0 or 1, with ½ ± ½ where rounding could go either way."""
+    undecided = may_be_true & may_be_false
+    if not undecided.any():
+        return may_be_true
+    half = undecided.astype(like.arithmetic.wide) / 2
+    return Bounded(may_be_true - half, half, History(steps=1), like.arithmetic)
+
+
+def _compare(ufunc: np.ufunc, a: Bounded, b: Bounded) -> Any:
+    plain = ufunc(a.value, b.value)
+    if not (a.history.steps or b.history.steps):
+        return plain
+    (a_low, a_high), (b_low, b_high) = ends(a), ends(b)
+    undecided = (a_low <= b_high) & (b_low <= a_high) & (a.radius + b.radius > 0)
+    return _truth(plain | undecided, ~plain | undecided, a)
+
+
+for _ufunc in (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal):
+    RULES[_ufunc] = partial(_compare, _ufunc)
+
+
+def _classify(ufunc: np.ufunc, x: Bounded) -> Any:
+    x = x.as_operand()
+    plain, free = ufunc(x.value), x.radius == np.inf
+    return _truth(plain | free, ~plain | free, x)
+
+
+for _ufunc in (np.isnan, np.isinf, np.isfinite):
+    RULES[_ufunc] = partial(_classify, _ufunc)
+
+
+def possibilities(x: Bounded) -> tuple[Array, Array]:
+    """Where a condition may be true, and where it may be false."""
+    return (x.value != 0) | (x.radius > 0), (np.abs(x.value) <= x.radius) | (x.radius == np.inf)
+
+
+@rule(np.logical_not, np.invert)
+def _not(x: Bounded) -> Any:
+    may_be_true, may_be_false = possibilities(x)
+    return _truth(may_be_false, may_be_true, x)
+
+
+@rule(np.logical_and, np.bitwise_and)
+def _and(a: Bounded, b: Bounded) -> Any:
+    (a_true, a_false), (b_true, b_false) = possibilities(a), possibilities(b)
+    return _truth(a_true & b_true, a_false | b_false, a)
+
+
+@rule(np.logical_or, np.bitwise_or)
+def _or(a: Bounded, b: Bounded) -> Any:
+    (a_true, a_false), (b_true, b_false) = possibilities(a), possibilities(b)
+    return _truth(a_true | b_true, a_false & b_false, a)
+
+
+@rule("may_round")
+def _may_round(x: Bounded) -> Bounded:
+    arithmetic = x.arithmetic
+    limits = np.finfo(arithmetic.stored)
+    whole = x.history.whole
+    if arithmetic.stored == arithmetic.compute or (whole is not None and whole <= 2 ** (limits.nmant + 1)):
+        return x
+    reach = _reach(x)
+    radius = x.radius + reach * (float(limits.eps) / 2) + float(limits.smallest_subnormal)
+    overflows = (reach > float(limits.max)) & np.isfinite(x.value)
+    return _settled(x.value, radius, [x], after([x], x.history.terms), overflows)

@@ -1,0 +1,145 @@
+"""Bounds for reductions and matrix products. A sum gets γ(k)·Σ|terms|, which holds in any order."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from opconform.judge.bounds.array import RULES, Bounded, History, NoRule, after, lifted, rule
+from opconform.judge.bounds.elementwise import ends, radius_covering
+from opconform.tensors.containers import Array
+
+
+def _finite_parts(x: Bounded) -> tuple[Array, Array | None, Array | None]:
+    """Magnitudes and radii with 0 for what is not finite, and 1 where an element is free."""
+    magnitude = np.abs(x.value)
+    if not np.isfinite(magnitude).all():
+        magnitude = np.where(np.isfinite(magnitude), magnitude, 0)
+    if not x.history.steps:
+        return magnitude, None, None
+    free = x.radius == np.inf
+    if not free.any():
+        return magnitude + x.radius, x.radius, None
+    radius = np.where(free, 0, x.radius)
+    return magnitude + radius, radius, free.astype(radius.dtype)
+
+
+def _summed(
+    value: Array, radius: Array, magnitude: Array, free: Any, terms: Any, operands: list[Bounded]
+) -> Bounded:
+    arithmetic = operands[0].arithmetic
+    largest = float(np.max(magnitude, initial=0))
+    if not np.isfinite(value).all():
+        radius = np.where(np.isfinite(value), radius, 0)
+    if arithmetic.overflow_frees and not largest < float(arithmetic.largest) / 2:
+        free = free | ~(magnitude + radius < arithmetic.largest)
+    if np.any(free):
+        radius = np.where(free, np.inf, radius)
+    whole = largest if all(x.history.whole is not None for x in operands) else None
+    return Bounded(value, radius, after(operands, int(np.max(terms, initial=1)), whole), arithmetic)
+
+
+def _linear(total: Callable[[Array], Array], x: Bounded, terms: Any) -> Bounded:
+    """`total` adds up `terms` elements of its argument for each of its own."""
+    x = x.as_operand()
+    reach, radius, free = _finite_parts(x)
+    magnitude = total(reach)
+    bound = magnitude * x.arithmetic.growth(terms - 1)
+    if radius is not None:
+        bound = bound + total(radius)
+    if x.arithmetic.flush_to_zero:
+        bound = bound + terms * x.arithmetic.underflow
+    return _summed(total(x.value), bound, magnitude, free is not None and total(free) > 0, terms, [x])
+
+
+@rule("bilinear")
+def _bilinear(product: Callable[[Array, Array], Array], a: Bounded, b: Bounded, terms: Any) -> Bounded:
+    a, b = a.as_operand(), b.as_operand()
+    (a_reach, a_radius, a_free), (b_reach, b_radius, b_free) = _finite_parts(a), _finite_parts(b)
+    magnitude, value = product(a_reach, b_reach), product(a.value, b.value)
+    bound = magnitude * a.arithmetic.growth(terms) + 2 * terms * a.arithmetic.underflow
+    free: Any = False
+    if a_radius is not None:
+        bound = bound + product(a_radius, b_reach)
+    if b_radius is not None:
+        bound = bound + product(a_reach, b_radius)
+    if a_free is not None:
+        free = free | (product(a_free, np.ones_like(b_reach)) > 0)
+    if b_free is not None:
+        free = free | (product(np.ones_like(a_reach), b_free) > 0)
+    if (a_radius is not None or b_radius is not None) and np.isinf(value).any():
+        free = free | _infinity_meets_doubt(product, a, b)
+    return _summed(value, bound, magnitude, free, terms, [a, b])
+
+
+def _infinity_meets_doubt(product: Callable[[Array, Array], Array], a: Bounded, b: Bounded) -> Array:
+    """Where an infinity is multiplied by something that may round to zero, or change its sign."""
+    wide = a.arithmetic.wide
+    a_doubt, b_doubt = (((x.radius > 0) & (x.radius >= np.abs(x.value))).astype(wide) for x in (a, b))
+    a_infinite, b_infinite = (np.isinf(x.value).astype(wide) for x in (a, b))
+    return product(a_doubt, b_infinite) + product(a_infinite, b_doubt) > 0
+
+
+def _count(x: Bounded, axis: Any) -> int:
+    return x.size if axis is None else math.prod(x.shape[one] for one in np.atleast_1d(axis).astype(int))
+
+
+@rule(np.sum)
+def _sum(x: Bounded, axis: Any = None, *, keepdims: bool = False) -> Bounded:
+    return _linear(lambda array: np.sum(array, axis, keepdims=keepdims), x, _count(x, axis))
+
+
+RULES[np.add, "reduce"] = lambda x, axis=0, keepdims=False: _sum(x, axis, keepdims=keepdims)
+
+
+@rule(np.mean)
+def _mean(x: Bounded, axis: Any = None, *, keepdims: bool = False) -> Any:
+    return _sum(x, axis, keepdims=keepdims) / _count(x, axis)
+
+
+@rule(np.cumsum)
+def _cumsum(x: Bounded, axis: int | None = None) -> Bounded:
+    return _linear(lambda array: np.cumsum(array, axis), x, np.cumsum(np.ones(x.shape, np.int64), axis))
+
+
+@rule((np.add, "at"))
+def _add_at(target: Any, key: Any, given: Any) -> None:
+    if not isinstance(target, Bounded):
+        raise NoRule("np.add.at on a plain array (np.zeros_like(x, shape=…) makes one that can)")
+    terms = Bounded.lift(given, target.arithmetic)
+    # Where each term goes, as a flat position: one-dimensional add.at is many times faster.
+    cells = np.arange(target.size).reshape(target.shape)[key]
+
+    def scatter(array: Array) -> Array:
+        total = np.zeros(target.size, array.dtype)
+        np.add.at(total, cells.ravel(), np.broadcast_to(array, cells.shape).ravel())
+        return total.reshape(target.shape)
+
+    added = _linear(scatter, terms, np.bincount(cells.ravel(), minlength=target.size).reshape(target.shape))
+    is_zero = target.history == History(whole=0.0)
+    target[...] = added if is_zero else target + added
+
+
+@rule(np.matmul)
+def _matmul(a: Bounded, b: Bounded) -> Any:
+    return _bilinear(np.matmul, a, b, a.shape[-1])
+
+
+@rule(np.dot)
+def _dot(a: Any, b: Any) -> Any:
+    a, b = lifted(a, b)
+    return _bilinear(np.dot, a, b, a.shape[-1] if a.ndim and b.ndim else 1)
+
+
+def _extreme(function: Callable[..., Array], x: Bounded, axis: Any = None, **options: Any) -> Bounded:
+    """Monotonic, like the elementwise maximum. One free element frees its whole slice."""
+    value, *corners = (function(array, axis, **options) for array in (x.value, *ends(x)))
+    any_free = np.any(x.radius == np.inf, axis, keepdims=options.get("keepdims", False))
+    radius = np.where(any_free, np.inf, radius_covering(value, corners))
+    return Bounded(value, radius, History.covering([x.history]), x.arithmetic)
+
+
+RULES[np.max] = RULES[np.amax] = partial(_extreme, np.max)
+RULES[np.min] = RULES[np.amin] = partial(_extreme, np.min)

@@ -1,0 +1,37 @@
+"""The verdict on all that a kernel did: what it raised, what it touched and what it returned."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from opconform.backend.messages import Observation
+from opconform.judge.oracle import Oracle, Outputs
+from opconform.judge.outputs import judge_outputs
+from opconform.judge.verdict import Verdict
+
+
+def judge_observation(
+    oracle: Oracle, observation: Observation, requests: Sequence[str], prefilled: Outputs
+) -> Verdict:
+    if observation.raised == "unsupported":
+        return Verdict("declined", message=observation.message or "the kernel raised Unsupported")
+    if oracle.refusal is not None:
+        if observation.raised == "refusal" or (not observation.raised and set(requests) == {"null"}):
+            return Verdict("pass")
+        did = observation.message if observation.raised else "returned a result"
+        return Verdict("fail", "error", f"{did}, expected OperatorError: {oracle.refusal}")
+    if observation.raised == "refusal":
+        return Verdict("fail", "error", f"refused a valid call with OperatorError: {observation.message}")
+    if observation.raised:
+        return Verdict("fail", "exception", observation.message)
+    verdict = Verdict("pass")
+    for number, outputs in enumerate(observation.results):
+        verdict = judge_outputs(oracle, outputs, requests, prefilled)
+        if verdict.failed:
+            if number or len(observation.results) > 1:
+                verdict = replace(
+                    verdict, message=f"{verdict.message}. Repeats of the same call gave different results"
+                )
+            break
+    # A stray write explains a wrong value; otherwise the wrong value says more.
+    faults = [fault for fault in observation.faults if fault[0] == "memory" or not verdict.failed]
+    return Verdict("fail", *faults[0]) if faults else verdict

@@ -1,0 +1,123 @@
+"""What a call should give: the spec's reference, run with error bounds where the result is rounded."""
+
+from collections.abc import Callable, Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from opconform.errors import InputError, OperatorError
+from opconform.judge.bounds import Allowances, Arithmetic, Bounded
+from opconform.spec.evaluation import apply, evaluate_plainly, value_positions
+from opconform.spec.operator import resolve
+from opconform.spec.plan import Plan, densified
+from opconform.tensors.containers import Tensor, storage_of, values_of, with_values
+from opconform.tensors.convert import to_dense
+from opconform.tensors.dtypes import cast, is_float
+
+_EXTENDED_PRECISION_LIMIT = 20_000
+Outputs = tuple[Tensor | None, ...]
+
+
+class Oracle:
+    """The expected outputs of one call, in each form that the spec accepts.
+
+    `before` holds, for each output that is accumulated into, its old content. If the call falls back,
+    the expected outputs are dense whatever their storage type.
+    """
+
+    def __init__(self, plan: Plan, inputs: Sequence[Tensor], before: Outputs, allowances: Allowances) -> None:
+        self.plan = plan
+        self._native = plan if plan.rule else densified(plan)
+        self._inputs = inputs if plan.rule else [to_dense(tensor) for tensor in inputs]
+        self._before = before
+        self._allowances = allowances
+        self._forms = self._list_forms()
+        self._outputs: dict[int, Outputs] = {}
+        self.refusal: str | None = None
+        try:
+            self.outputs(0)
+        except OperatorError as error:
+            self.refusal = str(error)
+
+    @property
+    def form_count(self) -> int:
+        return len(self._forms)
+
+    def outputs(self, form: int) -> Outputs:
+        """The other forms are only evaluated for a result that the first one rejects."""
+        if form not in self._outputs:
+            with np.errstate(all="ignore"):
+                self._outputs[form] = self._evaluate(*self._forms[form])
+        return self._outputs[form]
+
+    def _list_forms(self) -> list[tuple[Callable[..., Any], dict[str, Any]]]:
+        if self._native is None:
+            raise InputError(f"{self.plan.signature} falls back, but its spec has no dense rule")
+        operator, attrs = self.plan.operator, self._native.attrs
+        functions, settings = [operator.reference(self._native.rule)], [attrs]
+        if is_float(self.plan.dtype):
+            functions += map(resolve, operator.direction.accuracy.equivalent)
+            if np.dtype(self.plan.dtype).itemsize == 2:
+                scalars = [name for name, kind in operator.spec.attributes.items() if kind.type == "scalar"]
+                rounded = {name: float(cast(attrs[name], self.plan.dtype)) for name in scalars}
+                settings += [attrs | rounded] if any(rounded[name] != attrs[name] for name in scalars) else []
+        return list(product(functions, settings))
+
+    def _evaluate(self, function: Callable[..., Any], attrs: dict[str, Any]) -> Outputs:
+        assert self._native is not None
+        operator = self.plan.operator
+        try:
+            if operator.direction.accuracy.exact or not is_float(self.plan.dtype):
+                results = evaluate_plainly(operator, self._native.rule, self._inputs, attrs)
+            else:
+                results = self._with_bounds(function, attrs)
+            self._require_planned_shapes(results)
+        except (OperatorError, MemoryError):
+            raise
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise InputError(
+                f"the reference of {self.plan.signature} failed on {self.plan.dtype}: {cause}"
+            ) from error
+        return tuple(
+            info and (result if old is None else self._accumulated(old, result))
+            for info, result, old in zip(self.plan.outputs, results, self._before, strict=True)
+        )
+
+    def _require_planned_shapes(self, results: Outputs) -> None:
+        assert self._native is not None
+        for info, result in zip(self._native.outputs, results, strict=True):
+            if info and (
+                result is None or (storage_of(result), tuple(result.shape)) != (info.stype, info.shape)
+            ):
+                raise ValueError(
+                    f"its result is not the {info.stype} tensor of shape {info.shape} that the spec says"
+                )
+
+    def _arithmetic(self) -> Arithmetic:
+        large = sum(values_of(tensor).size for tensor in self._inputs) > _EXTENDED_PRECISION_LIMIT
+        frees = self.plan.operator.direction.accuracy.overflow == "frees"
+        return Arithmetic.of(self.plan.dtype, self._allowances, frees, large)
+
+    def _with_bounds(self, function: Callable[..., Any], attrs: dict[str, Any]) -> Outputs:
+        arithmetic, inputs = self._arithmetic(), list(self._inputs)
+        for at in value_positions(self.plan.operator):
+            values = Bounded.lift(values_of(inputs[at]), arithmetic)
+            if (
+                self.plan.operator.direction.accuracy.non_finite == "open"
+                and not np.isfinite(values.value).all()
+            ):
+                values.radius[~np.isfinite(values.value)] = np.inf
+                values.history.steps = 1
+            inputs[at] = with_values(inputs[at], values)
+        numbers = {
+            name: Bounded.lift(value, arithmetic) for name, value in attrs.items() if isinstance(value, float)
+        }
+        return apply(function, inputs, attrs | numbers)
+
+    def _accumulated(self, old: Tensor, result: Tensor) -> Tensor:
+        if not is_float(old.dtype):
+            return to_dense(old) + to_dense(result)
+        # A kernel may finish its result, in the tensor's own type, before it adds.
+        return Bounded.lift(to_dense(result), self._arithmetic()).may_round() + to_dense(old)

@@ -1,0 +1,57 @@
+"""Judging all of a result but its values: type, shape, invariants and what it stores."""
+
+import numpy as np
+
+from opconform.judge.verdict import Fault
+from opconform.spec.expression import TensorInfo
+from opconform.tensors.containers import Array, Csr, Tensor, arrays_of, is_sparse, storage_of
+from opconform.tensors.convert import coordinates, stored_keys
+from opconform.tensors.dtypes import dtype_name
+from opconform.tensors.invariants import defect
+from opconform.tensors.text import shape_text
+
+
+def require_form(name: str, observed: Tensor | None, info: TensorInfo) -> None:
+    if observed is None:
+        raise Fault("storage", f"{name} is None, expected a {info.stype} tensor")
+    if storage_of(observed) != info.stype:
+        raise Fault("storage", f"{name} is {storage_of(observed)}, expected {info.stype}")
+    if problem := defect(observed):
+        raise Fault("structure", f"{name} is a malformed {info.stype} tensor: {problem}")
+    if dtype_name(observed.dtype) != info.dtype:
+        raise Fault("storage", f"{name} is {observed.dtype}, expected {info.dtype}")
+    if tuple(observed.shape) != info.shape:
+        raise Fault(
+            "storage", f"{name} has shape {shape_text(observed.shape)}, expected {shape_text(info.shape)}"
+        )
+
+
+def values_on_pattern(name: str, observed: Tensor, expected: Tensor, may_omit: bool, stores: str) -> Array:
+    """The observed values, laid out like the expected ones, with zeros for what was rightly left out."""
+    if not is_sparse(expected):
+        return observed.to_dense() if is_sparse(observed) else observed
+    if all(map(np.array_equal, arrays_of(observed)[1:], arrays_of(expected)[1:])):
+        return observed.data
+    allowed, stored = stored_keys(expected), stored_keys(observed)
+    limit = f"it {'may store only' if may_omit else 'must store exactly'} {stores}"
+    if len(extra := np.flatnonzero(~np.isin(stored, allowed))):
+        value = f" = {observed.data[extra[0]]}" if isinstance(observed, Csr) else ""
+        raise Fault(
+            "pattern", f"{name} stores {_entry(observed, extra[0])}{value}, but {limit} ({len(extra)} extra)"
+        )
+    if not may_omit:
+        missing = np.flatnonzero(~np.isin(allowed, stored))
+        raise Fault(
+            "pattern", f"{name} lacks {_entry(expected, missing[0])}, but {limit} ({len(missing)} missing)"
+        )
+    values = np.zeros(expected.data.shape, observed.dtype)
+    values[np.searchsorted(allowed, stored)] = observed.data
+    return values
+
+
+def _entry(tensor: Tensor, position: int) -> str:
+    return (
+        str(list(coordinates(tensor, position)))
+        if isinstance(tensor, Csr)
+        else f"row {tensor.indices[position]}"
+    )

@@ -1,0 +1,55 @@
+"""What the judge says about one case."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from opconform.tensors.containers import Tensor
+
+Status = Literal["pass", "declined", "fail", "crash", "timeout"]
+
+
+@dataclass
+class Accuracy:
+    """The worst error seen, over the elements that had a bound."""
+
+    ulps: float = 0.0
+    share_of_bound: float = 0.0
+    elements: int = 0
+    freed: int = 0
+
+    def include(self, other: "Accuracy") -> None:
+        self.ulps = max(self.ulps, other.ulps)
+        self.share_of_bound = max(self.share_of_bound, other.share_of_bound)
+        self.elements += other.elements
+        self.freed += other.freed
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    kind: str = ""
+    """Of a failure: value, non-finite, pattern, structure, storage, request, aliasing, memory, state, error,
+    exception, crash or timeout."""
+    message: str = ""
+    accuracy: Accuracy = field(default_factory=Accuracy)
+    trivial: bool = False
+    """Whether a kernel that returns zeros would have passed."""
+    expected: Tensor | None = None
+    observed: Tensor | None = None
+
+    @property
+    def failed(self) -> bool:
+        return self.status in ("fail", "crash", "timeout")
+
+    @property
+    def family(self) -> str:
+        """Failures of one family may well have one cause."""
+        return "value" if self.kind == "non-finite" else self.kind
+
+
+class Fault(Exception):
+    """Raised inside the judge at the first thing that is wrong."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind

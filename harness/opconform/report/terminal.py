@@ -1,0 +1,166 @@
+"""Results as lines for a terminal or a log."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from opconform.report.text import counted, declarations, duration, failure_notes, failure_title, printable
+from opconform.results.model import FAILING, BackendEntry, Check, Failure, Results
+from opconform.results.outcome import idle_backends, lacks_native_kernel, mean_speedups
+
+_STYLES = {"pass": "green", "known": "yellow", "unsupported": "dim", "unavailable": "yellow"} | dict.fromkeys(
+    FAILING, "bold red"
+)
+
+
+def new_console(stderr: bool = False) -> Console:
+    """It never reads markup, and never breaks a line, so that commands can be copied."""
+    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    if not console.is_terminal:
+        console.width = 160
+    return console
+
+
+def say(console: Console, *parts: str | tuple[str, str]) -> None:
+    """Each part is text, or text and a style."""
+    pieces = [(part, "") if isinstance(part, str) else part for part in parts]
+    console.print(Text.assemble(*((printable(text), style) for text, style in pieces)))
+
+
+def print_table(
+    console: Console, headings: Sequence[str], rows: Iterable[Sequence[str]], right: Collection[int] = ()
+) -> None:
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for at, heading in enumerate(headings):
+        table.add_column(
+            Text(printable(heading)), justify="right" if at in right else "left", overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*(Text(printable(cell), _STYLES.get(cell, "")) for cell in row))
+    for line in console.render_lines(table, pad=False):
+        text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
+        text.rstrip()
+        console.print(text)
+
+
+def print_failure(console: Console, failure: Failure) -> None:
+    say(console, (failure.status.upper(), "bold red"), "  ", (failure_title(failure), "bold"))
+    say(console, "  " + failure.message.replace("\n", "\n  "))
+    width = max((len(name) for name, _ in failure.tensors), default=0)
+    for name, text in failure.tensors:
+        say(console, f"    {name:<{width}}  {text}")
+    for note in failure_notes(failure):
+        say(console, f"  {note}")
+    if failure.replay:
+        say(console, "  ", (failure.replay, "cyan"))
+    console.print()
+
+
+def print_checks(console: Console, results: Results) -> None:
+    for failure in results.failures:
+        print_failure(console, failure)
+    for known in results.known_failures:
+        if not known.still_fails:
+            say(
+                console,
+                ("FIXED", "bold green"),
+                f"  {known.backend} · {known.op}: this known failure now passes: {known.reason}",
+            )
+            say(console, f"  Remove it from {known.place}\n")
+    for backend in results.backends:
+        if checks := [check for check in results.checks if check.backend == backend.name]:
+            _print_backend(console, backend, checks)
+
+
+def _print_backend(console: Console, backend: BackendEntry, checks: Sequence[Check]) -> None:
+    name = (backend.name, "bold")
+    if not backend.available:
+        say(
+            console,
+            name,
+            f": unavailable: {backend.reason}" if checks[0].status == "unavailable" else ": does not load",
+        )
+        return
+    statuses = Counter(
+        check.status for check in checks if check.status != "pass" or check.served != "fallback"
+    )
+    fallbacks = sum(check.status == "pass" and check.served == "fallback" for check in checks)
+    parts: list[str | tuple[str, str]] = [
+        name,
+        ": ",
+        (f"{statuses['pass']} pass", "green" if statuses["pass"] else ""),
+    ]
+    if fallbacks:
+        missing = sum(check.status == "pass" and lacks_native_kernel(check) for check in checks)
+        parts.append(
+            f", {fallbacks} pass by dense fallback"
+            + f" ({missing} for lack of a native kernel)" * bool(missing)
+        )
+    for status in (*FAILING, "known", "unsupported"):
+        if statuses[status] or status in ("known", "unsupported"):
+            parts += [", ", (f"{statuses[status]} {status}", _STYLES[status] if statuses[status] else "")]
+    cases, nontrivial = sum(check.cases for check in checks), sum(check.nontrivial for check in checks)
+    say(console, *parts, f" · {counted(cases, 'case')}, {nontrivial:,} not trivial")
+    if declined := [check for check in checks if check.declined]:
+        count = counted(sum(check.declined for check in declined), "case")
+        say(
+            console,
+            f"  {count} declined, which do not count as passed; {declined[0].op} {declined[0].reason}",
+        )
+    for note in declarations(backend):
+        say(console, f"  {note[0].upper()}{note[1:]}.")
+
+
+def print_benchmarks(console: Console, results: Results) -> None:
+    rows = [row for row in results.benchmarks if row.status not in ("unsupported", "unavailable")]
+    if rows:
+        print_table(
+            console,
+            ["operator", "workload", "backend", "median", "speed-up"],
+            (
+                [
+                    row.op,
+                    row.workload,
+                    row.backend,
+                    duration(row.median_s) if row.median_s else row.status,
+                    f"{row.speedup:.2f}×" if row.speedup and row.backend != row.baseline else "",
+                ]
+                for row in rows
+            ),
+            right=(3, 4),
+        )
+    for row in rows:
+        if row.status in FAILING:
+            say(
+                console,
+                (row.status.upper(), "bold red"),
+                f"  {row.backend} · {row.op} · workload {row.workload}\n  {row.reason}",
+            )
+    baseline = next((row.baseline for row in rows if row.baseline), "")
+    for backend, (mean, count) in mean_speedups(rows).items():
+        say(
+            console,
+            (backend, "bold"),
+            f": {mean:.2f}× {baseline} (geometric mean of {counted(count, 'workload')})",
+        )
+    skipped = Counter(
+        (row.backend, row.reason)
+        for row in results.benchmarks
+        if row.status in ("unsupported", "unavailable")
+    )
+    for (backend, reason), count in skipped.items():
+        say(console, (backend, "bold"), f": {counted(count, 'workload')} not timed: {reason}")
+
+
+def print_shortfalls(console: Console, results: Results, named: Collection[str]) -> None:
+    """Why a run without failures is still no success."""
+    if not results.complete:
+        reason = next((run.stopped for run in results.runs if run.stopped), "it did not finish")
+        missing = f"; {counted(len(results.not_run), 'check')} did not run" if results.not_run else ""
+        say(console, ("Incomplete", "bold yellow"), f": {reason}{missing}.")
+    failing = {row.backend for row in (*results.checks, *results.benchmarks) if row.status in FAILING}
+    for name in idle_backends(results, set(named) - failing) if results.complete else ():
+        say(console, ("Nothing ran", "bold yellow"), f" on {name}.")

@@ -1,0 +1,176 @@
+"""The results file, field by field. docs/formats.md is its manual."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+FORMAT = 1
+
+Status = Literal["pass", "fail", "crash", "timeout", "known", "unsupported", "unavailable"]
+FAILING = ("fail", "crash", "timeout")
+
+
+class Entry(BaseModel):
+    # Unknown fields are kept, so that adding one needs no new format.
+    model_config = ConfigDict(extra="allow", defer_build=True, allow_inf_nan=False)
+
+
+class Machine(Entry):
+    host: str = ""
+    """A digest of the host's name: enough to tell hosts apart, and fit to publish."""
+    cpu: str = ""
+    cores: int = 0
+    system: str = ""
+    versions: dict[str, str] = Field(default_factory=dict)
+
+
+class Run(Entry):
+    command: Literal["check", "bench"]
+    started: str
+    seconds: float = 0.0
+    seed: int
+    profile: str | None = None
+    selection: dict[str, list[str]] = Field(default_factory=dict)
+    machine: Machine = Field(default_factory=Machine)
+    stopped: str | None = None
+    """Why the run ended early."""
+
+
+class BackendEntry(Entry):
+    name: str
+    source: str = ""
+    available: bool = True
+    reason: str | None = None
+    device: str = "cpu"
+    emulated: bool = False
+    flush_to_zero: bool = False
+    ulps: dict[str, float] = Field(default_factory=dict)
+    copy_bytes_per_s: float | None = None
+
+
+class RuleEntry(Entry):
+    number: int | None
+    inputs: list[str]
+    outputs: list[str]
+    when: str = ""
+    stores: str = ""
+    requests: list[str] = Field(default_factory=list)
+
+
+class OperatorEntry(Entry):
+    name: str
+    summary: str = ""
+    description: str = ""
+    signature: str = ""
+    tags: list[str] = Field(default_factory=list)
+    rules: list[RuleEntry] = Field(default_factory=list)
+
+
+class Coverage(Entry):
+    classes: dict[str, int] = Field(default_factory=dict)
+    requests: dict[str, int] = Field(default_factory=dict)
+    layouts: dict[str, int] = Field(default_factory=dict)
+    attributes: dict[str, list[str]] = Field(default_factory=dict)
+    largest: int = 0
+    """The most values that one input stored."""
+
+
+class Unit(Entry):
+    """One backend, operator, storage combination, rule and dtype."""
+
+    backend: str
+    op: str
+    storage: list[str] = Field(default_factory=list)
+    dtype: str = ""
+    rule: int | None = None
+    """The native rule's number in the spec. None for calls that the spec lets fall back."""
+
+
+class Check(Unit):
+    status: Status
+    served: Literal["native", "fallback", "none"] = "none"
+    emulated: bool = False
+    cases: int = 0
+    nontrivial: int = 0
+    declined: int = 0
+    skipped: int = 0
+    """Cases inside the condition of a known failure."""
+    reason: str | None = None
+    claim: str | None = None
+    """What the kernels leave out."""
+    failure: str | None = None
+    worst_ulps: float | None = None
+    worst_share_of_bound: float | None = None
+    share_freed: float | None = None
+    coverage: Coverage | None = None
+
+
+class Failure(Entry):
+    id: str
+    backend: str
+    op: str
+    storage: list[str] = Field(default_factory=list)
+    dtypes: list[str] = Field(default_factory=list)
+    """The first is that of the counterexample."""
+    other_storage: list[list[str]] = Field(default_factory=list)
+    status: Literal["fail", "crash", "timeout"]
+    kind: str
+    kernel: str = ""
+    request: str = ""
+    message: str
+    tensors: list[tuple[str, str]] = Field(default_factory=list)
+    """The call as it is shown: pairs of a name and a line of text."""
+    clues: list[str] = Field(default_factory=list)
+    condition: str = ""
+    case: dict[str, Any] | None = None
+    """Left out when it is large; `file` always has it."""
+    expected: dict[str, Any] | None = None
+    observed: dict[str, Any] | None = None
+    file: str | None = None
+    replay: str | None = None
+    snippet: str | None = None
+
+
+class KnownFailureEntry(Entry):
+    backend: str
+    op: str
+    reason: str
+    place: str
+    still_fails: bool
+
+
+class Benchmark(Entry):
+    backend: str
+    op: str
+    workload: str
+    median_s: float | None
+    """None unless the status is pass: a wrong kernel gets no figure."""
+    status: Status = "pass"
+    reason: str | None = None
+    dtype: str = ""
+    storage: list[str] = Field(default_factory=list)
+    inputs: str = ""
+    tags: list[str] = Field(default_factory=list)
+    samples_s: list[float] = Field(default_factory=list)
+    first_call_s: float | None = None
+    upload_s: float | None = None
+    download_s: float | None = None
+    bytes: int | None = None
+    """Of the inputs and outputs, each counted once."""
+    speedup: float | None = None
+    """The baseline's median over this one's, from the same run."""
+    baseline: str | None = None
+    host: str = ""
+
+
+class Results(Entry):
+    format: int = FORMAT
+    complete: bool = True
+    runs: list[Run] = Field(default_factory=list)
+    backends: list[BackendEntry] = Field(default_factory=list)
+    operators: list[OperatorEntry] = Field(default_factory=list)
+    checks: list[Check] = Field(default_factory=list)
+    not_run: list[Unit] = Field(default_factory=list)
+    failures: list[Failure] = Field(default_factory=list)
+    known_failures: list[KnownFailureEntry] = Field(default_factory=list)
+    benchmarks: list[Benchmark] = Field(default_factory=list)

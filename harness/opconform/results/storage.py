@@ -1,0 +1,86 @@
+"""Reading, writing and merging results files."""
+
+import json
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from opconform.errors import InputError
+from opconform.files import read_limited, write_atomically
+from opconform.results.model import FAILING, FORMAT, Check, Results, Unit
+
+LIMIT_MIB = 512
+
+Item = TypeVar("Item")
+
+
+def write_results(results: Results, path: Path) -> None:
+    """One line for each check or benchmark, so that the file can be searched and compared by line."""
+    fields = []
+    for name, value in results.model_dump().items():
+        rows = ",\n  ".join(map(json.dumps, value)) if isinstance(value, list) else ""
+        fields.append(f' "{name}": ' + (f"[\n  {rows}\n ]" if rows else json.dumps(value)))
+    write_atomically(path, "{\n" + ",\n".join(fields) + "\n}\n")
+
+
+def read_results(path: Path) -> Results:
+    content = read_limited(path, LIMIT_MIB)
+    try:
+        data = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not a results file, or a damaged one: {error}") from None
+    if not isinstance(data, dict) or "format" not in data or not {"checks", "benchmarks"} & set(data):
+        raise InputError(f"{path}: not a results file: it needs `format`, and `checks` or `benchmarks`")
+    if data["format"] != FORMAT:
+        raise InputError(
+            f"{path}: has format {data['format']!r}, but this opconform reads {FORMAT}; upgrade opconform"
+        )
+    try:
+        return Results.model_validate(data)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(
+            f"{path}: damaged at {'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+        ) from None
+
+
+def unit_key(unit: Unit) -> Hashable:
+    return unit.backend, unit.op, tuple(unit.storage), unit.dtype, unit.rule
+
+
+def merge(parts: Sequence[Results]) -> Results:
+    """Where two files speak of one thing the later one wins, except that a pass never hides a failure."""
+    checks: dict[Hashable, Check] = {}
+    failures = []
+    for number, part in enumerate(parts):
+        prefix = f"{number + 1}." if sum(bool(other.failures) for other in parts) > 1 else ""
+        failures += [failure.model_copy(update={"id": prefix + failure.id}) for failure in part.failures]
+        for check in part.checks:
+            earlier = checks.get(unit_key(check))
+            if earlier is None or earlier.status not in FAILING:
+                checks[unit_key(check)] = check.model_copy(
+                    update={"failure": check.failure and prefix + check.failure}
+                )
+    return Results(
+        complete=all(part.complete for part in parts),
+        runs=[run for part in parts for run in part.runs],
+        backends=_latest((entry for part in parts for entry in part.backends), lambda entry: entry.name),
+        operators=_latest((entry for part in parts for entry in part.operators), lambda entry: entry.name),
+        checks=list(checks.values()),
+        not_run=_latest(
+            (unit for part in parts for unit in part.not_run if unit_key(unit) not in checks), unit_key
+        ),
+        failures=failures,
+        known_failures=_latest(
+            (k for part in parts for k in part.known_failures), lambda k: (k.backend, k.place)
+        ),
+        benchmarks=_latest(
+            (b for part in parts for b in part.benchmarks), lambda b: (b.backend, b.op, b.workload, b.host)
+        ),
+    )
+
+
+def _latest(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[Item]:
+    return list({key(item): item for item in items}.values())
