@@ -1,0 +1,18 @@
+"""The backends `cupy` and `cupy-emulated`, and the interface for checking other CUDA kernels the same way.
+
+The names exported here are the public interface. docs/gpu.md explains them.
+"""
+
+import importlib
+
+from opconform_cupy.runtime.cuda_kernel import CudaKernel
+from opconform_cupy.runtime.gpu import Gpu
+from opconform_cupy.runtime.kernel_set import KernelSet
+from opconform_cupy.runtime.real import CupyDevice
+
+__all__ = ["CudaKernel", "CupyDevice", "Gpu", "KernelSet", "backend", "emulated_backend"]
+
+_kernels = KernelSet(load=lambda: importlib.import_module(f"{__name__}.operators").kernels)
+
+backend = _kernels.backend("cupy")
+emulated_backend = _kernels.backend("cupy-emulated", emulated=True)
