@@ -14,7 +14,7 @@ attributes:
 shapes:
   - {data: "*s", output: "*s"}
 storage:
-  - {in: [any], out: [dense], when: stype == 'dense'}
+  - {in: [dense|csr|row_sparse], out: [dense], when: stype == 'dense'}
   - {in: [dense], out: [csr], when: stype == 'csr', pattern: exact, stores: the cells that are not zero}
   - {in: [dense], out: [row_sparse], pattern: exact, stores: the rows that are not all zero}
   - {in: [csr], out: [csr], when: stype == 'csr', pattern: same}

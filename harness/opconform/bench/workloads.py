@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from opconform.cases.case import Case
-from opconform.cases.drawing import stable_seed
 from opconform.cases.tensors import assemble, cell_size, given_infos, grid_of
+from opconform.cases.terms import stable_seed
 from opconform.errors import InputError, OperatorError
 from opconform.spec.expression import TensorInfo
 from opconform.spec.operator import Operator

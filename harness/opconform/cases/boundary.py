@@ -12,14 +12,18 @@ from opconform.backend.staging import LAYOUTS, STRIDED
 from opconform.cases import indices, patterns, values
 from opconform.cases.attribute_values import all_numbers, is_number
 from opconform.cases.case import PRIMERS
-from opconform.cases.drawing import Drawer, stable_seed
+from opconform.cases.drawing import Drawer
+from opconform.cases.lengths import focuses, geometries
 from opconform.cases.outline import Outline, Path, covering
 from opconform.cases.profile import Profile
 from opconform.cases.recipe import Recipe
+from opconform.cases.terms import stable_seed
 from opconform.tensors.dtypes import is_float
 
-# Multiples of every usual block and lengths just past one. The last passes 2048, where a float16 sum stalls.
-LONG_LENGTHS = (17, 64, 131, 1024, 4133)
+# Multiples of every usual block, and lengths just past one.
+LONG_LENGTHS = (17, 64, 131, 1024)
+# Past 2048, where a float16 sum stalls, and past a tile of 4096.
+LONGEST = 4133
 # Past what float32 can count; rows × columns past 2³¹ with 32-bit indices; past 2³².
 HUGE_LENGTHS = (2**24 + 9, 2**31 - 5, 2**32 + 7)
 FAR_LENGTH = 2**24 + 7
@@ -47,6 +51,16 @@ def boundary_recipes(drawer: Drawer, profile: Profile) -> list[Recipe]:
     return _seeded(recipes, "boundary")
 
 
+def share_of(recipes: Sequence[Recipe], turn: int, parts: int, keep_numeric: bool) -> list[Recipe]:
+    """Every `parts`-th recipe. With `keep_numeric`, also all whose outcome depends on the dtype."""
+
+    def is_numeric(recipe: Recipe) -> bool:
+        pins_number = recipe.label == "attributes" and bool(recipe.attrs)
+        return pins_number or recipe.label in ("values", "non-finite", "accumulation", "requests")
+
+    return [r for at, r in enumerate(recipes) if (at + turn) % parts == 0 or (keep_numeric and is_numeric(r))]
+
+
 def fallback_recipes() -> list[Recipe]:
     """For calls that the harness serves with the dense kernel, which has its own cases."""
     return _seeded([Recipe("fallback"), Recipe("fallback", values="whole", pattern="gaps")], "fallback")
@@ -58,7 +72,7 @@ def large_recipes(
     """The dtype that `leads` has every axis large in turn. The others take turns, each with its `turn`."""
     if not profile.large:
         return []
-    axes: list[int | None] = [*range(len(drawer.focuses))]
+    axes: list[int | None] = [*range(len(focuses(drawer.path)))]
     first = Recipe(
         "large", size="large", length=profile.large[0], values="whole", pattern="thick", indices="inside"
     )
@@ -68,7 +82,11 @@ def large_recipes(
     ]
     if leads:
         requests = cycle(("add", "inplace", "out"))
-        recipes += [replace(first, focus=focus, values="positive", repeats=4) for focus in axes]
+        repeated = replace(first, values="positive", repeats=4)
+        recipes += [
+            replace(repeated, outline=outline, focus=focus)
+            for outline, focus in product(geometries(drawer.path), axes)
+        ]
         recipes += [
             replace(first, request=next(requests), target=at, layout=layout)
             for at, layout in enumerate(("contiguous", "contiguous", "sliced"))
@@ -119,7 +137,7 @@ def _shapes(drawer: Drawer) -> Iterator[Recipe]:
         outline.form: outline for outline in drawer.path.outlines if len(outline.slots) <= 3
     }.values():
         yield Recipe("shapes", outline, size="square")
-    for focus in range(len(drawer.focuses)):
+    for focus in range(len(focuses(drawer.path))):
         yield Recipe("shapes", size="ones", focus=focus)
         yield Recipe("empty", size="zero", focus=focus)
         yield Recipe("empty", size="zero", focus=focus, request="out")
@@ -211,17 +229,19 @@ def _layouts(drawer: Drawer) -> Iterator[Recipe]:
 
 
 def _long(drawer: Drawer) -> Iterator[Recipe]:
-    requests = cycle(("write", "mixed", "write"))
-    for focus, length in product(range(len(drawer.focuses)), LONG_LENGTHS):
-        recipe = Recipe(
-            "long", size="long", focus=focus, length=length, pattern="thick", request=next(requests)
-        )
-        if length == LONG_LENGTHS[-1]:
-            recipe = replace(recipe, values="positive", indices="same", pattern="full", request="write")
-        yield recipe
+    requests, axes = cycle(("write", "mixed", "write")), range(len(focuses(drawer.path)))
+    for focus, length in product(axes, LONG_LENGTHS):
+        yield Recipe("long", size="long", focus=focus, length=length, pattern="thick", request=next(requests))
+    longest = Recipe(
+        "accumulation", size="long", length=LONGEST, values="positive", indices="same", pattern="full"
+    )
+    yield from (
+        replace(longest, outline=outline, focus=focus)
+        for outline, focus in product(geometries(drawer.path), axes)
+    )
 
 
 def _huge(drawer: Drawer) -> Iterator[Recipe]:
     if any(stype != "dense" for stype in drawer.path.storage):
-        for focus, length in product(range(len(drawer.focuses)), HUGE_LENGTHS):
+        for focus, length in product(range(len(focuses(drawer.path))), HUGE_LENGTHS):
             yield Recipe("huge", size="huge", focus=focus, length=length)

@@ -2,33 +2,59 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 
-from opconform.cases.outline import Outline, Slot
+from opconform.cases.outline import Outline, Path, Slot
 from opconform.cases.recipe import Recipe
+from opconform.errors import OperatorError
 from opconform.spec.expression import TensorInfo
 from opconform.spec.plan import Plan
 
 Focus = tuple[str, int]
 """A symbol, and its first (0) or last (-1) length."""
 
+_MOST_GEOMETRIES = 4
 _MOST_WORK_PER_ELEMENT = 48
 
 
-def focuses(outlines: Sequence[Outline]) -> list[Focus]:
+@lru_cache(maxsize=4)
+def focuses(path: Path) -> list[Focus]:
     """The axes that play different parts. Each gets its turn at being empty, long and large."""
     places: dict[str, set[int | None]] = {}
-    for outline in outlines:
-        if outline.form == outlines[0].form:
+    for outline in path.outlines:
+        if outline.form == path.outlines[0].form:
             for symbol, place in outline.slots:
                 places.setdefault(symbol, set()).add(place)
-    both_ends = len(places) == 1
-    return [
-        (symbol, end)
-        for symbol, seen in places.items()
-        for end in ((0, -1) if both_ends and 1 in seen else (-1,))
-    ]
+    if len(places) == 1 and 1 in next(iter(places.values())):
+        return [(symbol, end) for symbol in places for end in (0, -1)]
+    return [(symbol, -1) for symbol in places]
+
+
+def has_few_axes(outline: Outline) -> bool:
+    """Size then goes into long axes, as in real work."""
+    symbols = [symbol for symbol, _ in outline.slots]
+    return len(symbols) <= max(2, len(set(symbols)))
+
+
+@lru_cache(maxsize=4)
+def geometries(path: Path) -> list[Outline]:
+    """Outlines in which the axes meet in different ways: a sum over rows, over columns, and so on."""
+    pool = list(filter(has_few_axes, path.outlines)) or path.outlines
+    most, found = max(len(outline.slots) for outline in pool), {}
+    for outline in (outline for outline in pool if len(outline.slots) == most):
+        with suppress(OperatorError):
+            plan = outline.sample([2, 3, 5, 7, 11, 13][:most])
+            found.setdefault(
+                (
+                    *(info.shape for info in plan.inputs),
+                    *(i and i.size for i in (plan.forward or plan).outputs),
+                ),
+                outline,
+            )
+    return list(found.values())[:_MOST_GEOMETRIES] or pool[:1]
 
 
 def slot_of(slots: Sequence[Slot], focus: Focus) -> int | None:
@@ -56,30 +82,19 @@ def draw_lengths(rng: np.random.Generator, recipe: Recipe, count: int, focus: in
     return lengths
 
 
-def hinted(rng: np.random.Generator, lengths: Sequence[int], hints: Sequence[float]) -> list[int]:
+def hinted(
+    rng: np.random.Generator, lengths: Sequence[int], hints: Sequence[float], keep: int | None
+) -> list[int]:
     """Move some lengths to where a kernel's own condition, with these numbers in it, may come true."""
     usable = [int(hint) for hint in hints if 1 <= hint <= 1 << 20 and hint == int(hint)] or [1]
     moved = []
-    for length in lengths:
-        hint, other = map(int, rng.choice(usable, 2))
+    for at, (length, draws) in enumerate(
+        zip(lengths, rng.integers(1 << 30, size=(len(lengths), 3)).tolist(), strict=True)
+    ):
+        hint, other = usable[draws[0] % len(usable)], usable[draws[1] % len(usable)]
         multiple = -(-length // hint) * hint
-        moved.append(
-            int(
-                rng.choice(
-                    [
-                        length,
-                        length,
-                        length,
-                        multiple,
-                        multiple,
-                        hint,
-                        hint + length,
-                        multiple + other,
-                        lengths[0],
-                    ]
-                )
-            )
-        )
+        options = [length] * 4 + [multiple] * 3 + [hint, hint + length, multiple + other, lengths[0]]
+        moved.append(length if at == keep else options[draws[2] % len(options)])
     return moved
 
 

@@ -54,6 +54,17 @@ class Outline:
             raise OperatorError("no such tensor")
         return infer(operator, given, attrs, self.wrt)
 
+    def sample(self, lengths: Sequence[int]) -> Plan:
+        """With the first of every type, and an ordinary value for every number."""
+        spec = self.operator.spec
+        dtypes = {variable: allowed[0] for variable, allowed in spec.dtypes.items()}
+        numbers = {
+            name: all_numbers(kind, dtypes["T"])[0]
+            for name, kind in spec.attributes.items()
+            if is_number(kind)
+        }
+        return self.plan(lengths, dtypes, numbers)
+
     def features(self) -> list[tuple[str, Any]]:
         """What a list of cases should cover, alone and in pairs."""
         symbols = [symbol for symbol, _ in self.slots]
@@ -100,6 +111,18 @@ class Path:
         rules = self.operator.direction.storage
         return next((number for number, rule in enumerate(rules, 1) if rule is self.rule), None)
 
+    @cached_property
+    def key(self) -> tuple[object, ...]:
+        return self.operator.name, self.storage, self.rule_number
+
+    @property
+    def is_variation(self) -> bool:
+        """Whether it differs from another path only in inputs whose storage the rule says does not matter."""
+        words = self.rule.inputs if self.rule else ()
+        return any(
+            word == "any" and stype != "dense" for word, stype in zip(words, self.storage, strict=False)
+        )
+
     def is_reachable(self) -> bool:
         return next(self._outlines(), None) is not None
 
@@ -109,12 +132,6 @@ class Path:
 
     def _outlines(self) -> Iterator[Outline]:
         spec = self.operator.spec
-        dtypes = {variable: allowed[0] for variable, allowed in spec.dtypes.items()}
-        numbers = {
-            name: all_numbers(kind, dtypes["T"])[0]
-            for name, kind in spec.attributes.items()
-            if is_number(kind)
-        }
         for storage, number in product(self._given_storage(), range(len(spec.shapes))):
             for slots, ranks in self._slots(spec.shapes[number], storage):
                 for attrs, wrt in product(
@@ -122,7 +139,7 @@ class Path:
                 ):
                     outline = Outline(self.operator, number, slots, attrs, storage, wrt)
                     try:
-                        if self.holds(outline.plan([2] * len(slots), dtypes, numbers)):
+                        if self.holds(outline.sample([2] * len(slots))):
                             yield outline
                     except OperatorError:
                         continue

@@ -1,10 +1,11 @@
 """The random part of a check: Hypothesis draws recipes."""
 
 import os
+import random
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings, strategies
@@ -14,8 +15,9 @@ from opconform.backend.staging import LAYOUTS
 from opconform.cases import indices, patterns, values
 from opconform.cases.attribute_values import all_numbers, is_number
 from opconform.cases.case import PRIMERS
-from opconform.cases.drawing import Drawer, stable_seed
+from opconform.cases.drawing import Drawer
 from opconform.cases.recipe import Recipe
+from opconform.cases.terms import stable_seed
 
 _BATCH = 200
 
@@ -48,6 +50,7 @@ def _keep_out_of_the_working_directory() -> None:
     set_hypothesis_home_dir(f"{tempfile.gettempdir()}/opconform-hypothesis-{os.getuid()}")
 
 
+@lru_cache(maxsize=4)
 def _batch(number: int, count: int) -> list[Recipe]:
     _keep_out_of_the_working_directory()
     drawn: list[Recipe] = []
@@ -71,10 +74,12 @@ def _batch(number: int, count: int) -> list[Recipe]:
 
 
 def searched_recipes(drawer: Drawer, run_seed: int, count: int) -> Iterator[Recipe]:
+    """Hypothesis costs more than a case does, so an operator's paths and dtypes sample from shared batches."""
+    own = stable_seed(run_seed, drawer.path.key, drawer.dtype)
     for start in range(0, count, _BATCH):
-        number = stable_seed(run_seed, drawer.key, start)
-        for at, recipe in enumerate(_batch(number, min(_BATCH, count - start))):
-            yield _fitted(recipe, drawer, stable_seed(number, at))
+        batch = _batch(stable_seed(run_seed, drawer.path.operator.name, start), min(3 * count, _BATCH))
+        for at in random.Random(own).sample(range(len(batch)), min(count - start, len(batch))):
+            yield _fitted(batch[at], drawer, stable_seed(own, start, at))
 
 
 def _fitted(recipe: Recipe, drawer: Drawer, number: int) -> Recipe:

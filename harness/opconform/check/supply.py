@@ -8,15 +8,15 @@ import numpy as np
 from opconform.backend.claims import covers
 from opconform.backend.plugin import Claim
 from opconform.backend.staging import LAYOUTS, STRIDED
-from opconform.cases.boundary import boundary_recipes, fallback_recipes, large_recipes
+from opconform.cases.boundary import boundary_recipes, fallback_recipes, large_recipes, share_of
 from opconform.cases.case import Case
-from opconform.cases.drawing import Drawer, Terms
+from opconform.cases.drawing import Drawer
 from opconform.cases.outline import Path
 from opconform.cases.profile import Profile
 from opconform.cases.recipe import Recipe
 from opconform.cases.search import searched_recipes
+from opconform.cases.terms import Terms
 from opconform.check.subject import Subject
-from opconform.spec.evaluation import value_positions
 from opconform.spec.expression import numbers_in
 from opconform.spec.plan import Plan
 
@@ -35,7 +35,7 @@ class Supply:
     def for_kernel(self, claim: Claim, dtype: str) -> Iterator[tuple[str, Case]]:
         drawer = Drawer(self.path, dtype, self._terms(claim))
         # A kernel whose condition belongs to another rule would make every draw below run out of attempts.
-        if drawer.terms.hints is not None and not any(map(drawer.draw, _probes())):
+        if claim.when is not None and not any(map(drawer.draw, _probes())):
             return
         yield from _drawn(drawer, self._recipes(drawer, claim))
 
@@ -48,29 +48,31 @@ class Supply:
         yield from _drawn(Drawer(self.path, dtype, terms), iter(fallback_recipes()))
 
     def _terms(self, claim: Claim) -> Terms:
-        operator = self.path.operator
         layouts = [layout for layout in LAYOUTS if not (claim.contiguous and layout in STRIDED)]
         if not self.subject.description.negative_strides:
             layouts = [layout for layout in layouts if layout != "reversed"]
-        is_narrowed = claim.when is not None or any(
-            at not in value_positions(operator) for at, _ in claim.dtypes
-        )
-        hints = tuple(numbers_in(claim.when or "0")) if is_narrowed else None
+        hints = tuple(numbers_in(claim.when)) if claim.when else ()
         return Terms(lambda plan: covers(claim, plan), claim.requests, claim.takes_out, tuple(layouts), hints)
 
     def _recipes(self, drawer: Drawer, claim: Claim) -> Iterator[Recipe]:
         # By the claim and not by the selection, so that selecting changes no case.
         dtypes = [dtype for dtype in self.path.operator.dtypes if claim in self.kernels(dtype)]
         turn = dtypes.index(drawer.dtype)
-        boundary = boundary_recipes(drawer, self.profile)
-        yield from (
-            boundary
-            if self.profile.everything or turn == 0
-            else boundary[turn - 1 :: max(len(dtypes) - 1, 3)]
-        )
-        yield from searched_recipes(drawer, self.seed, self.profile.searched)
+        profile, boundary = self.profile, boundary_recipes(drawer, self.profile)
+        # A variation is thinned out if the same kernel gets the whole list on the path that it varies.
+        if self.path.is_variation and self._serves_plain_path(claim):
+            yield from share_of(boundary, turn, profile.parts * 2 - 1, keep_numeric=False)
+            return
+        yield from share_of(boundary, turn, profile.parts if turn else 1, profile.keep_numeric)
+        yield from searched_recipes(drawer, self.seed, profile.searched)
         is_narrowest = drawer.dtype == min(dtypes, key=lambda dtype: np.dtype(dtype).itemsize)
-        yield from large_recipes(drawer, self.profile, turn, turn == 0, is_narrowest)
+        yield from large_recipes(drawer, profile, turn, turn == 0, is_narrowest)
+
+    def _serves_plain_path(self, claim: Claim) -> bool:
+        words = self.path.rule.inputs if self.path.rule else ()
+        return all(
+            own in ("any", "dense") for own, word in zip(claim.storage, words, strict=True) if word == "any"
+        )
 
 
 def _probes() -> Iterator[Recipe]:

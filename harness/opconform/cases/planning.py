@@ -1,0 +1,150 @@
+"""From a recipe to the shapes, types and attributes of a call."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from opconform.cases import lengths
+from opconform.cases.attribute_values import is_number, ordinary_numbers
+from opconform.cases.indices import suits
+from opconform.cases.outline import Outline, Path
+from opconform.cases.recipe import Recipe
+from opconform.cases.tensors import possible_errors
+from opconform.cases.terms import Terms
+from opconform.errors import OperatorError
+from opconform.spec.plan import Plan
+from opconform.spec.shapes import terms_of
+
+Item = TypeVar("Item")
+
+_MOST_MISFITS = 8
+_MOST_REJECTIONS = 150
+_MOST_ELEMENTS = 1 << 21
+_MOST_ELEMENTS_BESIDE_HUGE = 4096
+
+
+def pick(rng: np.random.Generator, items: Sequence[Item]) -> Item:
+    return items[int(rng.random() * len(items))]
+
+
+@dataclass
+class Planner:
+    path: Path
+    dtype: str
+    terms: Terms
+    _pools: dict[object, list[Outline]] = field(default_factory=dict)
+
+    def plans(self, rng: np.random.Generator, recipe: Recipe) -> Iterator[Plan]:
+        """Calls that fit the recipe and the claim, until they have become hard to find."""
+        outlines, misfits, rejections = self._outlines(recipe), 0, 0
+        most_misfits = _MOST_MISFITS * (4 if recipe.bad_index else 1)
+        while outlines and misfits < most_misfits + rejections and rejections < _MOST_REJECTIONS:
+            stays = misfits < 3 and rejections < 16
+            outline = recipe.outline if recipe.outline and stays else pick(rng, outlines)
+            try:
+                plan = self._plan(rng, recipe, outline, rejections)
+            except OperatorError:
+                plan = None
+            if plan and self.path.holds(plan) and _suits(recipe, plan):
+                if not self.terms.admits(plan):
+                    rejections += 1
+                    continue
+                yield plan
+            misfits += 1
+
+    def _outlines(self, recipe: Recipe) -> list[Outline]:
+        is_sized = recipe.size in ("long", "large", "medium", "far", "huge")
+        focus = self._focus(recipe)
+        pinned = [
+            (name, repr(value)) for name, value in recipe.attrs if name in dict(self.path.outlines[0].attrs)
+        ]
+        key = is_sized, focus, tuple(pinned)
+        if key not in self._pools:
+            pool = [
+                outline
+                for outline in self.path.outlines
+                if all(repr(dict(outline.attrs)[name]) == value for name, value in pinned)
+                and (focus is None or lengths.slot_of(outline.slots, focus) is not None)
+            ]
+            self._pools[key] = (is_sized and list(filter(lengths.has_few_axes, pool))) or pool
+        return self._pools[key]
+
+    def _focus(self, recipe: Recipe) -> lengths.Focus | None:
+        focuses = lengths.focuses(self.path)
+        return None if recipe.focus is None else focuses[recipe.focus % len(focuses)]
+
+    def _plan(self, rng: np.random.Generator, recipe: Recipe, outline: Outline, rejections: int) -> Plan:
+        spec, hints = self.path.operator.spec, self.terms.hints if rejections > 1 else ()
+        others = {name: allowed for name, allowed in spec.dtypes.items() if name != "T"}
+        dtypes = {
+            name: self._other_dtype(rng, recipe, allowed, rejections) for name, allowed in others.items()
+        }
+        dtypes |= {"T": self.dtype, **dict(recipe.dtypes)}
+        numbers: dict[str, Any] = {
+            name: pick(rng, [*ordinary_numbers(kind, self.dtype), *hints])
+            for name, kind in spec.attributes.items()
+            if is_number(kind)
+        } | dict(recipe.attrs)
+        focus = self._focus(recipe)
+        slot = focus and lengths.slot_of(outline.slots, focus)
+        drawn = lengths.draw_lengths(rng, recipe, len(outline.slots), slot)
+        if recipe.size == "large":
+            drawn = lengths.grown(
+                drawn, slot, recipe.length, lambda tried: outline.plan(tried, dtypes, numbers)
+            )
+        elif recipe.size == "far":
+            form = spec.shapes[outline.form]
+            picks = {
+                term.text
+                for name, one in spec.inputs.items()
+                if one.index_into
+                for term in terms_of(form[name])
+            }
+            drawn = [9 if symbol in picks else n for n, (symbol, _) in zip(drawn, outline.slots, strict=True)]
+        if rejections > 1 and rejections % 4:
+            drawn = lengths.hinted(rng, drawn, hints, keep=slot if recipe.size == "zero" else None)
+        return outline.plan(drawn, dtypes, numbers)
+
+    def _other_dtype(
+        self, rng: np.random.Generator, recipe: Recipe, allowed: Sequence[str], rejections: int
+    ) -> str:
+        """One that can show what the recipe is for. If the kernel keeps refusing those, any."""
+        if recipe.request == "inplace" and self.dtype in allowed and rejections < 2:
+            return self.dtype  # Only an input of the values' own type can be overwritten.
+        if recipe.size in ("far", "huge"):
+            preferred = [
+                dtype
+                for dtype in allowed
+                if dtype == "int64" or (rejections and np.dtype(dtype).itemsize > 2)
+            ]
+        elif recipe.size == "large":
+            preferred = [dtype for dtype in allowed if np.dtype(dtype).itemsize >= 4]
+        else:
+            preferred = [dtype for dtype in allowed if suits(recipe.bad_index or recipe.indices, dtype)]
+        return pick(rng, preferred if preferred and (rejections < 40 or recipe.bad_index) else allowed)
+
+
+def _suits(recipe: Recipe, plan: Plan) -> bool:
+    tensors = lengths.tensors_of(plan)
+    if recipe.size == "huge":
+        is_huge = any(max(info.shape) >= recipe.length for info in plan.inputs)
+        return is_huge and max(map(lengths.footprint, tensors)) <= _MOST_ELEMENTS_BESIDE_HUGE
+    if recipe.size == "far":
+        indexed = [tensor.index_into for tensor in plan.operator.spec.inputs.values() if tensor.index_into]
+        is_far = any(plan.operator.evaluate(text, plan.names) >= recipe.length for text in indexed)
+        dense = [info.size for info in (*plan.inputs, *plan.outputs) if info and info.stype == "dense"]
+        return (
+            is_far
+            and recipe.length <= max(dense)
+            and max(map(lengths.footprint, tensors)) < 2 * recipe.length
+        )
+    if recipe.bad_index:
+        errors = [
+            e for e in possible_errors(plan) if e.before_truncation or not recipe.bad_index.startswith("just")
+        ]
+        # With nothing to compute, a kernel may return before it looks at an index.
+        if not errors or not all(info.size for info in tensors):
+            return False
+    return max(info.size for info in tensors) <= max(_MOST_ELEMENTS, 3 * recipe.length)
