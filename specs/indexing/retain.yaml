@@ -15,7 +15,7 @@ shapes:
   - {data: "n *s", indices: "*picks", output: "n *s"}
 assumes: [Floating indices are finite.]
 errors: &errors
-  - {out_of_range: indices, doc: An index outside 0…n−1.}
+  - {out_of_range: indices, doc: "An index outside 0…n−1, tested after truncation."}
 storage:
   - in: [row_sparse, dense]
     out: [row_sparse]

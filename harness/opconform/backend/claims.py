@@ -64,7 +64,7 @@ class ClaimIndex:
         if claim := self.kernel(plan):
             return Route(claim, plan, densifies=False)
         dense = None if plan.rule and plan.rule.densify == "never" else densified(plan)
-        claim = dense and self.kernel(dense)
+        claim = self.kernel(dense) if dense else None
         return Route(claim, dense, densifies=True) if claim and dense else None
 
 

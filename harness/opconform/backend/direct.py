@@ -16,7 +16,7 @@ from opconform.backend.requests import deliver, overlaps
 from opconform.errors import FallbackWarning, Unsupported
 from opconform.spec.catalog import Catalog, catalog
 from opconform.spec.plan import Plan
-from opconform.tensors.containers import Tensor, arrays_of, is_sparse, map_arrays, values_of, with_arrays
+from opconform.tensors.containers import Tensor, is_sparse, map_arrays, values_of
 from opconform.tensors.convert import from_dense, on_pattern, to_dense
 
 Outputs = tuple[Tensor | None, ...]
@@ -119,16 +119,14 @@ class Dispatcher:
         )
 
     def _placed(self, tensor: Tensor, claim: Claim) -> Tensor:
-        """A kernel's index arrays are always contiguous. Its values are if it asks, or if they are uploaded."""
         device = self.backend.device
-        values, *indices = arrays_of(tensor)
         if claim.contiguous or type(device) is not Device:
-            values = np.asarray(values, order="C")
-        return map_arrays(device.upload, with_arrays(tensor, [values, *map(np.ascontiguousarray, indices)]))
+            tensor = map_arrays(lambda array: np.asarray(array, order="C"), tensor)
+        return map_arrays(device.upload, tensor)
 
 
 def _kernel_may_write(inputs: Sequence[Tensor], outs: Outputs, requests: Sequence[str]) -> bool:
-    """Kernels are checked with an `out` that is apart from all else, or is exactly one input. No other is safe."""
+    """Kernels are only checked with an `out` that is apart from all else, or is exactly one input."""
     for at, (out, request) in enumerate(zip(outs, requests, strict=True)):
         if out is None:
             continue

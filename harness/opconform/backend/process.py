@@ -32,11 +32,11 @@ _KEEP_FREED_MEMORY = "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_thr
 @dataclass(frozen=True)
 class Limits:
     timeout_s: float = 10.0
-    memory_mib: int = 4096
+    memory_mib: int = 3072
 
     @property
     def import_s(self) -> float:
-        return 6 * self.timeout_s
+        return 4 * self.timeout_s
 
 
 class WorkerLost(Exception):
@@ -96,22 +96,26 @@ class Worker:
             self._log.close()
 
     def load(self, source: Source) -> Description | LoadFailure:
-        try:
-            loaded: Description | LoadFailure = self.ask("load", source, timeout_s=self._limits.import_s)
-        except WorkerLost as lost:
-            return LoadFailure(lost.status, f"while the backend was being imported, {lost}")
+        loaded: Description | LoadFailure = self._import("load", source)
         return loaded
 
     def probe(self, source: Source) -> LoadFailure | None:
-        try:
-            failure: LoadFailure | None = self.ask("probe", source, timeout_s=self._limits.import_s)
-        except WorkerLost as lost:
-            return LoadFailure(lost.status, f"while the backend was being imported, {lost}")
+        failure: LoadFailure | None = self._import("probe", source)
         return failure
 
-    def ask(self, request: str, *arguments: Any, timeout_s: float) -> Any:
+    def _import(self, request: str, source: Source) -> Any:
+        try:
+            return self.ask(request, source, timeout_s=self._limits.import_s)
+        except WorkerLost as lost:
+            return LoadFailure(lost.status, f"while the backend was being imported, {lost}")
+
+    def ask(self, request: str, *arguments: Any, timeout_s: float, growth_mib: int | None = None) -> Any:
+        """With `growth_mib`, the process may take only that much more memory than it has."""
         if self._process is None:
             self.start()
+        self._most_bytes = self._limits.memory_mib << 20
+        if growth_mib is not None:
+            self._most_bytes = min(self._most_bytes, self._resident_bytes() + (growth_mib << 20))
         try:
             try:
                 wire.send(self._connection, (request, arguments))
@@ -143,10 +147,17 @@ class Worker:
             raise EOFError
         if os.fstat(self._log.fileno()).st_size > _LOG_BYTES:
             self._log.truncate(0)
-        with suppress(psutil.Error):
-            if psutil.Process(self._process.pid).memory_info().rss > self._limits.memory_mib << 20:
-                cause = f"the process took more than {self._limits.memory_mib} MiB (--memory-limit sets the limit)"
-                raise WorkerLost("crash", cause, out_of_memory=True)
+        if self._resident_bytes() > self._most_bytes:
+            cause = (
+                f"the process kept taking memory, toward the --memory-limit of {self._limits.memory_mib} MiB"
+            )
+            raise WorkerLost("crash", cause, out_of_memory=True)
+
+    def _resident_bytes(self) -> int:
+        try:
+            return psutil.Process(self._process.pid).memory_info().rss if self._process else 0
+        except psutil.Error:
+            return 0
 
     def _death(self) -> WorkerLost:
         assert self._process is not None

@@ -81,20 +81,22 @@ class StagedArray:
 
 
 class StagedTensor:
-    """The layout applies to the values. Index arrays are contiguous."""
+    """The layout applies to the values. `sliced` applies to the index arrays too."""
 
     def __init__(self, device: Device, tensor: Tensor, layout: str) -> None:
         values, *indices = arrays_of(tensor)
         self.arrays = [StagedArray(device, values, layout)]
-        self.arrays += [StagedArray(device, array, "contiguous") for array in indices]
+        self.arrays += [
+            StagedArray(device, array, layout if layout == "sliced" else "contiguous") for array in indices
+        ]
         self._shape = tensor.shape
-        self.tensor = with_arrays(tensor, [array.view for array in self.arrays])
+        self.tensor: Any = with_arrays(tensor, [array.view for array in self.arrays])
 
     def rewrite(self, tensor: Tensor) -> None:
         for staged, array in zip(self.arrays, arrays_of(tensor), strict=True):
             staged.rewrite(array)
         if is_sparse(tensor):
-            vars(self.tensor).update(vars(with_arrays(tensor, [array.view for array in self.arrays])))
+            self.tensor.__dict__.update(vars(with_arrays(tensor, [array.view for array in self.arrays])))
 
     def damage(self) -> tuple[bool, bool]:
         inside, around = map(any, zip(*(array.damage() for array in self.arrays), strict=True))

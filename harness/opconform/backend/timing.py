@@ -32,7 +32,7 @@ class _Variant:
 
 
 class Stopwatch:
-    """Times one workload at a time. Its variants take turns in the same memory, which defeats caching by address."""
+    """A workload's variants take turns in the same memory, which defeats caching by address."""
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend

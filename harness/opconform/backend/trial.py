@@ -79,7 +79,7 @@ def fetch(device: Device, tensor: Tensor | None) -> Tensor | None:
             raise TypeError("its elements are not numbers")
         if not is_sparse(tensor):
             return arrays[0]
-        kind = Csr if isinstance(tensor, Csr) else RowSparse
+        kind: Any = Csr if isinstance(tensor, Csr) else RowSparse
         return kind(*arrays, tuple(map(operator.index, tensor.shape)))
     except TypeError as error:
         raise MalformedResult(f"returned something that is not a tensor: {error}") from None

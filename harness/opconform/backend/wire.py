@@ -1,4 +1,4 @@
-"""Messages between the harness and a worker. Arrays cross as raw bytes, so NumPy's version does not matter."""
+"""The pipe to a worker. Arrays cross as raw bytes, so NumPy's version does not matter."""
 
 import io
 import pickle

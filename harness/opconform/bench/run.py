@@ -120,11 +120,9 @@ def _race(
     host: str,
 ) -> list[Benchmark]:
     """The first contender is the baseline."""
-    shared = task.fields() | {"host": host}
+    shared: dict[str, Any] = task.fields() | {"host": host}
     rows = [
-        Benchmark(
-            backend=one.name, median_s=None, status=one.failure.status, reason=one.failure.reason, **shared
-        )  # type: ignore[arg-type]
+        Benchmark(backend=one.name, median_s=None, status=one.status, reason=one.failure.reason, **shared)
         for one in named
         if isinstance(one, Absent)
     ]

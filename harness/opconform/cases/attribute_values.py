@@ -39,7 +39,7 @@ def all_numbers(attribute: Attribute, dtype: str) -> tuple[Any, ...]:
 
 
 def discrete_values(attribute: Attribute, ndim: int) -> tuple[Any, ...]:
-    """Every value worth trying of an attribute that is not a number. `ndim` is that of the tensor it is `of`."""
+    """For an attribute that is not a number. `ndim` is that of the tensor whose axes it names."""
     nothing = (None,) if not attribute.required and attribute.default is None else ()
     if attribute.draw:
         return tuple(tuple(value) if isinstance(value, list) else value for value in attribute.draw)

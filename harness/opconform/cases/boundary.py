@@ -1,4 +1,4 @@
-"""The fixed list of cases, so that the usual faults are never left to chance. It does not depend on the seed."""
+"""The cases that every seed gets, so that the usual faults are never left to chance."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -132,10 +132,12 @@ def _numbers(drawer: Drawer) -> Iterator[Recipe]:
 
 
 def _shapes(drawer: Drawer) -> Iterator[Recipe]:
-    yield from (Recipe("shapes", size="square"), Recipe("shapes", size="ones"))
-    for outline in {
-        outline.form: outline for outline in drawer.path.outlines if len(outline.slots) <= 3
-    }.values():
+    yield Recipe("shapes", size="ones")
+    # Where lengths are equal, one axis can be taken for another without any error.
+    by_form = {outline.form: outline for outline in drawer.path.outlines if len(outline.slots) <= 3}
+    for outline in dict.fromkeys(
+        [*geometries(drawer.path), *by_form.values(), *_covering(drawer.path, 4)[:4]]
+    ):
         yield Recipe("shapes", outline, size="square")
     for focus in range(len(focuses(drawer.path))):
         yield Recipe("shapes", size="ones", focus=focus)
@@ -184,7 +186,10 @@ def _indices(path: Path) -> Iterator[Recipe]:
     if any(tensor.index_into for tensor in spec.inputs.values()):
         for regime, choice in product(indices.REGIMES[1:], choices):
             yield Recipe(
-                "indices", attrs=choice, indices=regime, size="medium" if regime == "far" else "small"
+                "indices",
+                attrs=choice,
+                indices=regime,
+                size="medium" if regime in ("far", "fractional") else "small",
             )
     for variable, allowed in spec.dtypes.items():
         for dtype, choice in product(allowed if variable != "T" else (), choices):
@@ -211,8 +216,9 @@ def _requests(drawer: Drawer) -> Iterator[Recipe]:
         )
     for target in range(len(operator.inplace(drawer.path.rule))):
         yield Recipe("requests", request="inplace", target=target)
+        yield Recipe("requests", request="inplace", target=target, size="medium", values="holes")
         yield Recipe("requests", request="inplace", target=target, size="medium", pattern="same")
-    if len(operator.outputs) > 1:
+    if len(operator.backward.differentiable if operator.is_backward else operator.outputs) > 1:
         yield from [Recipe("requests", request="mixed")] * 6
 
 

@@ -57,6 +57,8 @@ class Drawer:
     ) -> dict[int, Destination] | None:
         """None if the call cannot take the recipe's request."""
         destinations: dict[int, Destination] = {}
+        names = plan.operator.inplace(plan.rule)
+        wanted = plan.operator.inputs.index(names[recipe.target % len(names)]) if names else None
         outputs = [(at, info) for at, info in enumerate(plan.outputs) if info]
         for at, info in outputs[:: pick(rng, [1, -1])]:
             taken = {to.over for to in destinations.values()}
@@ -70,10 +72,13 @@ class Drawer:
                 # A lone `null` would leave the rest of the recipe untested.
                 usable = [r for r in allowed if r != "null" or (len(outputs) > 1 and not recipe.bad_index)]
                 request = pick(rng, usable) if usable else ""
-            if request not in allowed:
+            misses_target = recipe.request == "inplace" and not destinations and wanted not in targets
+            if request not in allowed or misses_target:
                 return None
             if request == "inplace":
-                destinations[at] = Destination(request, over=targets[recipe.target % len(targets)])
+                destinations[at] = Destination(
+                    request, over=wanted if wanted in targets else pick(rng, targets)
+                )
             elif request != "write":
                 destinations[at] = Destination(request.replace("out", "write"), tensors.prefill(info))
         return destinations

@@ -30,7 +30,8 @@ from opconform.tensors.dtypes import cast
 
 def slots_of(case: Case) -> dict[Slot, int]:
     """The lengths that can change independently."""
-    plan, slots = case.plan, {}
+    plan = case.plan
+    slots: dict[Slot, int] = {}
     for name in case.operator.spec.inputs:
         for term in (term for term in shapes.terms_of(plan.form[name]) if term.is_symbol):
             value = plan.names[term.text]
@@ -89,7 +90,7 @@ def without_slices(case: Case, slot: Slot, start: int, stop: int) -> Case:
 
 
 def without_axis(case: Case, slot: Slot) -> Iterator[Case]:
-    """Drop an axis of length 1. An attribute that names an axis may have to move, so there are a few tries."""
+    """Drop an axis of length 1, once as it is and once with the attributes that name axes moved along."""
     symbol, place = slot
     if place is None or slots_of(case)[slot] != 1:
         return

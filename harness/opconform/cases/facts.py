@@ -67,7 +67,7 @@ class TensorFacts(TensorInfo):
 
     @property
     def unique(self) -> bool:
-        return len(np.unique(np.trunc(self._values))) == self._values.size
+        return len(np.unique(np.trunc(self._values))) == self.stored
 
 
 def is_subnormal(values: Array) -> Array:

@@ -1,8 +1,11 @@
 """Drawing the values of an input that indexes an axis."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from opconform.cases.patterns import positions
+from opconform.spec.schema import KernelError
 from opconform.tensors.containers import Array
 from opconform.tensors.dtypes import cast, is_float
 
@@ -27,30 +30,35 @@ def draw_indices(
     dtype: str,
     length: int,
     regime: str,
-    in_range: bool,
+    check: KernelError | None,
     stored: Array | None,
 ) -> Array:
-    """`stored` holds the positions along the axis at which a sparse tensor has something."""
+    """All pass `check`. `stored` holds the places along the axis where a sparse tensor has something."""
     inside = positions(rng, count, max(length, 1))
     if stored is not None and len(stored) and length > 4 * len(stored):
         inside = np.where(rng.random(count) < 0.7, rng.choice(stored, count), inside)
+    indices = _draw(rng, inside, dtype, length, "inside" if regime == "mixed" else regime, check is not None)
     if regime == "mixed":
-        drawn = [
-            _draw(rng, inside, dtype, length, one, in_range)
-            for one in ("inside", "edges", "fractional", "far")
-        ]
-        return np.choose(rng.choice(4, count, p=[0.5, 0.2, 0.2, 0.1]), drawn)
-    return _draw(rng, inside, dtype, length, regime, in_range)
+        kinds = rng.integers(10, size=count)
+        for other, chosen in (("edges", kinds < 2), ("fractional", kinds > 7), ("far", kinds == 2)):
+            if chosen.any():
+                indices[chosen] = _draw(rng, inside[chosen], dtype, length, other, check is not None)
+    if check:
+        tested = (
+            indices.astype(np.float64) if check.before_truncation else np.trunc(indices.astype(np.float64))
+        )
+        indices[(tested < 0) | (tested > length - 1)] = 0
+    return indices
 
 
 def _draw(
     rng: np.random.Generator, inside: Array, dtype: str, length: int, regime: str, in_range: bool
 ) -> Array:
-    count, whole = len(inside), inside
+    count, drawn = len(inside), inside
     if regime == "sorted":
-        whole = np.arange(count) * length // count if 0 < count <= length < 2**31 else np.sort(inside)
+        drawn = np.arange(count) * length // count if 0 < count <= length < 2**31 else np.sort(inside)
     elif regime == "same":
-        whole = np.repeat(inside[:1], count)
+        drawn = np.repeat(inside[:1], count)
     elif regime == "edges":
         beyond = [
             -1,
@@ -63,19 +71,19 @@ def _draw(
             3 * length + 1,
             -2 * length - 1,
         ]
-        whole = rng.choice([0, length - 1, *([] if in_range else beyond)], count)
+        drawn = _among(rng, [0, length - 1, *([] if in_range else beyond)], count)
     elif regime == "far" and not in_range:
         reach = float(np.finfo(dtype).max) if is_float(dtype) else np.iinfo(dtype).max
         far = [offset for offset in _FAR if offset < reach] or [int(reach) // 2]
-        whole = inside + rng.choice(far, count) * rng.choice([1, 1, -1], count)
-    if regime == "fractional" and is_float(dtype):
-        whole = (whole + rng.choice([0.25, 0.5, 0.75, 0.9375], count)) * (
-            1 if in_range else rng.choice([1, -1], count)
-        )
-    indices = _representable(whole, dtype)
-    if in_range:
-        indices[(indices < 0) | (indices.astype(np.float64) > length - 1)] = 0
-    return indices
+        drawn = inside + _among(rng, [*far, *far, *(-offset for offset in far)], count)
+    elif regime == "fractional" and is_float(dtype):
+        signs = np.where(in_range & (inside > 0), 1, _among(rng, [1, -1], count))
+        drawn = (inside + _among(rng, [0.25, 0.5, 0.75, 0.9375], count)) * signs
+    return _representable(drawn, dtype)
+
+
+def _among(rng: np.random.Generator, options: Sequence[float], count: int) -> Array:
+    return np.array(options)[rng.integers(len(options), size=count)]
 
 
 def _representable(values: Array, dtype: str) -> Array:
@@ -95,5 +103,5 @@ def spoil(rng: np.random.Generator, indices: Array, length: int, bad_index: str)
         "just past the end": length - 0.5,
         "just negative": -0.5,
     }[bad_index]
-    at = rng.choice([0, len(indices) - 1, rng.integers(len(indices))])
+    at = (0, len(indices) - 1, rng.integers(len(indices)))[rng.integers(3)]
     indices[at] = _representable(np.array([bad]), indices.dtype)[0]

@@ -43,7 +43,8 @@ def has_few_axes(outline: Outline) -> bool:
 def geometries(path: Path) -> list[Outline]:
     """Outlines in which the axes meet in different ways: a sum over rows, over columns, and so on."""
     pool = list(filter(has_few_axes, path.outlines)) or path.outlines
-    most, found = max(len(outline.slots) for outline in pool), {}
+    most = max(len(outline.slots) for outline in pool)
+    found: dict[object, Outline] = {}
     for outline in (outline for outline in pool if len(outline.slots) == most):
         with suppress(OperatorError):
             plan = outline.sample([2, 3, 5, 7, 11, 13][:most])

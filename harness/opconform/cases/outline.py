@@ -1,6 +1,7 @@
 """Outlines: the discrete choices of a call, listed once so that every storage rule is reached on purpose."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, product
@@ -93,7 +94,7 @@ def _bind(
 
 @dataclass(frozen=True, eq=False)
 class Path:
-    """One storage combination of an operator, and one way to dispatch it: a rule, or None for the fallback."""
+    """One storage combination of an operator, and where it goes: to a rule, or to the fallback (None)."""
 
     operator: Operator
     storage: tuple[str, ...]
@@ -131,18 +132,22 @@ class Path:
         return list(self._outlines())
 
     def _outlines(self) -> Iterator[Outline]:
-        spec = self.operator.spec
-        for storage, number in product(self._given_storage(), range(len(spec.shapes))):
-            for slots, ranks in self._slots(spec.shapes[number], storage):
-                for attrs, wrt in product(
-                    self._attribute_settings(spec.shapes[number], slots, ranks), self._wrts()
-                ):
+        """From the first storage of the given tensors that has any."""
+        for storage in self._given_storage():
+            found = self._outlines_on(storage)
+            if first := next(found, None):
+                yield first
+                yield from found
+                return
+
+    def _outlines_on(self, storage: tuple[str, ...]) -> Iterator[Outline]:
+        for number, form in enumerate(self.operator.spec.shapes):
+            for slots, ranks in self._slots(form, storage):
+                for attrs, wrt in product(self._attribute_settings(form, slots, ranks), self._wrts()):
                     outline = Outline(self.operator, number, slots, attrs, storage, wrt)
-                    try:
+                    with suppress(OperatorError):
                         if self.holds(outline.sample([2] * len(slots))):
                             yield outline
-                    except OperatorError:
-                        continue
 
     def _given_storage(self) -> Iterator[tuple[str, ...]]:
         """A backward kernel does not see every forward input. The unseen ones try each type, all together."""

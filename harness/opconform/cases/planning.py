@@ -39,7 +39,7 @@ class Planner:
     def plans(self, rng: np.random.Generator, recipe: Recipe) -> Iterator[Plan]:
         """Calls that fit the recipe and the claim, until they have become hard to find."""
         outlines, misfits, rejections = self._outlines(recipe), 0, 0
-        most_misfits = _MOST_MISFITS * (4 if recipe.bad_index else 1)
+        most_misfits = _MOST_MISFITS * (4 if recipe.bad_index else 2 if recipe.request == "inplace" else 1)
         while outlines and misfits < most_misfits + rejections and rejections < _MOST_REJECTIONS:
             stays = misfits < 3 and rejections < 16
             outline = recipe.outline if recipe.outline and stays else pick(rng, outlines)

@@ -74,7 +74,7 @@ def _batch(number: int, count: int) -> list[Recipe]:
 
 
 def searched_recipes(drawer: Drawer, run_seed: int, count: int) -> Iterator[Recipe]:
-    """Hypothesis costs more than a case does, so an operator's paths and dtypes sample from shared batches."""
+    """A draw costs more than a case does, so an operator's paths and dtypes sample from shared batches."""
     own = stable_seed(run_seed, drawer.path.key, drawer.dtype)
     for start in range(0, count, _BATCH):
         batch = _batch(stable_seed(run_seed, drawer.path.operator.name, start), min(3 * count, _BATCH))

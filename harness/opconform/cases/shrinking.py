@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -114,6 +114,18 @@ class _Shrinker:
         for slot in sorted(slots, key=slots.__getitem__, reverse=True):
             self._remove(partial(self._length, slot), partial(self._without_slices, slot), least=1)
 
+        # A fault may need two lengths to be equal.
+        slots = edits.slots_of(self.case)
+        for length in set(slots.values()):
+            alike = [slot for slot in slots if slots[slot] == length]
+            if len(alike) > 1:
+                self._remove(
+                    partial(self._length, alike[0]), partial(self._without_slices_of_all, alike), least=1
+                )
+
+    def _without_slices_of_all(self, slots: list[Slot], start: int, stop: int) -> Case:
+        return reduce(lambda case, slot: edits.without_slices(case, slot, start, stop), slots, self.case)
+
     def _length(self, slot: Slot) -> int:
         return edits.slots_of(self.case).get(slot, 0)
 
@@ -121,7 +133,7 @@ class _Shrinker:
         return edits.without_slices(self.case, slot, start, stop)
 
     def _remove(self, length: Callable[[], int], without: Callable[[int, int], Case], least: int) -> None:
-        """Take ever smaller runs off either end or out of the middle. This also finds a threshold by bisection."""
+        """Take ever smaller runs off either end or out of the middle. This bisects a threshold too."""
         run = length() - least
         while run >= 1:
             count = length()

@@ -129,11 +129,9 @@ class TensorDrawer:
 
     def _indices(self, name: str, info: TensorInfo, count: int, length: int) -> Array:
         recipe = self._recipe
-        checked = any(error.out_of_range == name for error in possible_errors(self._plan))
+        check = next((error for error in possible_errors(self._plan) if error.out_of_range == name), None)
         regime = "inside" if recipe.size in ("far", "huge") else recipe.indices
-        indices = draw_indices(
-            self._rng, count, info.dtype, length, regime, checked, self._stored.get(length)
-        )
-        if checked and recipe.bad_index and count:
+        indices = draw_indices(self._rng, count, info.dtype, length, regime, check, self._stored.get(length))
+        if check and recipe.bad_index and count:
             spoil(self._rng, indices, length, recipe.bad_index)
         return indices

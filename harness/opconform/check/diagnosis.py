@@ -57,12 +57,8 @@ class Diagnoser:
         if small.primer and self._fails_afresh(replace(small, primer=None)):
             small, verdict = replace(small, primer=None), self._verdict
         elif small.primer:
-            clues.append(
-                Clue(
-                    f"Passes as a first call; fails after one on the same memory with other {small.primer.split()[-1].rstrip('s')}s.",
-                    "",
-                )
-            )
+            other = "attributes" if small.primer == "attributes" else "values"
+            clues.append(Clue(f"Passes as a first call, and fails after one with other {other}.", ""))
         if small.repeats > 1 and all(self._fails(replace(small, repeats=1)) for _ in range(8)):
             small, verdict = replace(small, repeats=1), self._verdict
         self._allow(_EXPLAIN_S)
@@ -93,7 +89,8 @@ class Diagnoser:
         verdict = self._examine(case)
         if verdict is None or not verdict.failed or verdict.family != self._verdict.family:
             return False
-        self._verdict = verdict
+        # A kernel that has hung once is given less time, which is not the limit that the user set.
+        self._verdict = self._verdict if verdict.status == "timeout" else verdict
         return True
 
     def _fails_afresh(self, case: Case) -> bool:

@@ -57,7 +57,7 @@ def _entry(failure: Failure, record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _append(path: Path, entries: str) -> None:
-    """As text, so that the author's comments and order stay. The file is only replaced by one that reads back."""
+    """As text, so that the author's comments stay. The file is only replaced by one that reads back."""
     try:
         before = path.read_text("utf-8-sig").rstrip() + "\n" if path.exists() else _HEADER
     except UnicodeError:

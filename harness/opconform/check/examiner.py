@@ -22,7 +22,9 @@ _LARGE = 50_000
 # A first call may load or build things without visibly compiling, and a large case may take a slow kernel long.
 _PATIENCE_AT_FIRST = 3
 _PATIENCE_WHEN_LARGE = 6
-_PATIENCE_AFTER_HANG = 0.15
+# Once a kernel has hung or grown without end, shrinking must not pay the full limit at each step.
+_PATIENCE_AFTER_HANG = 0.1
+_GROWTH_AFTER_BLOW_UP_MIB = 256
 
 
 class Examiner:
@@ -32,6 +34,7 @@ class Examiner:
         self._worker = Worker(limits, dirty_memory=True)
         self._warm: set[Hashable] = set()
         self._hanging: set[int] = set()
+        self._growing: set[int] = set()
 
     def __enter__(self) -> "Examiner":
         return self
@@ -83,13 +86,14 @@ class Examiner:
                 raise WorkerLost("crash", f"the backend loaded at first, but not again: {loaded.reason}")
         kernel = trial.call.claim.number
         signature = kernel, tuple(array.dtype for tensor in trial.call.inputs for array in arrays_of(tensor))
-        patience = 1 if signature in self._warm else _PATIENCE_AT_FIRST
+        patience = 1.0 if signature in self._warm else _PATIENCE_AT_FIRST
         if kernel in self._hanging:
             patience = _PATIENCE_AFTER_HANG
         if max(values_of(tensor).size for tensor in case.inputs) > _LARGE:
             patience *= _PATIENCE_WHEN_LARGE
+        growth_mib = _GROWTH_AFTER_BLOW_UP_MIB if kernel in self._growing else None
         observation: Observation = self._worker.ask(
-            "trial", trial, timeout_s=self._limits.timeout_s * patience
+            "trial", trial, timeout_s=self._limits.timeout_s * patience, growth_mib=growth_mib
         )
         self._warm.add(signature)
         return observation
@@ -100,6 +104,8 @@ class Examiner:
             return Verdict("declined", message=f"on a huge, nearly empty shape, {lost}")
         if lost.status == "timeout":
             self._hanging.add(trial.call.claim.number)
+        if lost.out_of_memory:
+            self._growing.add(trial.call.claim.number)
         return Verdict(lost.status, lost.status, str(lost))
 
 

@@ -7,12 +7,11 @@ from opconform.spec.schema import Rule
 
 def kernel_signature(operator: Operator) -> str:
     keywords = [*operator.spec.attributes, *["wrt"] * operator.is_backward, "out=None", 'req="write"']
-    returned = (
-        f"({', '.join(operator.outputs)}{',' * (len(operator.outputs) == 1)})"
-        if operator.returns_tuple
-        else operator.outputs[0]
-    )
-    return f"def {operator.name.replace('.', '_')}({', '.join(operator.inputs)}, *, {', '.join(keywords)}): ...  # returns {returned}"
+    arguments = ", ".join([*operator.inputs, "*", *keywords])
+    returned = ", ".join(operator.outputs)
+    if operator.returns_tuple:
+        returned = f"({returned}{',' * (len(operator.outputs) == 1)})"
+    return f"def {operator.name.replace('.', '_')}({arguments}): ...  # returns {returned}"
 
 
 def describe(operator: Operator) -> OperatorEntry:

@@ -145,8 +145,7 @@ def _cause(failure: Failure) -> Hashable:
 
 
 def _record_absence(results: Results, backend: Absent, operators: Sequence[Operator]) -> None:
-    status, reason, number = backend.failure.status, backend.failure.reason, None
-    assert status != "usage"
+    status, reason, number = backend.status, backend.failure.reason, None
     if status != "unavailable":
         number = str(len(results.failures) + 1)
         results.failures.append(

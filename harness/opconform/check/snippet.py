@@ -3,7 +3,7 @@
 from opconform.cases.case import Case
 from opconform.cases.primer import primer_call
 from opconform.judge.verdict import Verdict
-from opconform.tensors.containers import is_sparse, values_of
+from opconform.tensors.containers import arrays_of, is_sparse, values_of
 from opconform.tensors.text import tensor_source
 
 _MOST_CHARACTERS = 200_000
@@ -41,8 +41,12 @@ def snippet(case: Case, backend: str, verdict: Verdict) -> str | None:
     for name, tensor in tensors.items():
         body.append(f"{name} = {tensor_source(tensor)}")
         if name in case.layouts and values_of(tensor).size:
-            values = f"{name}.data" if is_sparse(tensor) else name
-            body.append(f"{values} = {_VIEWS[case.layouts[name]].format(values)}")
+            layout, fields = case.layouts[name], ("data", "indices", "indptr")[: len(arrays_of(tensor))]
+            arrays = [f"{name}.{field}" for field in fields] if is_sparse(tensor) else [name]
+            body += [
+                f"{array} = {_VIEWS[layout].format(array)}"
+                for array in arrays[: None if layout == "sliced" else 1]
+            ]
     call = _call(case, outs)
     body += _primer(case, call) if case.primer else []
     body += [f"result = {call}" if case.repeats == 1 else f"result = [{call} for _ in range({case.repeats})]"]

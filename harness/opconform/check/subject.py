@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from opconform.backend.claims import ClaimIndex
 from opconform.backend.discovery import Source, locate
@@ -45,6 +46,11 @@ class Absent:
     name: str
     source: Source
     failure: LoadFailure
+
+    @property
+    def status(self) -> Literal["unavailable", "fail", "crash", "timeout"]:
+        assert self.failure.status != "usage"
+        return self.failure.status
 
     def entry(self) -> BackendEntry:
         return BackendEntry(

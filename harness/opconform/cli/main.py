@@ -167,6 +167,4 @@ def known(results_file: Path, backend: str | None, out: Path | None) -> None:
         raise InputError(f"give --out: {name} is not a backend file, so there is no place beside it")
     out = out or Path(sources[name]).with_suffix(".known.yaml")
     added = draft_known([failure for failure in results.failures if failure.backend == name], out)
-    click.echo(
-        f"Added {added} to {out}. Give each entry its reason, and check that its `when` is no wider than the fault."
-    )
+    click.echo(f"Added {added} to {out}. Give each its reason, and keep its `when` as narrow as the fault.")

@@ -49,7 +49,7 @@ limits = _together(
         type=click.IntRange(min=64),
         default=None,
         metavar="MIB",
-        help="For one backend's process.  [default: 4096 for check; half the machine's memory for bench]",
+        help="For one backend's process.  [default: 3072 for check; half the machine's memory for bench]",
     ),
 )
 
@@ -61,7 +61,7 @@ selection = _together(
     click.option(
         "--storage",
         multiple=True,
-        help="Only calls with an input of this sparse type, all-dense calls (dense), or one combination (csr,dense).",
+        help="Only calls with an input of this sparse type; `dense` for all-dense; or one such as `csr,dense`.",
     ),
     click.option("--direction", "directions", multiple=True, type=click.Choice(["forward", "backward"])),
     click.option(

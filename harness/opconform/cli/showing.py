@@ -7,7 +7,7 @@ from opconform.report.terminal import new_console, print_table, say
 from opconform.spec.catalog import catalog
 from opconform.spec.examples import literal_tensor
 from opconform.spec.operator import Operator
-from opconform.spec.schema import Attribute, Spec
+from opconform.spec.schema import Attribute, Input, Output, Spec
 from opconform.tensors.text import tensor_text
 
 
@@ -28,7 +28,7 @@ def show(name: str) -> None:
 
 def _arguments(console: Console, spec: Spec) -> None:
     console.print()
-    tensors = {**spec.inputs, **spec.outputs}
+    tensors: dict[str, Input | Output] = {**spec.inputs, **spec.outputs}
     print_table(
         console,
         ["tensor", "dtype", ""],
@@ -87,10 +87,8 @@ def _direction(console: Console, operator: Operator) -> None:
     for error in direction.errors:
         say(console, f"The kernel raises OperatorError: {error.doc}")
     forms = "".join(f", or as {path}" for path in direction.accuracy.equivalent)
-    say(
-        console,
-        f"Accuracy: {'exactly' if direction.accuracy.exact else 'within the bound derived from'} {direction.reference}{forms}",
-    )
+    closeness = "exactly" if direction.accuracy.exact else "within the bound derived from"
+    say(console, f"Accuracy: {closeness} {direction.reference}{forms}")
     if direction.workloads:
         say(console, f"Workloads: {', '.join(direction.workloads)}")
 

@@ -8,7 +8,6 @@ from opconform.tensors.containers import Array, Csr, Tensor, arrays_of, is_spars
 from opconform.tensors.convert import coordinates, stored_keys
 from opconform.tensors.dtypes import dtype_name
 from opconform.tensors.invariants import defect
-from opconform.tensors.text import shape_text
 
 
 def require_form(name: str, observed: Tensor | None, info: TensorInfo) -> None:
@@ -21,9 +20,7 @@ def require_form(name: str, observed: Tensor | None, info: TensorInfo) -> None:
     if dtype_name(observed.dtype) != info.dtype:
         raise Fault("storage", f"{name} is {observed.dtype}, expected {info.dtype}")
     if tuple(observed.shape) != info.shape:
-        raise Fault(
-            "storage", f"{name} has shape {shape_text(observed.shape)}, expected {shape_text(info.shape)}"
-        )
+        raise Fault("storage", f"{name} has shape {tuple(observed.shape)}, expected {info.shape}")
 
 
 def values_on_pattern(name: str, observed: Tensor, expected: Tensor, may_omit: bool, stores: str) -> Array:

@@ -84,7 +84,7 @@ def _print_backend(console: Console, backend: BackendEntry, checks: Sequence[Che
             f": unavailable: {backend.reason}" if checks[0].status == "unavailable" else ": does not load",
         )
         return
-    statuses = Counter(
+    statuses = Counter[str](
         check.status for check in checks if check.status != "pass" or check.served != "fallback"
     )
     fallbacks = sum(check.status == "pass" and check.served == "fallback" for check in checks)
@@ -161,6 +161,6 @@ def print_shortfalls(console: Console, results: Results, named: Collection[str])
         reason = next((run.stopped for run in results.runs if run.stopped), "it did not finish")
         missing = f"; {counted(len(results.not_run), 'check')} did not run" if results.not_run else ""
         say(console, ("Incomplete", "bold yellow"), f": {reason}{missing}.")
-    failing = {row.backend for row in (*results.checks, *results.benchmarks) if row.status in FAILING}
+    failing = {row.backend for row in results.rows() if row.status in FAILING}
     for name in idle_backends(results, set(named) - failing) if results.complete else ():
         say(console, ("Nothing ran", "bold yellow"), f" on {name}.")

@@ -174,3 +174,6 @@ class Results(Entry):
     failures: list[Failure] = Field(default_factory=list)
     known_failures: list[KnownFailureEntry] = Field(default_factory=list)
     benchmarks: list[Benchmark] = Field(default_factory=list)
+
+    def rows(self) -> list[Check | Benchmark]:
+        return [*self.checks, *self.benchmarks]

@@ -24,8 +24,9 @@ def idle_backends(results: Results, named: Collection[str]) -> list[str]:
 
 
 def exit_status(results: Results, named: Collection[str], strict: bool = False) -> int:
-    rows: list[Check | Benchmark] = [*results.checks, *results.benchmarks]
-    if any(row.status in FAILING for row in rows) or (strict and any(map(is_shortfall, results.checks))):
+    if any(row.status in FAILING for row in results.rows()) or (
+        strict and any(map(is_shortfall, results.checks))
+    ):
         return 1
     return 3 if not results.complete or idle_backends(results, named) else 0
 

@@ -72,7 +72,8 @@ def load_catalog(directories: Sequence[Path]) -> Catalog:
             )
         paths += found
     templates = {path.stem: read_yaml(path) for path in paths if path.name.startswith("_")}
-    specs, defined_in = [], {}
+    specs = []
+    defined_in: dict[str, Path] = {}
     for path in (path for path in paths if not path.name.startswith("_")):
         document = _extended(read_yaml(path), templates, ())
         spec = validated(Spec, document, FORMAT)

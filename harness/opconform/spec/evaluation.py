@@ -54,11 +54,16 @@ def evaluate_plainly(
             for at, tensor in enumerate(inputs)
         ]
     results = apply(operator.reference(rule), inputs, attrs)
-    described = (operator.spec.inputs if operator.is_backward else operator.spec.outputs).values()
+    spec = operator.spec
+    dtypes = (
+        [one.dtype for one in spec.inputs.values()]
+        if operator.is_backward
+        else [one.dtype for one in spec.outputs.values()]
+    )
     wanted = attrs.get("wrt", range(len(results)))
     return tuple(
-        _as(result, dtype_name(dtype) if output.dtype == "T" else result.dtype) if at in wanted else None
-        for at, (result, output) in enumerate(zip(results, described, strict=True))
+        _as(result, dtype_name(dtype) if variable == "T" else result.dtype) if at in wanted else None
+        for at, (result, variable) in enumerate(zip(results, dtypes, strict=True))
     )
 
 

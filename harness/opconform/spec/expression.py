@@ -98,7 +98,7 @@ def evaluate(text: str, names: Mapping[str, Any], helpers: Mapping[str, Any] | N
 
 
 def holds_if_defined(text: str, names: Mapping[str, Any]) -> bool:
-    """A condition on a call. One that asks for an axis the call lacks, or divides by a zero length, is false."""
+    """A condition that asks for an axis the call lacks, or divides by a zero length, is false."""
     try:
         return bool(evaluate(text, names))
     except InputError as error:

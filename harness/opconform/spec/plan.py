@@ -71,7 +71,7 @@ def infer(
     attrs: Mapping[str, Any],
     wrt: Sequence[int] | None = None,
 ) -> Plan:
-    """Plan a call from the tensors that `operator.given` names. Raises `OperatorError` if the spec refuses."""
+    """From the tensors that `operator.given` names. Raises `OperatorError` if the spec refuses the call."""
     count = len(operator.spec.inputs)
     try:
         if len(given) != len(operator.given):
@@ -129,7 +129,7 @@ def _infer_backward(
         if (got.dtype, got.shape) != (output.dtype, output.shape):
             found, wanted = (f"{info.dtype} {shape_text(info.shape)}" for info in (got, output))
             raise OperatorError(f"{name} is {found}, but the output is {wanted}")
-    names = forward.names | dict(zip(operator.spec.outputs, forward.outputs, strict=True))
+    names: dict[str, Any] = forward.names | dict(zip(operator.spec.outputs, forward.outputs, strict=True))
     names |= dict(zip(operator.out_grads, out_grads, strict=True))
     names["wrt"] = wrt = _positions(operator, names, wrt)
     inputs = tuple(names[name] for name in operator.inputs)

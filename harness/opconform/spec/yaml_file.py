@@ -66,7 +66,7 @@ class _Reader:
         self._aliased = 0
 
     def document(self) -> Document:
-        documents = []
+        documents: list[Any] = []
         for event in self._events:
             if isinstance(event, yaml.DocumentStartEvent):
                 value = self._value(next(self._events), ())

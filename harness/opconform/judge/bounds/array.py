@@ -136,7 +136,7 @@ class Bounded(NDArrayOperatorsMixin):
             return lambda *args, **kwargs: RULES[function](self, *args, **kwargs)
         raise AttributeError(str(NoRule(f"the array method {name}")))
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
         plain_call = method == "__call__"
         rule = RULES.get(ufunc if plain_call else (ufunc, method))
         (out,) = kwargs.pop("out", (None,))

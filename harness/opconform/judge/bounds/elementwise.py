@@ -14,10 +14,14 @@ from opconform.tensors.containers import Array
 _REGROUPED_UNDERFLOW = 2.0**12
 
 
+def _register(shared_rule: Callable[..., Any], *ufuncs: Any) -> None:
+    RULES.update({ufunc: partial(shared_rule, ufunc) for ufunc in ufuncs})
+
+
 def _settled(
     value: Array, radius: Array, operands: Sequence[Bounded], history: History, free: Any = False
 ) -> Bounded:
-    """NaN and the infinities are exact, unless an operand was free. So is what an infinite operand decides."""
+    """NaN, the infinities and what an infinite operand decides are exact, unless an operand was free."""
     if np.any(free) or not np.isfinite(radius).all():
         special = reduce(np.logical_or, [~np.isfinite(x.value) for x in operands], ~np.isfinite(value))
         radius = np.where(special, 0, radius)
@@ -57,8 +61,7 @@ def _add(ufunc: np.ufunc, a: Bounded, b: Bounded) -> Bounded:
     return _settled(ufunc(a.value, b.value), radius, (a, b), history)
 
 
-RULES[np.add] = partial(_add, np.add)
-RULES[np.subtract] = partial(_add, np.subtract)
+_register(_add, np.add, np.subtract)
 
 
 @rule(np.multiply)
@@ -136,10 +139,8 @@ def _monotonic(ufunc: np.ufunc, *operands: Bounded) -> Bounded:
     return _rounded(ufunc.__name__, *_at_corners(ufunc, taken), taken)
 
 
-for _name in ("sqrt", "cbrt", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p"):
-    RULES[getattr(np, _name)] = partial(_monotonic, getattr(np, _name))
-for _name in ("arcsin", "arccos", "arctan", "sinh", "tanh", "arcsinh", "arccosh", "arctanh"):
-    RULES[getattr(np, _name)] = partial(_monotonic, getattr(np, _name))
+_register(_monotonic, np.sqrt, np.cbrt, np.exp, np.exp2, np.expm1, np.log, np.log2, np.log10, np.log1p)
+_register(_monotonic, np.arcsin, np.arccos, np.arctan, np.sinh, np.tanh, np.arcsinh, np.arccosh, np.arctanh)
 # Even functions rise away from 0, so the far end of a magnitude's interval covers what lies between.
 RULES[np.cosh] = lambda x: _monotonic(np.cosh, abs(x))
 RULES[np.hypot] = lambda a, b: _monotonic(np.hypot, abs(a), abs(b))
@@ -151,8 +152,7 @@ def _wave(ufunc: np.ufunc, x: Bounded) -> Bounded:
     return _rounded(ufunc.__name__, ufunc(x.value), x.radius, [x])
 
 
-RULES[np.sin] = partial(_wave, np.sin)
-RULES[np.cos] = partial(_wave, np.cos)
+_register(_wave, np.sin, np.cos)
 
 
 @rule(np.tan)
@@ -181,8 +181,7 @@ def _selecting(function: Callable[..., Array], *operands: Bounded) -> Bounded:
     return Bounded(*_at_corners(function, operands), history, operands[0].arithmetic)
 
 
-for _ufunc in (np.maximum, np.minimum, np.fmax, np.fmin, np.floor, np.ceil, np.trunc, np.rint):
-    RULES[_ufunc] = partial(_selecting, _ufunc)
+_register(_selecting, np.maximum, np.minimum, np.fmax, np.fmin, np.floor, np.ceil, np.trunc, np.rint)
 
 
 @rule(np.sign)
@@ -210,8 +209,7 @@ def _compare(ufunc: np.ufunc, a: Bounded, b: Bounded) -> Any:
     return _truth(plain | undecided, ~plain | undecided, a)
 
 
-for _ufunc in (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal):
-    RULES[_ufunc] = partial(_compare, _ufunc)
+_register(_compare, np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal)
 
 
 def _classify(ufunc: np.ufunc, x: Bounded) -> Any:
@@ -220,8 +218,7 @@ def _classify(ufunc: np.ufunc, x: Bounded) -> Any:
     return _truth(plain | free, ~plain | free, x)
 
 
-for _ufunc in (np.isnan, np.isinf, np.isfinite):
-    RULES[_ufunc] = partial(_classify, _ufunc)
+_register(_classify, np.isnan, np.isinf, np.isfinite)
 
 
 def possibilities(x: Bounded) -> tuple[Array, Array]:

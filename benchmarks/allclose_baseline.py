@@ -1,0 +1,87 @@
+"""The usual test of a kernel: `allclose` against the reference, on five random inputs.
+
+Each rule and dtype that the kernel claims gets five calls with random attributes and shapes, about 3,000
+ordinary values, indices in range and a plain write. An exception or a crash counts as caught.
+"""
+
+import numpy as np
+
+from opconform.backend.claims import covers
+from opconform.backend.messages import Invocation, Trial
+from opconform.backend.process import Limits, Worker, WorkerLost
+from opconform.cases.case import Case
+from opconform.cases.drawing import Drawer
+from opconform.cases.recipe import Recipe
+from opconform.cases.terms import Terms
+from opconform.check.selection import Selection
+from opconform.check.subject import Subject
+from opconform.spec.evaluation import evaluate_plainly
+from opconform.spec.expression import numbers_in
+from opconform.tensors.containers import Tensor
+from opconform.tensors.convert import to_dense
+
+# (rtol, atol) of torch.testing.assert_close. Integers are compared exactly.
+TORCH_DEFAULT = {
+    "float16": (1e-3, 1e-5),
+    "bfloat16": (1.6e-2, 1e-5),
+    "float32": (1.3e-6, 1e-5),
+    "float64": (1e-7, 1e-7),
+}
+
+
+def allclose_accepts(subject: Subject, selection: Selection) -> tuple[bool, bool]:
+    """At torch's default tolerance, and at 1e-2."""
+    (claim,) = subject.description.claims
+    strict = loose = True
+    with Worker(Limits()) as worker:
+        worker.load(subject.source)
+        for case in _cases(subject, selection):
+            requests = tuple(to.request for to in case.outputs)
+            call = Invocation(claim, case.inputs, case.plan.attrs, requests, case.operator.returns_tuple)
+            trial = Trial(
+                call,
+                case.operator.inputs,
+                case.operator.outputs,
+                (None,) * len(requests),
+                {},
+                None,
+                1,
+                (),
+                False,
+            )
+            try:
+                observation = worker.ask("trial", trial, timeout_s=30)
+            except WorkerLost:
+                return False, False
+            if observation.raised == "unsupported":
+                continue
+            if observation.raised:
+                return False, False
+            expected = evaluate_plainly(case.operator, case.plan.rule, case.inputs, case.plan.attrs)
+            for found, wanted in zip(observation.results[0], expected, strict=True):
+                if wanted is not None:
+                    strict &= _close(found, wanted, *TORCH_DEFAULT.get(case.plan.dtype, (0, 0)))
+                    loose &= _close(found, wanted, 1e-2, 1e-2)
+    return strict, loose
+
+
+def _cases(subject: Subject, selection: Selection) -> list[Case]:
+    cases = []
+    for path, dtypes in selection.paths():
+        for dtype in dtypes if path.rule else ():
+            for claim in subject.claims.candidates(path.operator, path.storage, dtype, native=True):
+                terms = Terms(
+                    lambda plan, claim=claim: covers(claim, plan), hints=tuple(numbers_in(claim.when or "0"))
+                )
+                drawer = Drawer(path, dtype, terms)
+                recipes = [Recipe("random", size="medium", indices="inside", seed=seed) for seed in range(5)]
+                cases += filter(None, map(drawer.draw, recipes)) if path.outlines else []
+    return cases
+
+
+def _close(found: Tensor, wanted: Tensor, rtol: float, atol: float) -> bool:
+    try:
+        found, wanted = to_dense(found), to_dense(wanted)
+        return found.shape == wanted.shape and bool(np.allclose(found, wanted, rtol, atol, equal_nan=True))
+    except (AttributeError, IndexError, TypeError, ValueError):
+        return False

@@ -1,0 +1,123 @@
+"""How many of the zoo's kernels opconform judges correctly, and how many `allclose` does.
+
+    python benchmarks/zoo_scores.py [--wrong-seeds 5] [--right-seeds 20] [NAME...]
+
+It exits 1 if opconform misjudges a kernel. A race may slip through on one seed in five.
+"""
+
+import argparse
+import math
+import os
+import statistics
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from allclose_baseline import allclose_accepts
+
+from opconform.backend.process import Limits
+from opconform.check.run import Listener, Options, run_check
+from opconform.check.selection import Selection
+from opconform.check.subject import Subject, enlist
+from opconform.results.model import Failure
+from opconform.results.outcome import exit_status
+
+TESTS = Path(__file__).resolve().parent.parent / "tests"
+
+
+@dataclass(frozen=True)
+class Score:
+    name: str
+    statuses: list[int]
+    """The exit status of the check, for each seed."""
+    failure: Failure | None
+    allclose: tuple[bool, bool]
+    seconds: float
+
+
+def score(name: str, source: str, op: str, seeds: range) -> Score:
+    start = time.monotonic()
+    (subject,) = enlist([source], Limits())
+    assert isinstance(subject, Subject), subject
+    selection = Selection((op,), directions=("backward" if op.endswith(".backward") else "forward",))
+    statuses, failures = [], []
+    for seed in seeds:
+        # A new directory each time, so that no seed profits from the failures that another saved.
+        with tempfile.TemporaryDirectory() as directory:
+            results = run_check(
+                [subject], Options(seed, Path(directory), selection, fail_fast=True), Listener()
+            )
+        statuses.append(exit_status(results, [subject.name]))
+        failures += results.failures
+    seconds = (time.monotonic() - start) / len(seeds)
+    return Score(
+        name, statuses, failures[0] if failures else None, allclose_accepts(subject, selection), seconds
+    )
+
+
+def largest_input(failure: Failure) -> float:
+    if failure.case is None:
+        return math.inf
+    return max(
+        math.prod(tensor["shape"]) for tensor in [*failure.case["inputs"], *failure.case.get("out_grads", [])]
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="kernels, or kinds of fault, or `right`")
+    parser.add_argument("--wrong-seeds", type=int, default=5)
+    parser.add_argument("--right-seeds", type=int, default=20)
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    arguments = parser.parse_args()
+    sys.path.insert(0, str(TESTS))
+    os.environ["PYTHONPATH"] = str(TESTS)
+    from zoo import RIGHT, WRONG
+
+    entries = [
+        e for e in (*WRONG.values(), *RIGHT.values()) if {e.name, e.kind} & set(arguments.names or [e.name])
+    ]
+    with ProcessPoolExecutor(arguments.jobs) as pool:
+        seeds = [
+            range(arguments.right_seeds if e.kind == "right" else arguments.wrong_seeds) for e in entries
+        ]
+        futures = [pool.submit(score, e.name, e.source, e.op, s) for e, s in zip(entries, seeds, strict=True)]
+        scores = {}
+        for entry, future in zip(entries, futures, strict=True):
+            one = scores[entry.name] = future.result()
+            found = (
+                f"{largest_input(one.failure):g} elements: {one.failure.message[:150]}" if one.failure else ""
+            )
+            print(f"{entry.kind:10} {entry.name:48} {one.statuses} {one.seconds:4.1f} s  {found}", flush=True)
+
+    wrong, right = ([scores[name] for name in group if name in scores] for group in (WRONG, RIGHT))
+    missed = [
+        s.name
+        for s in wrong
+        if s.statuses.count(1) < len(s.statuses) * (0.8 if WRONG[s.name].kind == "race" else 1)
+    ]
+    rejected = [s.name for s in right if any(s.statuses)]
+    print(
+        f"\n| Judge | Wrong kernels caught, of {len(wrong)} | Right kernels passed, of {len(right)} |"
+        "\n|---|---|---|"
+    )
+    print(f"| opconform | {len(wrong) - len(missed)} | {len(right) - len(rejected)} |")
+    for at, title in enumerate(["`allclose`, torch's default tolerance", "`allclose`, 1e-2"]):
+        print(
+            f"| {title} | {sum(not s.allclose[at] for s in wrong)} | {sum(s.allclose[at] for s in right)} |"
+        )
+    sizes = [largest_input(s.failure) for s in wrong if s.failure and not WRONG[s.name].size_dependent]
+    if sizes:
+        print(
+            f"\nLargest input of a counterexample: median {statistics.median(sizes):g}, at most 4 in", end=" "
+        )
+        print(f"{sum(size <= 4 for size in sizes)} of {len(sizes)} faults that do not depend on size.")
+    print(f"Missed: {missed}\nRejected: {rejected}")
+    return int(bool(missed or rejected))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
