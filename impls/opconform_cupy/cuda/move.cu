@@ -29,13 +29,11 @@ template <class Word> __global__ void copy_strided(Walk walk, Size size) {
   });
 }
 
-constexpr int WORDS_IN_FLIGHT = 4;
-
 // out[o, i, j] = table[o, positions[i], j], where the table's middle axis has `length`.
 template <class Word>
 __global__ void gather(void* out, const void* table, const Size* __restrict__ positions, Divisor picks,
                        Size length, Divisor inner, Size size) {
-  constexpr int TILE = BLOCK * WORDS_IN_FLIGHT;
+  constexpr int WORDS_IN_FLIGHT = 4, TILE = BLOCK * WORDS_IN_FLIGHT;
   for (Size first = Size(blockIdx.x) * TILE + threadIdx.x; first < size; first += Size(gridDim.x) * TILE) {
     // Each word takes two dependent loads, so all are started before any is stored.
     Word words[WORDS_IN_FLIGHT];

@@ -13,6 +13,7 @@ __device__ inline Size warp_count() { return thread_count() / WARP; }
 __device__ inline int lane_index() { return threadIdx.x % WARP; }
 
 template <class F> __device__ void for_each(Size size, F visit) {
+#pragma unroll 1
   for (Size at = thread_index(); at < size; at += thread_count()) visit(at);
 }
 
@@ -28,7 +29,9 @@ template <class... P> __device__ bool are_aligned(const P*... pointers) {
 // Threads `first`, `first + 1`, ... of `step` share `size` elements: whole packs if they may, then the rest.
 template <int N, class F> __device__ void for_packs(Size first, Size step, Size size, bool aligned, F visit) {
   const Size packed = aligned ? size / N * N : 0;
+#pragma unroll 1
   for (Size at = first * N; at < packed; at += step * N) visit(Width<N>{}, at);
+#pragma unroll 1
   for (Size at = packed + first; at < size; at += step) visit(Width<1>{}, at);
 }
 

@@ -58,6 +58,7 @@ template <class F> __device__ void for_entries_by_warp(const Pattern& pattern, F
   constexpr int RUN = ENTRIES_PER_LANE * WARP;
   for (Size run = warp_index() * RUN; run < pattern.stored; run += warp_count() * RUN) {
     Size row = -1;
+#pragma unroll 1
     for (Size base = run; base < lesser(run + RUN, pattern.stored); base += WARP) {
       const Size entry = base + lane_index();
       const bool live = entry < pattern.stored;

@@ -20,8 +20,9 @@ __global__ void sum_rows(Compute<T>* sums, const T* __restrict__ data, Size rows
   for (Size unit = warp_index(); unit < rows * spans.value; unit += warp_count()) {
     const Size row = spans.divide(unit), first = (unit - row * spans.value) * span;
     const T* terms = data + row * length + first;
+    const Size count = lesser(span, length - first);
     Compute<T> sum = 0;
-    for_packs<PER_PACK<T>>(lane_index(), WARP, lesser(span, length - first), are_aligned(terms), [&](auto width, Size at) {
+    for_packs<PER_PACK<T>>(lane_index(), WARP, count, are_aligned(terms), [&](auto width, Size at) {
       constexpr int N = decltype(width)::value;
       const auto pack = load<N>(terms, at);
 #pragma unroll

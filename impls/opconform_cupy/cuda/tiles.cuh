@@ -12,6 +12,7 @@ template <class F> __device__ void for_stored_cells(const Pattern& pattern, Size
   if (pattern.indptr.data) {
     const Size first = before ? pattern.seek(top, before) : pattern.indptr[top];
     const Size last = after ? pattern.seek(bottom, width - after) : pattern.indptr[bottom + 1];
+#pragma unroll 1
     for (Size entry = first + threadIdx.x; entry < last; entry += BLOCK)
       visit(pattern.row_between(entry, top, bottom) * width + pattern.indices[entry], entry);
     return;
@@ -21,6 +22,7 @@ template <class F> __device__ void for_stored_cells(const Pattern& pattern, Size
   if (low == high) return;
   const Size first = low * width + (pattern.indices[low] == top ? before : 0);
   const Size last = high * width - (pattern.indices[high - 1] == bottom ? after : 0);
+#pragma unroll 1
   for (Size entry = first + threadIdx.x; entry < last; entry += BLOCK) {
     const Size slot = pattern.width.divide(entry);
     visit((pattern.indices[slot] - slot) * width + entry, entry);

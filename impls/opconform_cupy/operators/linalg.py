@@ -50,7 +50,7 @@ def dot_backward(
     *,
     transpose_a: bool,
     transpose_b: bool,
-    forward_stype: str | None,
+    **_: object,
 ) -> tuple[Tensor, Tensor]:
     to_lhs, to_rhs = to
     if isinstance(lhs, Csr) and to_rhs:

@@ -6,7 +6,7 @@ import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -45,6 +45,7 @@ _INDEX_WIDTHS = {np.dtype(np.int32): 0, np.dtype(np.int64): 1}
 MAX_RANK = 8
 
 
+@cache
 def compute_dtype(dtype: DType) -> DType:
     """What `Compute<T>` is in the .cu files."""
     return np.dtype(_WIDENED.get(dtype.name, dtype))

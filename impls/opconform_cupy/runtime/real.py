@@ -111,7 +111,9 @@ class RealGpu(CupyDevice, Gpu):
         return self._cupy.sort(keys)
 
     def matmul(self, left: Array, right: Array) -> Array:
-        return self._cupy.matmul(left, right)
+        # `cupy.matmul` computes a 1×1 result with kernels of its own, which flush subnormals.
+        product = self.empty((left.shape[0], right.shape[1]), left.dtype)
+        return importlib.import_module("cupy.cublas").gemm("N", "N", left, right, out=product)
 
     def _load(self, batch: Sequence[Instance]) -> list[Launcher]:
         cuda = self._cupy.cuda
