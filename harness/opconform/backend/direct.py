@@ -54,7 +54,7 @@ class Dispatcher:
             i and o is None and r == "null" for i, o, r in zip(plan.outputs, outs, requests, strict=True)
         )
         claim = None if skips else self.claims.kernel(plan, wanted, strided)
-        if claim and _kernel_may_write(inputs, outs, requests):
+        if claim and claim.takes_out and _kernel_may_write(inputs, outs, requests):
             results = self._invoke(claim, plan, inputs, outs, requests)
             requests = ["null" if request == "null" else "write" for request in requests]
         else:

@@ -10,7 +10,7 @@ from opconform.tensors.containers import STORAGE_TYPES
 from opconform.tensors.dtypes import fits, is_float
 
 _ORDINARY = (2.5, -3.0, 0.1, 7.0, -1 / 3)
-_SPECIAL = (1.0, 0.0, -1.0, 0.5, 1000.0, 1e-5, 1e30, math.nan, math.inf, -math.inf)
+_SPECIAL = (1.0, 0.0, -0.0, -1.0, 0.5, 1000.0, 1e-5, 1e30, math.nan, math.inf, -math.inf)
 _WHOLE = (3, -7, 2, 10)
 
 

@@ -66,46 +66,45 @@ def fallback_recipes() -> list[Recipe]:
     return _seeded([Recipe("fallback"), Recipe("fallback", values="whole", pattern="gaps")], "fallback")
 
 
-def large_recipes(
-    drawer: Drawer, profile: Profile, turn: int, leads: bool, is_narrowest: bool
-) -> list[Recipe]:
-    """The dtype that `leads` has every axis large in turn. The others take turns, each with its `turn`."""
+def large_recipes(drawer: Drawer, profile: Profile, turn: int, is_narrowest: bool) -> list[Recipe]:
+    """The dtype whose `turn` is 0 has every axis large in every way. The others share the axes out."""
     if not profile.large:
         return []
-    axes: list[int | None] = [*range(len(focuses(drawer.path)))]
-    first = Recipe(
+    path, axes = drawer.path, range(len(focuses(drawer.path)))
+    large = Recipe(
         "large", size="large", length=profile.large[0], values="whole", pattern="thick", indices="inside"
     )
     recipes = [
-        replace(first, values="ordinary", indices="mixed"),
-        replace(first, focus=axes[turn % len(axes)], request="mixed"),
+        replace(large, values="ordinary", indices="mixed"),
+        replace(large, focus=turn % len(axes), request="mixed"),
     ]
-    if leads:
-        requests = cycle(("add", "inplace", "out"))
-        repeated = replace(first, values="positive", repeats=4)
-        recipes += [
-            replace(repeated, outline=outline, focus=focus)
-            for outline, focus in product(geometries(drawer.path), axes)
-        ]
-        recipes += [
-            replace(first, request=next(requests), target=at, layout=layout)
-            for at, layout in enumerate(("contiguous", "contiguous", "sliced"))
-        ]
-        recipes += [
-            replace(first, attrs=choice, indices="mixed") for choice in _choices(drawer.path) if choice
-        ]
-        recipes += [
-            replace(first, pattern="skewed", values=values.regimes(drawer.dtype)[-1]),
-            replace(first, bad_index="past the end"),
-        ]
+    if turn == 0:
+        recipes += _large_variations(large, path, drawer.dtype)
         for length in profile.large[1:]:
-            recipes += [
-                replace(first, length=length, values="positive", focus=focus, repeats=2)
-                for focus in (None, *axes)
-            ]
-    if is_narrowest and any(tensor.index_into for tensor in drawer.path.operator.spec.inputs.values()):
+            larger = replace(large, length=length, values="positive")
+            # As many calls as a benchmark makes, for a kernel that changes its ways once it is warm.
+            recipes += [replace(larger, outline=outline, repeats=6) for outline in geometries(path)]
+            recipes += [replace(larger, focus=focus) for focus in axes]
+    if is_narrowest and any(tensor.index_into for tensor in path.operator.spec.inputs.values()):
         recipes += [Recipe("large", size="far", length=FAR_LENGTH, focus=focus) for focus in axes]
     return _seeded(recipes, "large")
+
+
+def _large_variations(large: Recipe, path: Path, dtype: str) -> Iterator[Recipe]:
+    """A path that is taken only above a threshold must meet each of the other classes of case too."""
+    for outline, focus in product(geometries(path), range(len(focuses(path)))):
+        yield replace(large, outline=outline, focus=focus, values="positive", repeats=4)
+    yield from (replace(large, attrs=choice, indices="mixed") for choice in _choices(path) if choice)
+    yield from (replace(large, request=request) for request in ("add", "out", "null"))
+    yield from (
+        replace(large, request="inplace", target=at) for at in range(len(path.operator.inplace(path.rule)))
+    )
+    yield replace(large, layout="sliced", request="mixed")
+    yield replace(large, layout="transposed", outline=geometries(path)[0], primer="one value")
+    yield replace(large, values="special" if is_float(dtype) else "huge", pattern="skewed")
+    yield replace(large, values="holes", pattern="gaps")
+    if path.operator.direction.errors:
+        yield replace(large, bad_index="past the end")
 
 
 def _seeded(recipes: Sequence[Recipe], salt: str) -> list[Recipe]:
@@ -238,6 +237,10 @@ def _long(drawer: Drawer) -> Iterator[Recipe]:
     requests, axes = cycle(("write", "mixed", "write")), range(len(focuses(drawer.path)))
     for focus, length in product(axes, LONG_LENGTHS):
         yield Recipe("long", size="long", focus=focus, length=length, pattern="thick", request=next(requests))
+    for focus in axes:
+        yield Recipe(
+            "long", geometries(drawer.path)[0], size="long", focus=focus, length=LONGEST, values="lone"
+        )
     longest = Recipe(
         "accumulation", size="long", length=LONGEST, values="positive", indices="same", pattern="full"
     )

@@ -80,7 +80,9 @@ class Drawer:
                     request, over=wanted if wanted in targets else pick(rng, targets)
                 )
             elif request != "write":
-                destinations[at] = Destination(request.replace("out", "write"), tensors.prefill(info))
+                destinations[at] = Destination(
+                    request.replace("out", "write"), tensors.prefill(info, request)
+                )
         return destinations
 
     def _layouts(self, recipe: Recipe, destinations: dict[int, Destination]) -> dict[str, str]:

@@ -13,6 +13,7 @@ from opconform.spec.plan import Plan
 from opconform.spec.schema import KernelError
 from opconform.tensors.containers import Array, Csr, RowSparse, Tensor, values_of
 from opconform.tensors.convert import csr_from_cells, zeros
+from opconform.tensors.dtypes import is_float
 
 
 def possible_errors(plan: Plan) -> list[KernelError]:
@@ -72,14 +73,19 @@ class TensorDrawer:
             )
         return tuple(tensors)
 
-    def prefill(self, info: TensorInfo) -> Tensor:
-        """The old content of an output. None of it is zero, so that whatever is left of it shows."""
+    def prefill(self, info: TensorInfo, request: str) -> Tensor:
+        """The old content of an output, such that whatever is left of it shows."""
+        cells = None if info.stype == "dense" else draw_cells(self._rng, grid_of(info), "random", None)
+        count = info.size if cells is None else len(cells) * cell_size(info)
         regime = "positive" if self._recipe.values in ("whole", "positive") else "ordinary"
-        if info.stype == "dense":
-            return draw_values(self._rng, info.size, info.dtype, regime).reshape(info.shape)
-        cells = draw_cells(self._rng, grid_of(info), "random", None)
-        values = draw_values(self._rng, len(cells) * cell_size(info), info.dtype, regime)
-        return assemble(info, cells, values, self._index_dtype(info))
+        values = draw_values(self._rng, count, info.dtype, regime)
+        if request != "add" and is_float(info.dtype):
+            values[1::2] = np.nan  # This survives being multiplied by 0.
+        return (
+            values.reshape(info.shape)
+            if cells is None
+            else assemble(info, cells, values, self._index_dtype(info))
+        )
 
     def _index_dtype(self, info: TensorInfo) -> type:
         return np.int64 if max(grid_of(info)) >= 2**31 or self._rng.random() < 0.5 else np.int32

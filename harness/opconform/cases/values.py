@@ -6,10 +6,21 @@ from opconform.tensors.containers import Array
 from opconform.tensors.dtypes import cast, is_float
 
 FLOAT_REGIMES = (
-    *("ordinary", "whole", "holes", "equal", "opposite", "zeros", "positive", "negative"),
+    *("ordinary", "whole", "holes", "lone", "equal", "opposite", "zeros", "positive", "negative"),
     *("mean", "spread", "saturating", "huge", "tiny", "nan", "infinite", "special"),
 )
-INTEGER_REGIMES = ("ordinary", "whole", "holes", "equal", "opposite", "zeros", "positive", "huge", "special")
+INTEGER_REGIMES = (
+    "ordinary",
+    "whole",
+    "holes",
+    "lone",
+    "equal",
+    "opposite",
+    "zeros",
+    "positive",
+    "huge",
+    "special",
+)
 NON_FINITE_REGIMES = ("nan", "infinite", "special")
 
 
@@ -25,6 +36,10 @@ def draw_values(rng: np.random.Generator, count: int, dtype: str, regime: str) -
             return rng.integers(-4, 5, count, np.int8).astype(dtype)
         case "positive":
             return rng.integers(1, 4, count, np.int8).astype(dtype)
+        case "lone":  # Nothing is found by a kernel that only samples, or that stops early.
+            values = np.zeros(count, dtype)
+            values[-1:] = values[rng.integers(count, size=min(count, 1))] = 3
+            return values
         case "holes":
             values = draw_values(rng, count, dtype, "ordinary")
             values[rng.random(count) < 0.65] = 0

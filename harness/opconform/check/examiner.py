@@ -19,7 +19,7 @@ from opconform.tensors.convert import to_dense
 
 _HUGE_SHAPE = 1 << 24
 _LARGE = 50_000
-# A first call may load or build things without visibly compiling, and a large case may take a slow kernel long.
+# A first call may build things without visibly compiling, and a slow kernel may get a large case.
 _PATIENCE_AT_FIRST = 3
 _PATIENCE_WHEN_LARGE = 6
 # Once a kernel has hung or grown without end, shrinking must not pay the full limit at each step.

@@ -66,7 +66,7 @@ class Supply:
         yield from share_of(boundary, turn, profile.parts if turn else 1, profile.keep_numeric)
         yield from searched_recipes(drawer, self.seed, profile.searched)
         is_narrowest = drawer.dtype == min(dtypes, key=lambda dtype: np.dtype(dtype).itemsize)
-        yield from large_recipes(drawer, profile, turn, turn == 0, is_narrowest)
+        yield from large_recipes(drawer, profile, turn, is_narrowest)
 
     def _serves_plain_path(self, claim: Claim) -> bool:
         words = self.path.rule.inputs if self.path.rule else ()

@@ -61,7 +61,7 @@ selection = _together(
     click.option(
         "--storage",
         multiple=True,
-        help="Only calls with an input of this sparse type; `dense` for all-dense; or one such as `csr,dense`.",
+        help="Only calls with an input of this sparse type, all-`dense` ones, or just `csr,dense`.",
     ),
     click.option("--direction", "directions", multiple=True, type=click.Choice(["forward", "backward"])),
     click.option(

@@ -1,0 +1,106 @@
+"""The cases that are drawn: valid, varied, inside the claim, and the same for the same seed."""
+
+import json
+
+import pytest
+from drawn import boundary_cases, native_paths
+
+from opconform.backend.staging import LAYOUTS, same_tensors
+from opconform.cases.boundary import large_recipes
+from opconform.cases.case_file import case_line, decode_case, encode_case
+from opconform.cases.drawing import Drawer
+from opconform.cases.primer import primer_call
+from opconform.cases.profile import PROFILES
+from opconform.cases.search import searched_recipes
+from opconform.cases.terms import Terms
+from opconform.spec.catalog import catalog
+from opconform.tensors.containers import values_of
+from opconform.tensors.invariants import defect
+from opconform_numba.threads import THREADED_FROM
+
+OPERATORS = catalog().operators
+
+
+@pytest.mark.parametrize("op", OPERATORS)
+def test_every_rule_is_reached_by_valid_cases_with_every_request_and_layout(op):
+    operator, paths = OPERATORS[op], native_paths(op)
+    rules = {number for number, rule in enumerate(operator.direction.storage, 1) if not rule.error}
+    assert {path.rule_number for path in paths} == rules
+    for path in paths:
+        cases = boundary_cases(path, "float32")
+        assert {defect(tensor) for case in cases for tensor in (*case.given, *primer_call(case)[0])} == {None}
+        allowed = {
+            r
+            for case in cases
+            for at, info in enumerate(case.plan.outputs)
+            if info
+            for r in case.plan.requests(at)
+        }
+        assert {request for case in cases for request in case.requests} == allowed
+        assert {layout for case in cases for layout in case.layouts.values()} == set(LAYOUTS[1:])
+        for name, attribute in operator.spec.attributes.items():
+            assert set(attribute.choices) <= {case.attrs[name] for case in cases}
+
+
+@pytest.mark.parametrize("op", OPERATORS)
+def test_every_dtype_gets_a_case_past_the_numba_backends_threshold(op):
+    for path in (path for path in native_paths(op) if not path.is_variation):
+        drawer = Drawer(path, OPERATORS[op].dtypes[-1], Terms())
+        cases = filter(None, map(drawer.draw, large_recipes(drawer, PROFILES["default"], 1, False)))
+        sizes = [
+            size
+            for case in cases
+            for size in (*(values_of(t).size for t in case.inputs), *(i.size for i in case.plan.outputs if i))
+        ]
+        assert max(sizes) > THREADED_FROM
+
+
+@pytest.mark.parametrize("op", ["where.backward", "take", "div_scalar", "retain", "sum"])
+@pytest.mark.parametrize("dtype", ["float16", "float64", "int64"])
+def test_a_case_survives_its_file(op, dtype):
+    for case in boundary_cases(native_paths(op)[-1], dtype):
+        if all(values_of(tensor).size < 200 for tensor in case.given):
+            line = case_line(encode_case(case))
+            read = decode_case(json.loads(line, parse_constant=pytest.fail), catalog())
+            assert case_line(encode_case(read)) == line
+            assert all(
+                same_tensors(a, b) or "nan" in line for a, b in zip(read.given, case.given, strict=True)
+            )
+
+
+def searched(seed):
+    drawer = Drawer(native_paths("take")[0], "float32", Terms())
+    return [encode_case(case) for case in map(drawer.draw, searched_recipes(drawer, seed, 12)) if case]
+
+
+def test_the_search_follows_the_seed():
+    assert searched(1) == searched(1) != searched(2)
+
+
+RECORDING = """
+    import hashlib
+
+    def record(op):
+        def kernel(data, *, scalar):
+            if data.size < 10_000:
+                with open(f"{os.environ['LOG']}-{op}-{data.dtype}", "a") as log:
+                    print(hashlib.sha1(data.tobytes()).hexdigest(), data.shape, scalar, file=log)
+            raise Unsupported
+        return kernel
+
+    for op in ("mul_scalar", "div_scalar"):
+        backend.kernel(op, "dense", dtypes=["float32", "int8"])(record(op))
+"""
+
+
+def test_jobs_and_selection_change_no_case(project, monkeypatch):
+    runs = {
+        "all": ["--jobs", 2, "--tag", "scalar"],
+        "one": ["div_scalar", "--dtype", "int8", "--direction", "forward"],
+    }
+    for name, arguments in runs.items():
+        monkeypatch.setenv("LOG", name)
+        project.check(RECORDING, "--storage", "dense", *arguments)
+    everything, alone = ((project.directory / f"{name}-div_scalar-int8").read_text() for name in runs)
+    assert everything == alone
+    assert alone.count("\n") > 50

@@ -1,0 +1,70 @@
+"""A listed failure is forgiven, hides no other, and is reported once it is mended."""
+
+import pytest
+
+KERNEL = """
+    @backend.kernel("mul_scalar", "dense", dtypes=["float32", "float64"])
+    def mul_scalar(data, *, scalar, out=None, req="write"):
+        result = data * scalar
+        {fault}
+        if req == "add":
+            {add}
+        elif out is not None and req != "null":
+            out[...] = result
+        return result if out is None else out
+"""
+OVERWRITES, ADDS = "out[...] = result", "out += result"
+OPTIONS = ("mul_scalar", "--direction", "forward")
+
+
+def kernel(add=OVERWRITES, fault="pass"):
+    return KERNEL.format(add=add, fault=fault)
+
+
+@pytest.fixture
+def listed(project):
+    assert project.check(kernel(), *OPTIONS).status == 1
+    assert "Added 1 to mine.known.yaml" in project.run("known", "reports/check.json").out
+    return project.directory / "mine.known.yaml"
+
+
+def test_a_drafted_entry_forgives_the_failure_and_the_search_goes_on(project, listed):
+    assert "'add' in requests" in listed.read_text().replace("''", "'")
+    outcome = project.check(kernel(), *OPTIONS)
+    assert (outcome.status, outcome.statuses(), "2 known" in outcome.out) == (0, {"known"}, True)
+    assert all(row["cases"] > 50 for row in outcome.results()["checks"] if row["served"] == "native")
+    assert project.check(kernel(), *OPTIONS, "--strict").status == 1
+    assert project.check(kernel(), *OPTIONS, "--no-known").status == 1
+
+
+def test_a_new_fault_still_fails_and_is_added_without_loss(project, listed):
+    listed.write_text(listed.read_text() + "# Reported upstream.\n")
+    before = listed.read_text()
+    worse = kernel(fault="if not data.flags.c_contiguous: result = result + 1")
+    outcome = project.check(worse, *OPTIONS)
+    assert (outcome.status, "Passes with contiguous tensors." in outcome.out) == (1, True)
+    assert "Added 1" in project.run("known", "reports/check.json").out
+    assert "Added 0" in project.run("known", "reports/check.json").out
+    assert listed.read_text().startswith(before)
+    assert project.check(worse, *OPTIONS).status == 0
+
+
+def test_an_entry_that_passes_is_reported_and_no_longer_applies(project, listed):
+    outcome = project.check(kernel(ADDS), *OPTIONS)
+    assert (outcome.status, outcome.statuses()) == (0, {"pass"})
+    assert "now passes" in outcome.out
+    assert "mine.known.yaml:4" in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("reason:", "reasons:", "Did you mean 'reason'"),
+        ("in requests", "in request", "Did you mean 'requests'"),
+        ("in requests", "not in requests", "outside the entry's own"),
+    ],
+)
+def test_a_mistake_in_the_file_is_named_with_its_line(project, listed, old, new, message):
+    listed.write_text(listed.read_text().replace(old, new))
+    outcome = project.check(kernel(), *OPTIONS)
+    assert (outcome.status, message in outcome.err, "mine.known.yaml:" in outcome.err) == (2, True, True)
