@@ -18,7 +18,7 @@ def is_shortfall(check: Check) -> bool:
 
 def idle_backends(results: Results, named: Collection[str]) -> list[str]:
     """The named backends on which nothing ran."""
-    ran = {check.backend for check in results.checks if check.cases or check.status == "known"}
+    ran = {check.backend for check in results.checks if check.status in ("pass", "known", *FAILING)}
     ran |= {row.backend for row in results.benchmarks if row.median_s is not None}
     return [name for name in named if name not in ran]
 
