@@ -3,10 +3,10 @@
 import json
 
 import pytest
-from drawn import boundary_cases, native_paths
 
+from drawn import boundary_cases, native_paths
 from opconform.backend.staging import LAYOUTS, same_tensors
-from opconform.cases.boundary import large_recipes
+from opconform.cases.boundary_sizes import large_recipes
 from opconform.cases.case_file import case_line, decode_case, encode_case
 from opconform.cases.drawing import Drawer
 from opconform.cases.primer import primer_call
@@ -37,7 +37,7 @@ def test_every_rule_is_reached_by_valid_cases_with_every_request_and_layout(op):
             for r in case.plan.requests(at)
         }
         assert {request for case in cases for request in case.requests} == allowed
-        assert {layout for case in cases for layout in case.layouts.values()} == set(LAYOUTS[1:])
+        assert {layout for case in cases for layout in case.layouts.values()} == set(LAYOUTS[1:]) 
         for name, attribute in operator.spec.attributes.items():
             assert set(attribute.choices) <= {case.attrs[name] for case in cases}
 

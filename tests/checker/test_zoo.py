@@ -1,7 +1,6 @@
 """One seed of the zoo. benchmarks/zoo_scores.py runs many, with shrinking."""
 
 import pytest
-from zoo import RIGHT, WRONG
 
 from opconform.backend.process import Limits
 from opconform.cases.outline import paths_of
@@ -10,6 +9,7 @@ from opconform.check.examiner import Examiner
 from opconform.check.subject import enlist
 from opconform.check.supply import Supply
 from opconform.spec.catalog import catalog
+from zoo import RIGHT, WRONG
 
 pytestmark = pytest.mark.usefixtures("zoo_is_importable")
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from drawn import native_paths, random_cases
 
 import opconform
+from drawn import native_paths, random_cases
 from opconform.backend.staging import same_tensors
 from opconform.spec.catalog import catalog
 from opconform.spec.evaluation import evaluate_plainly

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from recordings import RECORDS, attrs_of, records_of, tensors
 
 import opconform
 from opconform.cases.case_file import decode_case
@@ -16,6 +15,7 @@ from opconform.spec.catalog import catalog
 from opconform.tensors.containers import storage_of
 from opconform.tensors.convert import to_dense
 from opconform.tensors.invariants import defect
+from recordings import RECORDS, attrs_of, records_of, tensors
 
 # docs/semantics.md gives the reason for each.
 REFUSED_HERE = {"div_scalar-0063", "mul_scalar-0021", "mul_scalar-0063"}

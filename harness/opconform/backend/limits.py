@@ -1,6 +1,8 @@
-"""Limits that a process puts on itself. They take effect on Linux, and do nothing elsewhere."""
+"""Limits and settings that a process puts on itself. Most take effect only on Linux."""
 
 import ctypes
+import gc
+import platform
 import resource
 import sys
 from collections.abc import Iterator
@@ -8,12 +10,22 @@ from contextlib import contextmanager
 from pathlib import Path
 
 _PR_SET_PDEATHSIG = 1
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def end_with_parent(signal_number: int) -> None:
     """Get this signal when the parent dies, even if it is killed outright."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal_number))
+
+
+def favour_throughput() -> None:
+    """For a process that makes and drops arrays all day: keep freed pages, and collect garbage seldom."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 256 << 20)
 
 
 def forbid_core_files() -> None:

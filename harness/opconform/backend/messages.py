@@ -43,6 +43,15 @@ class Invocation:
 
 
 @dataclass(frozen=True)
+class Twin:
+    """One input is another one's memory."""
+
+    name: str
+    of: str
+    transposed: bool
+
+
+@dataclass(frozen=True)
 class Trial:
     """One case, as a worker runs it."""
 
@@ -59,6 +68,7 @@ class Trial:
     """Sizes that the kernel is likely to allocate."""
     frugal: bool
     """The shapes are huge, so an allocation in proportion to them should fail at once."""
+    twin: Twin | None = None
 
 
 @dataclass

@@ -11,7 +11,7 @@ from opconform.tensors.containers import Array, Shape, Tensor, arrays_of, is_spa
 POISON = 0x7B
 """The byte that fills memory nobody should read. In every type it is a large number, far from any result."""
 
-LAYOUTS = ("contiguous", "offset", "transposed", "sliced", "padded", "reversed")
+LAYOUTS = ("contiguous", "offset", "transposed", "sliced", "padded", "reversed", "broadcast")
 STRIDED = LAYOUTS[2:]
 
 _GUARD = 64
@@ -27,6 +27,8 @@ def _extent(shape: Shape, layout: str) -> Shape:
     """The shape of the contiguous block that the view is cut from."""
     if layout == "transposed":
         return shape[::-1]
+    if layout == "broadcast":
+        return (1, *shape[1:])
     if layout == "sliced":
         return (*shape[:-1], 2 * shape[-1])
     return (*shape[:-1], shape[-1] + 3) if layout == "padded" else shape
@@ -44,6 +46,8 @@ def view_in(buffer: Array, shape: Shape, layout: str, guard: int = _GUARD) -> Ar
         block = block[(*[slice(None)] * (len(shape) - 1), last)]
     elif layout == "reversed":
         block = block[(slice(None, None, -1),) * len(shape)]
+    elif layout == "broadcast":  # On the host only.
+        block = np.lib.stride_tricks.as_strided(block, shape, (0, *block.strides[1:]))
     return block
 
 

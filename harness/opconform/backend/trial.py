@@ -138,6 +138,10 @@ class _Rig:
 
     def _call(self, call: Invocation) -> Outputs:
         inputs = [staged.tensor for staged in self._inputs]
+        if twin := self._trial.twin:
+            names = self._trial.input_names
+            original = inputs[names.index(twin.of)]
+            inputs[names.index(twin.name)] = original.swapaxes(0, 1) if twin.transposed else original
         outs = [out and out.tensor for out in self._outs]
         self._dirty_allocator()
         with address_space_limit(

@@ -10,7 +10,7 @@ from opconform.tensors.containers import STORAGE_TYPES
 from opconform.tensors.dtypes import fits, is_float
 
 _ORDINARY = (2.5, -3.0, 0.1, 7.0, -1 / 3)
-_SPECIAL = (1.0, 0.0, -0.0, -1.0, 0.5, 1000.0, 1e-5, 1e30, math.nan, math.inf, -math.inf)
+_SPECIAL = (1.0, 0.0, -0.0, -1.0, 0.25, 1000.0, 1e-5, 1e30, math.nan, math.inf, -math.inf)
 _WHOLE = (3, -7, 2, 10)
 
 
@@ -34,7 +34,7 @@ def all_numbers(attribute: Attribute, dtype: str) -> tuple[Any, ...]:
     if is_float(dtype):
         return _ORDINARY + _SPECIAL
     limits = np.iinfo(dtype)
-    edges = (1, 0, -1, 2**24 + 1, 2**53 + 1, int(limits.max), int(limits.min))
+    edges = (1, 0, -1, 8, 97, 2**24 + 1, 2**53 + 1, int(limits.max), int(limits.min))
     return tuple(dict.fromkeys(value for value in _WHOLE + edges if fits(value, dtype)))
 
 
@@ -51,6 +51,6 @@ def discrete_values(attribute: Attribute, ndim: int) -> tuple[Any, ...]:
         case "storage":
             return nothing + STORAGE_TYPES
         case "axis":
-            return (*nothing, *range(-ndim, ndim))
-    several = [(), (0,), (ndim - 1,), (0, ndim - 1), (-1, 0), (1, 2), tuple(range(ndim))]
-    return (*nothing, *range(-ndim, ndim), *dict.fromkeys(several))
+            return (*nothing, *range(ndim), *range(-ndim, 0))
+    several = [(), (0,), (ndim - 1,), (0, ndim - 1), (-1, 0), (1, 0), (1, 2), tuple(range(ndim))]
+    return (*nothing, *range(ndim), *range(-ndim, 0), *dict.fromkeys(several))

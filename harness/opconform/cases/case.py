@@ -1,14 +1,17 @@
 """A case: one concrete call, with its write requests and the way its tensors lie in memory."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from opconform.backend.messages import Twin
 from opconform.backend.staging import STRIDED
 from opconform.spec.evaluation import forward_outputs
 from opconform.spec.operator import Operator
 from opconform.spec.plan import Plan, infer, info_of
-from opconform.tensors.containers import Tensor
+from opconform.tensors.containers import Tensor, values_of, with_values
 
 PRIMERS = ("values", "one value", "attributes")
 
@@ -42,6 +45,51 @@ class Case:
     primer: str | None = None
     """What differs in a call that is made first, on the same memory."""
     repeats: int = 1
+    twin: Twin | None = None
+
+    def __post_init__(self) -> None:
+        """Tensors that share memory have the same values, whatever edit this case came from."""
+        if not self.twin and "broadcast" not in self.layouts.values():
+            return
+        tensors = dict(zip(self.operator.given, self.given, strict=True))
+        for name in (name for name in tensors if self.layouts.get(name) == "broadcast"):
+            values = values_of(tensors[name])
+            tensors[name] = with_values(
+                tensors[name], np.repeat(values[:1], len(values), 0) if values.ndim else values
+            )
+        if self.twin and self._twin_fits(tensors):
+            original = tensors[self.twin.of]
+            tensors[self.twin.name] = original.T.copy() if self.twin.transposed else original
+        object.__setattr__(self, "given", tuple(tensors.values()))
+
+    def _twin_fits(self, tensors: dict[str, Tensor]) -> bool:
+        assert self.twin is not None
+        own, original = info_of(tensors[self.twin.name]), info_of(tensors[self.twin.of])
+        if self.twin.transposed:
+            return (own.stype, own.ndim) == ("dense", 2) and own == replace(
+                original, shape=original.shape[::-1]
+            )
+        return own == original
+
+    def flaw(self) -> str | None:
+        """Why no kernel can be given this case, as after a careless edit. The spec's refusals are raised."""
+        plan, operator = self.plan, self.operator
+        broadcast = {name for name, layout in self.layouts.items() if layout == "broadcast"}
+        shared = broadcast | ({self.twin.name, self.twin.of} if self.twin else set())
+        if not shared <= set(operator.given) & set(operator.inputs):
+            return "only inputs can be twins or broadcast"
+        if self.twin and not self._twin_fits(dict(zip(operator.given, self.given, strict=True))):
+            return f"{self.twin.name} cannot be {self.twin.of}"
+        for at, to in self.destinations.items():
+            if plan.outputs[at] is None or to.request not in plan.requests(at):
+                return f"{operator.outputs[at]} does not take the request '{to.request}'"
+            if to.over is None and info_of(to.old) != plan.outputs[at]:
+                return f"`out` does not have the storage, type and shape of {operator.outputs[at]}"
+            if to.over is not None and (
+                to.over not in plan.inplace_targets(at) or operator.inputs[to.over] in shared
+            ):
+                return f"{operator.outputs[at]} cannot overwrite {operator.inputs[to.over]}"
+        return None
 
     @cached_property
     def plan(self) -> Plan:
@@ -71,7 +119,9 @@ class Case:
 
     @property
     def is_strided(self) -> bool:
-        return any(layout in STRIDED for layout in self.layouts.values())
+        return bool(self.twin and self.twin.transposed) or any(
+            one in STRIDED for one in self.layouts.values()
+        )
 
     def request_text(self) -> str:
         """Empty for plain writes."""

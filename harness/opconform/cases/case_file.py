@@ -2,10 +2,11 @@
 
 import json
 import re
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from opconform.backend.requests import check_destination
+from opconform.backend.messages import Twin
 from opconform.backend.staging import LAYOUTS
 from opconform.cases.case import PRIMERS, Case, Destination
 from opconform.errors import InputError, suggestion
@@ -40,7 +41,12 @@ def encode_case(case: Case) -> dict[str, Any]:
         record["requests"] = {
             case.operator.outputs[at]: _encode_destination(case, to) for at, to in case.destinations.items()
         }
-    optional = {"layouts": case.layouts, "primer": case.primer, "repeats": case.repeats > 1 and case.repeats}
+    optional = {
+        "layouts": case.layouts,
+        "primer": case.primer,
+        "repeats": case.repeats > 1 and case.repeats,
+        "twin": case.twin and asdict(case.twin),
+    }
     return record | {key: value for key, value in optional.items() if value}
 
 
@@ -71,18 +77,13 @@ def _decode(record: Any, catalog: Catalog) -> Case:
     plan = Case(operator, given, attrs, record.get("wrt")).plan
     destinations = {}
     for name, entry in record.get("requests", {}).items():
+        over = (
+            operator.inputs.index(_one_of("input", entry["over"], operator.inputs))
+            if entry["req"] == "inplace"
+            else None
+        )
         at = operator.outputs.index(_one_of("output", name, operator.outputs))
-        request, info = _one_of("request", entry["req"], plan.requests(at)), plan.outputs[at]
-        if info is None:
-            raise ValueError(f"{name} is outside wrt, so it takes no request")
-        if request == "inplace":
-            targets = [operator.inputs[target] for target in plan.inplace_targets(at)]
-            destinations[at] = Destination(
-                request, over=operator.inputs.index(_one_of("input", entry["over"], targets))
-            )
-        else:
-            destinations[at] = Destination(request, _tensor(entry["out"]))
-            check_destination(name, info, destinations[at].old, request)
+        destinations[at] = Destination(entry["req"], _tensor(entry["out"]) if over is None else None, over)
     layouts = {
         _one_of("tensor", name, operator.inputs + operator.outputs): _one_of("layout", layout, LAYOUTS)
         for name, layout in record.get("layouts", {}).items()
@@ -91,7 +92,11 @@ def _decode(record: Any, catalog: Catalog) -> Case:
     if not 1 <= (repeats := int(record.get("repeats", 1))) <= MOST_REPEATS:
         raise ValueError(f"repeats must be from 1 to {MOST_REPEATS}")
     attrs = {name: plan.attrs[name] for name in operator.spec.attributes}
-    return Case(operator, given, attrs, plan.attrs.get("wrt"), destinations, layouts, primer, repeats)
+    twin = Twin(**record["twin"]) if "twin" in record else None
+    case = Case(operator, given, attrs, plan.attrs.get("wrt"), destinations, layouts, primer, repeats, twin)
+    if flaw := case.flaw():
+        raise ValueError(flaw)
+    return case
 
 
 def _tensor(record: Any) -> Tensor:

@@ -1,7 +1,10 @@
 """From a recipe to a case, inside what a kernel claims."""
 
+from itertools import combinations
+
 import numpy as np
 
+from opconform.backend.messages import Twin
 from opconform.cases.case import Case, Destination
 from opconform.cases.outline import Path
 from opconform.cases.planning import Planner, pick
@@ -20,13 +23,15 @@ class Drawer:
 
     def draw(self, recipe: Recipe) -> Case | None:
         """None if no call on this path, inside the claim, fits the recipe."""
-        if recipe.layout not in self.terms.layouts or not self._may_take(recipe.request):
+        layout = "transposed" if recipe.twin == "transposed" else recipe.layout
+        if layout not in self.terms.layouts or not self._may_take(recipe.request):
             return None
         rng = np.random.default_rng(stable_seed(self.path.key, self.dtype, recipe.seed))
         for plan in self._planner.plans(rng, recipe):
             tensors = TensorDrawer(rng, recipe, plan)
             destinations = self._destinations(rng, recipe, plan, tensors)
-            if destinations is not None:
+            twin = _twin(plan, recipe.twin) if recipe.twin else None
+            if destinations is not None and (twin or not recipe.twin):
                 case = Case(
                     plan.operator,
                     tensors.given(),
@@ -36,6 +41,7 @@ class Drawer:
                     self._layouts(recipe, destinations),
                     recipe.primer,
                     recipe.repeats,
+                    twin,
                 )
                 vars(case)["plan"] = plan  # Inferring it again would be a tenth of a small case's cost.
                 return case
@@ -92,4 +98,21 @@ class Drawer:
             names = [*operator.inputs, *outs]
         else:
             names = list(operator.inputs[recipe.only : recipe.only + 1]) or outs
+        if recipe.layout == "broadcast":
+            written = [operator.inputs[to.over] for to in destinations.values() if to.over is not None]
+            names = [name for name in names if name in operator.given and name not in written]
         return {} if recipe.layout == "contiguous" else dict.fromkeys(names, recipe.layout)
+
+
+def _twin(plan: Plan, kind: str) -> Twin | None:
+    """The last two inputs that can be one tensor. An index stays itself, so that it stays in range."""
+    operator = plan.operator
+    indices = [name for name, tensor in operator.spec.inputs.items() if tensor.index_into]
+    names = [name for name in operator.inputs if name in operator.given and name not in indices]
+    for of, name in reversed(list(combinations(names, 2))):
+        info = plan.names[name]
+        if info == plan.names[of] and (
+            kind == "same" or (info.stype == "dense" and info.ndim == 2 and info.shape[0] == info.shape[1])
+        ):
+            return Twin(name, of, kind == "transposed")
+    return None

@@ -53,7 +53,12 @@ def _conventions(case: Case) -> Iterator[Experiment]:
         else:
             clue = Clue("Passes with a plain write.", f"'{to.request}' in requests")
         yield clue, partial(replace, case, destinations={}, layouts=layouts)
-    if case.is_strided:
+    if case.twin:
+        yield (
+            Clue(f"Passes when {case.twin.name} has memory of its own.", "twins"),
+            partial(replace, case, twin=None),
+        )
+    elif case.is_strided:
         yield Clue("Passes with contiguous tensors.", "strided"), partial(replace, case, layouts={})
 
 

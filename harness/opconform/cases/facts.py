@@ -78,7 +78,16 @@ def is_subnormal(values: Array) -> Array:
 def fact_names(operator: Operator) -> list[str]:
     spec = operator.spec
     symbols = [term.text for form in spec.shapes for name in spec.inputs for term in terms_of(form[name])]
-    case = ["dtype", "requests", "over", "has_out", "strided", "primed", *["wrt"] * operator.is_backward]
+    case = [
+        "dtype",
+        "requests",
+        "over",
+        "has_out",
+        "strided",
+        "twins",
+        "primed",
+        *["wrt"] * operator.is_backward,
+    ]
     return [*operator.given, *operator.inputs, *spec.attributes, *symbols, *case]
 
 
@@ -95,5 +104,6 @@ def facts_of(case: Case) -> dict[str, Any]:
         "over": tuple(operator.inputs[to.over] for to in case.destinations.values() if to.over is not None),
         "has_out": bool(case.destinations),
         "strided": case.is_strided,
+        "twins": case.twin is not None,
         "primed": case.primer is not None,
     }

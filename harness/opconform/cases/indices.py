@@ -9,7 +9,7 @@ from opconform.spec.schema import KernelError
 from opconform.tensors.containers import Array
 from opconform.tensors.dtypes import cast, is_float
 
-REGIMES = ("mixed", "inside", "sorted", "same", "edges", "fractional", "far")
+REGIMES = ("mixed", "inside", "sorted", "rising", "same", "edges", "fractional", "far")
 BAD_INDICES = ("past the end", "negative", "far", "just past the end", "just negative")
 
 _FAR = (2**8, 2**16, 2**24 + 1, 2**31, 2**32, 2**40 + 1, 2**53 + 1, 2**62)
@@ -57,6 +57,8 @@ def _draw(
     count, drawn = len(inside), inside
     if regime == "sorted":
         drawn = np.arange(count) * length // count if 0 < count <= length < 2**31 else np.sort(inside)
+    elif regime == "rising":  # No index repeats, but two may come to mean one place.
+        drawn = np.arange(count) * (1 if in_range else max(length, 1)) - (not in_range)
     elif regime == "same":
         drawn = np.repeat(inside[:1], count)
     elif regime == "edges":
@@ -94,8 +96,8 @@ def _representable(values: Array, dtype: str) -> Array:
     return np.clip(values, limits.min, limits.max).astype(dtype)
 
 
-def spoil(rng: np.random.Generator, indices: Array, length: int, bad_index: str) -> None:
-    """Put one index out of range, at either end of the list or anywhere."""
+def spoil(indices: Array, length: int, bad_index: str, place: float) -> None:
+    """Put one index out of range, if its type can hold such an index."""
     bad = {
         "past the end": length,
         "negative": -1,
@@ -103,5 +105,4 @@ def spoil(rng: np.random.Generator, indices: Array, length: int, bad_index: str)
         "just past the end": length - 0.5,
         "just negative": -0.5,
     }[bad_index]
-    at = (0, len(indices) - 1, rng.integers(len(indices)))[rng.integers(3)]
-    indices[at] = _representable(np.array([bad]), indices.dtype)[0]
+    indices[round(place * (len(indices) - 1))] = _representable(np.array([bad]), indices.dtype)[0]

@@ -10,6 +10,7 @@ import numpy as np
 from opconform.cases.outline import Outline, Path, Slot
 from opconform.cases.recipe import Recipe
 from opconform.errors import OperatorError
+from opconform.spec.evaluation import value_positions
 from opconform.spec.expression import TensorInfo
 from opconform.spec.plan import Plan
 
@@ -17,6 +18,7 @@ Focus = tuple[str, int]
 """A symbol, and its first (0) or last (-1) length."""
 
 _MOST_GEOMETRIES = 4
+_MOST_VARIANTS = 24
 _MOST_WORK_PER_ELEMENT = 48
 
 
@@ -39,23 +41,27 @@ def has_few_axes(outline: Outline) -> bool:
     return len(symbols) <= max(2, len(set(symbols)))
 
 
-@lru_cache(maxsize=4)
-def geometries(path: Path) -> list[Outline]:
-    """Outlines in which the axes meet in different ways: a sum over rows, over columns, and so on."""
-    pool = list(filter(has_few_axes, path.outlines)) or path.outlines
-    most = max(len(outline.slots) for outline in pool)
-    found: dict[object, Outline] = {}
-    for outline in (outline for outline in pool if len(outline.slots) == most):
+@lru_cache(maxsize=8)
+def geometries(path: Path, with_variants: bool = False) -> list[Outline]:
+    """Outlines in which the axes meet in different ways: a sum over rows, over columns, and so on.
+
+    Those of a matrix come first. The variants differ also in what is kept, or in which gradient is asked for.
+    """
+    found: dict[object, tuple[tuple[bool, int], Outline]] = {}
+    for outline in list(filter(has_few_axes, path.favoured)) or path.favoured:
         with suppress(OperatorError):
-            plan = outline.sample([2, 3, 5, 7, 11, 13][:most])
-            found.setdefault(
-                (
-                    *(info.shape for info in plan.inputs),
-                    *(i and i.size for i in (plan.forward or plan).outputs),
-                ),
-                outline,
-            )
-    return list(found.values())[:_MOST_GEOMETRIES] or pool[:1]
+            plan = outline.sample([2, 3, 5, 7, 11, 13][: len(outline.slots)])
+            forward = plan.forward or plan
+            outputs = [info.shape if with_variants else info.size for info in forward.outputs if info]
+            key = *(info.shape for info in forward.inputs), *outputs, with_variants and outline.wrt
+            is_matrix = forward.inputs[value_positions(forward.operator)[0]].ndim == 2
+            found.setdefault(key, ((not is_matrix, -len(outline.slots)), outline))
+    ranked = sorted(found.values(), key=lambda entry: entry[0])
+    if not with_variants and len(focuses(path)) <= 2:
+        ranked = [entry for entry in ranked if entry[0] == ranked[0][0]]
+    return [outline for _, outline in ranked[: _MOST_VARIANTS if with_variants else _MOST_GEOMETRIES]] or [
+        path.favoured[0]
+    ]
 
 
 def slot_of(slots: Sequence[Slot], focus: Focus) -> int | None:
@@ -74,11 +80,18 @@ def draw_lengths(rng: np.random.Generator, recipe: Recipe, count: int, focus: in
         case "medium":
             side = round(3000 ** (1 / max(count, 2)))
             lengths = rng.integers(side // 2 + 1, 3 * side // 2 + 1, count).tolist()
-        case "long" | "large" | "huge":
+        case "aligned":
+            lengths = [
+                recipe.length if recipe.length ** (at + 1) <= 1 << 16 else 2 for at in reversed(range(count))
+            ]
+        case "long" | "large" | "huge" | "lookup":
             lengths = [2 + length % 2 for length in lengths]
+            # The last two other axes are wide, and no more, or the case would be a large one.
+            for at in [at for at in range(count) if at != focus][-2:] if recipe.width else ():
+                lengths[at] = recipe.width
         case "far":
             lengths = [1] * count
-    if focus is not None and recipe.size in ("zero", "long", "far", "huge"):
+    if focus is not None and recipe.size in ("zero", "long", "huge"):
         lengths[focus] = recipe.length
     return lengths
 

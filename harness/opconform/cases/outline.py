@@ -1,10 +1,10 @@
 """Outlines: the discrete choices of a call, listed once so that every storage rule is reached on purpose."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations, product
+from itertools import islice, product
 from typing import Any
 
 from opconform.cases.attribute_values import all_numbers, discrete_values, is_number
@@ -22,7 +22,7 @@ Slot = tuple[str, int | None]
 """One free length: a symbol, and which of its lengths if it has many."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Outline:
     operator: Operator
     form: int
@@ -55,6 +55,9 @@ class Outline:
             raise OperatorError("no such tensor")
         return infer(operator, given, attrs, self.wrt)
 
+    def has(self, symbol: str) -> bool:
+        return any(own == symbol for own, _ in self.slots)
+
     def sample(self, lengths: Sequence[int]) -> Plan:
         """With the first of every type, and an ordinary value for every number."""
         spec = self.operator.spec
@@ -67,7 +70,7 @@ class Outline:
         return self.plan(lengths, dtypes, numbers)
 
     def features(self) -> list[tuple[str, Any]]:
-        """What a list of cases should cover, alone and in pairs."""
+        """What a list of cases should cover."""
         symbols = [symbol for symbol, _ in self.slots]
         return [
             ("form", self.form),
@@ -99,6 +102,34 @@ class Path:
     operator: Operator
     storage: tuple[str, ...]
     rule: Rule | None
+    admitted: tuple[Outline, ...] = ()
+    """If a kernel's claim leaves some outlines out, the others."""
+
+    @property
+    def favoured(self) -> Sequence[Outline]:
+        return self.admitted or self.outlines
+
+    def favouring(self, admits: Callable[[Plan], bool], lengths: Iterable[int]) -> "Path":
+        """The fixed cases then keep to the outlines that `admits` takes at one of these lengths."""
+
+        def is_admitted(outline: Outline, length: int) -> bool:
+            try:
+                return admits(outline.sample([length] * len(outline.slots)))
+            except OperatorError:
+                return False
+
+        tried = list(lengths)
+        admitted = tuple(one for one in self.outlines if any(is_admitted(one, length) for length in tried))
+        return self._with(admitted=admitted, outlines=self.outlines)
+
+    def abridged(self, count: int) -> "Path":
+        """With only its first few outlines, which are quick to list."""
+        return self._with(admitted=(), outlines=list(islice(self._outlines(), count)))
+
+    def _with(self, admitted: tuple[Outline, ...], outlines: list[Outline]) -> "Path":
+        changed = replace(self, admitted=admitted)
+        vars(changed)["outlines"] = outlines
+        return changed
 
     def holds(self, plan: Plan) -> bool:
         return (
@@ -219,14 +250,11 @@ def paths_of(operator: Operator) -> list[Path]:
 
 
 def covering(outlines: Sequence[Outline], most: int) -> list[Outline]:
-    """A few outlines among which every feature occurs, and every pair of features while there is room."""
-    wanted = [{*((feature,) for feature in o.features()), *combinations(o.features(), 2)} for o in outlines]
-    chosen: list[Outline] = []
-    while True:
-        gains = [(sum(len(item) == 1 for item in items), len(items)) for items in wanted]
-        best = max(range(len(outlines)), key=gains.__getitem__)
-        if gains[best][1] == 0 or (len(chosen) >= most and gains[best][0] == 0):
-            return chosen
-        chosen.append(outlines[best])
-        covered = wanted[best]
-        wanted = [items - covered for items in wanted]
+    """A few outlines among which every feature occurs, then others up to `most`, evenly spread."""
+    wanted = [set(outline.features()) for outline in outlines]
+    chosen: dict[Outline, None] = {}
+    while covered := wanted[best := max(range(len(outlines)), key=lambda at: len(wanted[at]))]:
+        chosen[outlines[best]] = None
+        wanted = [features - covered for features in wanted]
+    count = min(max(most - len(chosen), 0), len(outlines))
+    return list(chosen | dict.fromkeys(outlines[at * len(outlines) // count] for at in range(count)))

@@ -6,7 +6,20 @@ import numpy as np
 
 from opconform.tensors.containers import Array, Shape
 
-PATTERNS = ("random", "empty", "full", "single", "gaps", "ends", "skewed", "thin", "same", "disjoint")
+RELATIVE_PATTERNS = ("same", "disjoint", "touching")
+"""In these a later tensor follows an earlier one."""
+PATTERNS = (
+    "random",
+    "empty",
+    "full",
+    "single",
+    "gaps",
+    "ends",
+    "skewed",
+    "thin",
+    "diagonal",
+    *RELATIVE_PATTERNS,
+)
 
 _LONGEST_MASK = 1 << 23
 _HUGE_AXIS = 1 << 24
@@ -33,6 +46,9 @@ def draw_cells(rng: np.random.Generator, grid: Shape, pattern: str, other: Array
     mask = _mask(rng, grid, pattern).reshape(-1)
     if pattern == "disjoint" and other is not None:
         mask[other] = False
+    elif pattern == "touching":  # The one ends in the cell in which the other begins.
+        mask[slice(size // 2, None) if other is None else slice(size // 2)] = False
+        mask[[0 if other is None else -1, size // 2]] = True
     elif not mask.any():
         mask[rng.integers(size)] = True
     return np.flatnonzero(mask)
@@ -41,8 +57,13 @@ def draw_cells(rng: np.random.Generator, grid: Shape, pattern: str, other: Array
 def _mask(rng: np.random.Generator, grid: Shape, pattern: str) -> Array:
     if pattern in ("full", "single"):
         return np.full(grid, pattern == "full")
-    density = {"thin": 0.08, "skewed": 0.08, "thick": 0.92}.get(pattern) or rng.uniform(0.3, 0.7)
+    if pattern in ("diagonal", "one per row"):
+        columns = np.arange(grid[0]) if pattern == "diagonal" else rng.integers(grid[1], size=grid[0])
+        return columns[:, None] == np.arange(grid[1])
+    density = {"thin": 0.08, "skewed": 0.08, "thick": 0.98}.get(pattern) or rng.uniform(0.3, 0.7)
     mask = rng.random(grid, np.float32) < density
+    if pattern == "thick" and grid[0] > 1000:
+        mask[rng.random(grid[0]) < 0.08] = False
     if pattern == "gaps":  # The first and last rows are empty, and so are some others.
         mask[[0, -1]] = mask[rng.random(grid[0]) < 0.3] = False
     elif pattern == "ends":

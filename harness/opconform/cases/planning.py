@@ -21,6 +21,7 @@ Item = TypeVar("Item")
 
 _MOST_MISFITS = 8
 _MOST_REJECTIONS = 150
+_MANY_INDICES = 9001
 _MOST_ELEMENTS = 1 << 21
 _MOST_ELEMENTS_BESIDE_HUGE = 4096
 
@@ -38,11 +39,15 @@ class Planner:
 
     def plans(self, rng: np.random.Generator, recipe: Recipe) -> Iterator[Plan]:
         """Calls that fit the recipe and the claim, until they have become hard to find."""
+        if recipe.bad_index and not all(suits(recipe.bad_index, dtype) for _, dtype in recipe.dtypes):
+            return
         outlines, misfits, rejections = self._outlines(recipe), 0, 0
+        focus = self._focus(recipe)
+        first = recipe.outline if recipe.outline and (focus is None or recipe.outline.has(focus[0])) else None
         most_misfits = _MOST_MISFITS * (4 if recipe.bad_index else 2 if recipe.request == "inplace" else 1)
         while outlines and misfits < most_misfits + rejections and rejections < _MOST_REJECTIONS:
             stays = misfits < 3 and rejections < 16
-            outline = recipe.outline if recipe.outline and stays else pick(rng, outlines)
+            outline = first if first and stays else pick(rng, outlines)
             try:
                 plan = self._plan(rng, recipe, outline, rejections)
             except OperatorError:
@@ -55,7 +60,7 @@ class Planner:
             misfits += 1
 
     def _outlines(self, recipe: Recipe) -> list[Outline]:
-        is_sized = recipe.size in ("long", "large", "medium", "far", "huge")
+        is_sized = recipe.size in ("long", "large", "medium", "aligned", "lookup", "far", "huge")
         focus = self._focus(recipe)
         pinned = [
             (name, repr(value)) for name, value in recipe.attrs if name in dict(self.path.outlines[0].attrs)
@@ -66,7 +71,7 @@ class Planner:
                 outline
                 for outline in self.path.outlines
                 if all(repr(dict(outline.attrs)[name]) == value for name, value in pinned)
-                and (focus is None or lengths.slot_of(outline.slots, focus) is not None)
+                and (focus is None or outline.has(focus[0]))
             ]
             self._pools[key] = (is_sized and list(filter(lengths.has_few_axes, pool))) or pool
         return self._pools[key]
@@ -94,15 +99,8 @@ class Planner:
             drawn = lengths.grown(
                 drawn, slot, recipe.length, lambda tried: outline.plan(tried, dtypes, numbers)
             )
-        elif recipe.size == "far":
-            form = spec.shapes[outline.form]
-            picks = {
-                term.text
-                for name, one in spec.inputs.items()
-                if one.index_into
-                for term in terms_of(form[name])
-            }
-            drawn = [9 if symbol in picks else n for n, (symbol, _) in zip(drawn, outline.slots, strict=True)]
+        elif recipe.size in ("far", "lookup"):
+            drawn = _looking_up(outline, drawn, recipe.length, 9 if recipe.size == "far" else _MANY_INDICES)
         if rejections > 1 and rejections % 4:
             drawn = lengths.hinted(rng, drawn, hints, keep=slot if recipe.size == "zero" else None)
         return outline.plan(drawn, dtypes, numbers)
@@ -119,11 +117,26 @@ class Planner:
                 for dtype in allowed
                 if dtype == "int64" or (rejections and np.dtype(dtype).itemsize > 2)
             ]
-        elif recipe.size == "large":
+        elif recipe.size == "large" or (recipe.size == "long" and recipe.indices == "same"):
             preferred = [dtype for dtype in allowed if np.dtype(dtype).itemsize >= 4]
         else:
             preferred = [dtype for dtype in allowed if suits(recipe.bad_index or recipe.indices, dtype)]
         return pick(rng, preferred if preferred and (rejections < 40 or recipe.bad_index) else allowed)
+
+
+def _looking_up(outline: Outline, drawn: list[int], length: int, count: int) -> list[int]:
+    """With `count` indices into an axis of this length."""
+    spec = outline.operator.spec
+    drawn = list(drawn)
+    for name, tensor in spec.inputs.items():
+        if tensor.index_into:
+            for symbol, wanted in (
+                (terms_of(spec.shapes[outline.form][name])[-1].text, count),
+                (tensor.index_into, length),
+            ):
+                if (slot := lengths.slot_of(outline.slots, (symbol, -1))) is not None:
+                    drawn[slot] = wanted
+    return drawn
 
 
 def _suits(recipe: Recipe, plan: Plan) -> bool:

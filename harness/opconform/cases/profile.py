@@ -9,7 +9,7 @@ class Profile:
     searched: int
     """Cases that Hypothesis draws for each storage rule and dtype."""
     outlines: int
-    """How far the boundary list goes in covering pairs of attribute values."""
+    """How many combinations of ranks and attribute values the boundary list goes through."""
     large: tuple[int, ...]
     """Sizes of the large cases. Every dtype gets the first; the others go to one dtype of each rule."""
     parts: int
@@ -21,8 +21,8 @@ class Profile:
 PROFILES = {
     profile.name: profile
     for profile in (
-        Profile("quick", searched=3, outlines=6, large=(), parts=6, keep_numeric=False),
-        Profile("default", searched=16, outlines=24, large=(150_000, 1_200_000), parts=3),
-        Profile("thorough", searched=600, outlines=200, large=(150_000, 1_200_000, 5_000_000), parts=1),
+        Profile("quick", searched=3, outlines=6, large=(), parts=12, keep_numeric=False),
+        Profile("default", searched=12, outlines=250, large=(150_000, 1_200_000), parts=7),
+        Profile("thorough", searched=600, outlines=2000, large=(150_000, 1_200_000, 5_000_000), parts=1),
     )
 }

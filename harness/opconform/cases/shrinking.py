@@ -94,6 +94,8 @@ class _Shrinker:
                 self._try_with(destinations=others | {at: Destination("write", to.old)})
         for name in list(self.case.layouts):
             self._try_with(layouts={key: value for key, value in self.case.layouts.items() if key != name})
+        if self.case.twin:
+            self._try_with(twin=None)
         for at in self.case.wrt or ():
             if self.case.wrt != (at,):
                 self._try_with(

@@ -1,13 +1,14 @@
 """Drawing the tensors of a planned call."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from opconform.cases.indices import draw_indices, spoil
 from opconform.cases.patterns import draw_cells
 from opconform.cases.recipe import Recipe
-from opconform.cases.values import draw_truth, draw_values
+from opconform.cases.values import ECHOING_REGIMES, draw_truth, draw_values
 from opconform.spec.expression import TensorInfo
 from opconform.spec.plan import Plan
 from opconform.spec.schema import KernelError
@@ -30,7 +31,7 @@ def given_infos(plan: Plan) -> list[TensorInfo]:
     return [plan.names[name] for name in plan.operator.given]
 
 
-def assemble(info: TensorInfo, cells: Array, values: Array, index_dtype: type) -> Tensor:
+def assemble(info: TensorInfo, cells: Array, values: Array, index_dtype: Any) -> Tensor:
     """`cells` are flat positions for csr, and rows for row_sparse."""
     if info.stype == "csr":
         return csr_from_cells(values, *np.divmod(cells, max(info.shape[1], 1)), info.shape, index_dtype)
@@ -43,6 +44,9 @@ def grid_of(info: TensorInfo) -> tuple[int, ...]:
 
 def cell_size(info: TensorInfo) -> int:
     return 1 if info.stype == "csr" else math.prod(info.shape[1:])
+
+
+_PLAIN = Recipe("")
 
 
 class TensorDrawer:
@@ -63,13 +67,9 @@ class TensorDrawer:
                 used in operator.spec.outputs for used in operator.inputs
             )
             only = self._recipe.only
-            pattern = (
-                self._recipe.pattern
-                if only is None or operator.inputs[only : only + 1] == (name,)
-                else "random"
-            )
+            recipe = self._recipe if only is None or operator.inputs[only : only + 1] == (name,) else _PLAIN
             tensors.append(
-                self._tensor(name, info, pattern) if is_seen else zeros(info.stype, info.shape, info.dtype)
+                self._tensor(name, info, recipe) if is_seen else zeros(info.stype, info.shape, info.dtype)
             )
         return tuple(tensors)
 
@@ -87,17 +87,20 @@ class TensorDrawer:
             else assemble(info, cells, values, self._index_dtype(info))
         )
 
-    def _index_dtype(self, info: TensorInfo) -> type:
+    def _index_dtype(self, info: TensorInfo) -> Any:
         return np.int64 if max(grid_of(info)) >= 2**31 or self._rng.random() < 0.5 else np.int32
 
-    def _tensor(self, name: str, info: TensorInfo, pattern: str) -> Tensor:
+    def _tensor(self, name: str, info: TensorInfo, recipe: Recipe) -> Tensor:
+        """`recipe` says how it is stored."""
         if info.stype == "dense":
             tensor = self._values(name, info, info.size, None).reshape(info.shape)
         else:
             grid = grid_of(info)
-            cells = self._cells[grid] = draw_cells(self._rng, grid, pattern, self._cells.get(grid))
+            cells = self._cells[grid] = draw_cells(self._rng, grid, recipe.pattern, self._cells.get(grid))
+            if recipe.index_width == "int32":
+                cells = cells[(cells % max(grid[1], 1) if info.stype == "csr" else cells) < 2**31]
             values = self._values(name, info, len(cells) * cell_size(info), cells)
-            tensor = assemble(info, cells, values, self._index_dtype(info))
+            tensor = assemble(info, cells, values, recipe.index_width or self._index_dtype(info))
             self._stored[grid[1] if isinstance(tensor, Csr) else grid[0]] = tensor.indices
         described = self._plan.operator.spec.inputs.get(name)
         if self._first is None and described and described.dtype == "T":
@@ -116,8 +119,13 @@ class TensorDrawer:
         values = draw_values(rng, count, info.dtype, regime)
         if regime == "holes" and info.stype == "dense" and info.ndim > 1 and count:
             values.reshape(info.shape)[rng.random(info.shape[0]) < 0.3] = 0
-        if regime in ("equal", "opposite") and (echo := self._echo(info, count, cells)) is not None:
-            values = np.where(rng.random(count) < 0.8, echo if regime == "equal" else -echo, values)
+        if regime in ECHOING_REGIMES and (echo := self._echo(info, count, cells)) is not None:
+            neighbour = (echo.view(f"u{echo.itemsize}") ^ 1).view(echo.dtype)
+            values = np.where(
+                rng.random(count) < 0.8, {"equal": echo, "opposite": -echo, "near": neighbour}[regime], values
+            )
+        if regime == "unbalanced" and is_float(info.dtype):
+            values *= 64 if self._first is None else 1 / 64
         return values
 
     def _echo(self, info: TensorInfo, count: int, cells: Array | None) -> Array | None:
@@ -139,5 +147,6 @@ class TensorDrawer:
         regime = "inside" if recipe.size in ("far", "huge") else recipe.indices
         indices = draw_indices(self._rng, count, info.dtype, length, regime, check, self._stored.get(length))
         if check and recipe.bad_index and count:
-            spoil(self._rng, indices, length, recipe.bad_index)
+            place = self._rng.choice([0, 0.5, 1]) if recipe.bad_place is None else recipe.bad_place
+            spoil(indices, length, recipe.bad_index, place)
         return indices

@@ -5,23 +5,14 @@ import numpy as np
 from opconform.tensors.containers import Array
 from opconform.tensors.dtypes import cast, is_float
 
-FLOAT_REGIMES = (
-    *("ordinary", "whole", "holes", "lone", "equal", "opposite", "zeros", "positive", "negative"),
-    *("mean", "spread", "saturating", "huge", "tiny", "nan", "infinite", "special"),
-)
 INTEGER_REGIMES = (
-    "ordinary",
-    "whole",
-    "holes",
-    "lone",
-    "equal",
-    "opposite",
-    "zeros",
-    "positive",
-    "huge",
-    "special",
+    *("ordinary", "whole", "holes", "lone", "zeros", "positive", "equal", "opposite", "near"),
+    *("huge", "special"),
 )
+FLOAT_REGIMES = (*INTEGER_REGIMES, "negative", "mean", "spread", "saturating", "tiny", "nan", "infinite")
 NON_FINITE_REGIMES = ("nan", "infinite", "special")
+ECHOING_REGIMES = ("equal", "opposite", "near")
+"""In these a later tensor follows the first one."""
 
 
 def regimes(dtype: str) -> tuple[str, ...]:
@@ -36,10 +27,16 @@ def draw_values(rng: np.random.Generator, count: int, dtype: str, regime: str) -
             return rng.integers(-4, 5, count, np.int8).astype(dtype)
         case "positive":
             return rng.integers(1, 4, count, np.int8).astype(dtype)
-        case "lone":  # Nothing is found by a kernel that only samples, or that stops early.
+        case "lone" | "lone nan":  # A kernel that only samples, or that stops early, finds nothing.
             values = np.zeros(count, dtype)
-            values[-1:] = values[rng.integers(count, size=min(count, 1))] = 3
+            lone = np.nan if regime == "lone nan" and is_float(dtype) else 3
+            values[-1:] = values[rng.integers(count, size=min(count, 1))] = lone
             return values
+        case "mixed":
+            kinds = ("ordinary", "huge", "special", "ordinary")
+            return np.choose(
+                rng.integers(4, size=count), [draw_values(rng, count, dtype, kind) for kind in kinds]
+            )
         case "holes":
             values = draw_values(rng, count, dtype, "ordinary")
             values[rng.random(count) < 0.65] = 0

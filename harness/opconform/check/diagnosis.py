@@ -4,12 +4,10 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from opconform.backend.requests import check_destination
 from opconform.cases.case import PRIMERS, Case
 from opconform.cases.explaining import Clue, explain
 from opconform.cases.shrinking import OutOfBudget, shrink
 from opconform.check.examiner import Examiner
-from opconform.errors import OperatorError
 from opconform.judge.verdict import Verdict
 
 _SHRINK_S = 12.0
@@ -78,7 +76,7 @@ class Diagnoser:
         self._tries += 1
         if time.monotonic() > self._deadline or self._tries > _MOST_TRIES:
             raise OutOfBudget
-        if not is_well_formed(case) or case.plan.rule is not self._original.plan.rule or self._is_known(case):
+        if case.flaw() or case.plan.rule is not self._original.plan.rule or self._is_known(case):
             return None
         route = self._examiner.route(case)
         if route is None or self._route is None or route.claim != self._route.claim:
@@ -100,20 +98,3 @@ class Diagnoser:
     def _passes(self, case: Case) -> bool:
         verdict = self._examine(case)
         return verdict is not None and verdict.status == "pass"
-
-
-def is_well_formed(case: Case) -> bool:
-    """An edit can change an output so that its request, or its `out`, no longer fits."""
-    try:
-        plan = case.plan
-        for at, to in case.destinations.items():
-            info = plan.outputs[at]
-            if info is None or to.request not in plan.requests(at):
-                return False
-            if to.over is None:
-                check_destination("out", info, to.old, to.request)
-            elif to.over not in plan.inplace_targets(at):
-                return False
-    except OperatorError:
-        return False
-    return True

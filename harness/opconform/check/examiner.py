@@ -49,12 +49,12 @@ class Examiner:
     def route(self, case: Case) -> Route | None:
         """The kernel for exactly this case. The harness's fallback only stands in for plain writes."""
         claims, plain = self.subject.claims, not case.destinations
-        if "reversed" in case.layouts.values() and not self.subject.description.negative_strides:
+        if case.layouts and not set(case.layouts.values()) <= set(self.subject.layouts):
             return None
         claim = claims.kernel(case.plan, case.requests, case.is_strided)
         if claim and (plain or claim.takes_out):
             return Route(claim, case.plan, densifies=False)
-        route = claims.route(case.plan) if plain and not case.layouts and not is_huge(case) else None
+        route = claims.route(case.plan) if plain and not case.is_strided and not is_huge(case) else None
         return route if route and route.densifies and "write" in route.claim.requests else None
 
     def examine(self, case: Case, route: Route) -> Verdict:
@@ -141,4 +141,5 @@ def _trial(case: Case, route: Route, oracle: Oracle, inputs: tuple[object, ...])
         repeats=case.repeats,
         result_bytes=tuple(sizes),
         frugal=is_huge(case),
+        twin=None if route.densifies else case.twin,
     )

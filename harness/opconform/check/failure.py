@@ -62,6 +62,8 @@ def _call_lines(case: Case) -> list[tuple[str, str]]:
             notes.append(
                 f"a {layout} view" if layout in STRIDED else "starts one element past an aligned address"
             )
+        if case.twin and case.twin.name == name:
+            notes.append(f"the memory of {case.twin.of}" + ", transposed" * case.twin.transposed)
         label = name if name in operator.inputs else f"{name if operator.returns_tuple else 'out'} before"
         lines.append((label, tensor_text(tensor) + (f"  ({', '.join(notes)})" if notes else "")))
     return lines + [(name, repr(value)) for name, value in case.plan.attrs.items()]

@@ -10,7 +10,7 @@ from opconform.cases.case import Case
 from opconform.cases.edits import with_dtype
 from opconform.cases.outline import Path
 from opconform.cases.profile import Profile
-from opconform.check.diagnosis import Diagnoser, is_well_formed
+from opconform.check.diagnosis import Diagnoser
 from opconform.check.examiner import Examiner
 from opconform.check.failure import failure_of
 from opconform.check.known import KnownFailure
@@ -113,7 +113,7 @@ class JobRunner:
         # What failed in another dtype is tried next, so that one cause is shrunk and reported once.
         for case, _, _ in list(self._causes):
             with suppress(OperatorError):
-                if self._is_here(echo := with_dtype(case, dtype), dtype) and is_well_formed(echo):
+                if self._is_here(echo := with_dtype(case, dtype), dtype) and not echo.flaw():
                     yield "echo", echo
         supply, is_served = Supply(job.subject, job.path, job.profile, job.seed), False
         for claim in supply.kernels(dtype):

@@ -9,7 +9,7 @@ from collections.abc import Generator, Sequence
 from multiprocessing.connection import Connection, wait
 from typing import NoReturn
 
-from opconform.backend.limits import end_with_parent
+from opconform.backend.limits import end_with_parent, favour_throughput
 from opconform.backend.process import Limits
 from opconform.check.examiner import Examiner
 from opconform.check.job import Finding, Job, JobRunner
@@ -72,6 +72,7 @@ def _serve(connection: Connection, jobs: Sequence[Job], limits: Limits) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, _leave)
     end_with_parent(signal.SIGTERM)
+    favour_throughput()
     try:
         job = jobs[connection.recv()]
         while True:

@@ -14,6 +14,7 @@ _VIEWS = {
     "transposed": "np.asfortranarray({0})",
     "sliced": "np.repeat({0}, 2, axis=-1)[..., ::2]",
     "padded": "np.concatenate([{0}, {0}], axis=-1)[..., : {0}.shape[-1]]",
+    "broadcast": "np.broadcast_to({0}[:1], {0}.shape)",
     "reversed": "np.flip(np.flip({0}).copy())",
 }
 
@@ -47,6 +48,8 @@ def snippet(case: Case, backend: str, verdict: Verdict) -> str | None:
                 f"{array} = {_VIEWS[layout].format(array)}"
                 for array in arrays[: None if layout == "sliced" else 1]
             ]
+    if case.twin:
+        body.append(f"{case.twin.name} = {case.twin.of}{'.T' * case.twin.transposed}")
     call = _call(case, outs)
     body += _primer(case, call) if case.primer else []
     body += [f"result = {call}" if case.repeats == 1 else f"result = [{call} for _ in range({case.repeats})]"]
@@ -92,7 +95,7 @@ def _primer(case: Case, call: str) -> list[str]:
     inputs, _ = primer_call(case)
     before, after = [], []
     for name, other, own in zip(case.operator.inputs, inputs, case.inputs, strict=True):
-        if name in case.operator.given:
+        if name in case.operator.given and case.layouts.get(name) != "broadcast":
             target = f"{name}.data[...]" if is_sparse(own) else f"{name}[...]"
             before.append(f"{target} = {tensor_source(values_of(other))}")
             after.append(f"{target} = {tensor_source(values_of(own))}")

@@ -8,6 +8,7 @@ from opconform.backend.claims import ClaimIndex
 from opconform.backend.discovery import Source, locate
 from opconform.backend.messages import Description, LoadFailure
 from opconform.backend.process import Limits, Worker
+from opconform.backend.staging import LAYOUTS
 from opconform.errors import InputError, suggestion
 from opconform.judge.bounds import LIBRARY_ULPS, Allowances
 from opconform.results.model import BackendEntry
@@ -26,6 +27,14 @@ class Subject:
     @property
     def allowances(self) -> Allowances:
         return Allowances(self.description.flush_to_zero, tuple(sorted(self.description.ulps.items())))
+
+    @property
+    def layouts(self) -> list[str]:
+        """Those that its arrays can have."""
+        lacking = ["reversed"] * (not self.description.negative_strides) + ["broadcast"] * (
+            not self.description.on_host
+        )
+        return [layout for layout in LAYOUTS if layout not in lacking]
 
     def entry(self) -> BackendEntry:
         about = self.description

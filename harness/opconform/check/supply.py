@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from opconform.backend.claims import covers
 from opconform.backend.plugin import Claim
 from opconform.backend.staging import LAYOUTS, STRIDED
-from opconform.cases.boundary import boundary_recipes, fallback_recipes, large_recipes, share_of
+from opconform.cases.boundary import boundary_recipes, fallback_recipes, share_of
+from opconform.cases.boundary_sizes import large_recipes
 from opconform.cases.case import Case
 from opconform.cases.drawing import Drawer
 from opconform.cases.outline import Path
@@ -17,7 +19,7 @@ from opconform.cases.recipe import Recipe
 from opconform.cases.search import searched_recipes
 from opconform.cases.terms import Terms
 from opconform.check.subject import Subject
-from opconform.spec.expression import numbers_in
+from opconform.spec.expression import holds_if_defined, numbers_in
 from opconform.spec.plan import Plan
 
 
@@ -33,7 +35,7 @@ class Supply:
         return self.subject.claims.candidates(path.operator, path.storage, dtype, path.rule is not None)
 
     def for_kernel(self, claim: Claim, dtype: str) -> Iterator[tuple[str, Case]]:
-        drawer = Drawer(self.path, dtype, self._terms(claim))
+        drawer = Drawer(_path_for(self.path, claim), dtype, self._terms(claim))
         # A kernel whose condition belongs to another rule would make every draw below run out of attempts.
         if claim.when is not None and not any(map(drawer.draw, _probes())):
             return
@@ -45,12 +47,10 @@ class Supply:
             return route is not None and route.densifies
 
         terms = Terms(admits, ("write",), takes_out=False, layouts=LAYOUTS[:1])
-        yield from _drawn(Drawer(self.path, dtype, terms), iter(fallback_recipes()))
+        yield from _drawn(Drawer(_abridged(self.path), dtype, terms), iter(fallback_recipes()))
 
     def _terms(self, claim: Claim) -> Terms:
-        layouts = [layout for layout in LAYOUTS if not (claim.contiguous and layout in STRIDED)]
-        if not self.subject.description.negative_strides:
-            layouts = [layout for layout in layouts if layout != "reversed"]
+        layouts = [one for one in self.subject.layouts if not (claim.contiguous and one in STRIDED)]
         hints = tuple(numbers_in(claim.when)) if claim.when else ()
         return Terms(lambda plan: covers(claim, plan), claim.requests, claim.takes_out, tuple(layouts), hints)
 
@@ -61,7 +61,7 @@ class Supply:
         profile, boundary = self.profile, boundary_recipes(drawer, self.profile)
         # A variation is thinned out if the same kernel gets the whole list on the path that it varies.
         if self.path.is_variation and self._serves_plain_path(claim):
-            yield from share_of(boundary, turn, profile.parts * 2 - 1, keep_numeric=False)
+            yield from share_of(boundary, turn, profile.parts * 3 - 2, keep_numeric=False)
             return
         yield from share_of(boundary, turn, profile.parts if turn else 1, profile.keep_numeric)
         yield from searched_recipes(drawer, self.seed, profile.searched)
@@ -73,6 +73,21 @@ class Supply:
         return all(
             own in ("any", "dense") for own, word in zip(claim.storage, words, strict=True) if word == "any"
         )
+
+
+@lru_cache(maxsize=4)
+def _path_for(path: Path, claim: Claim) -> Path:
+    if claim.when is None or (path.rule and claim.when == path.rule.when):
+        return path
+    hints = {int(hint) for hint in numbers_in(claim.when) if 1 <= hint <= 1 << 20}
+    return path.favouring(
+        lambda plan: holds_if_defined(str(claim.when), plan.names), [3, *hints, *(n + 1 for n in hints)]
+    )
+
+
+@lru_cache(maxsize=1)
+def _abridged(path: Path) -> Path:
+    return path.abridged(8)
 
 
 def _probes() -> Iterator[Recipe]:

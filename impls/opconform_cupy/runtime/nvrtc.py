@@ -30,7 +30,7 @@ class Cubin:
 @cache
 def toolkit() -> tuple[Any, str]:
     """NVRTC's bindings, and the directory of CUDA's headers."""
-    install = "pip install 'opconform[nvrtc]'"
+    install = "pip install '.[nvrtc]'"
     try:
         nvrtc = importlib.import_module("cuda.bindings.nvrtc")
         nvrtc.nvrtcVersion()

@@ -16,7 +16,7 @@ from opconform_cupy.runtime.gpu import Dim3, Gpu, Launcher
 from opconform_cupy.runtime.nvrtc import compile_cubin, toolkit
 from opconform_cupy.runtime.parameters import Array
 
-_INSTALL = "pip install 'opconform[cupy]'"
+_INSTALL = "pip install '.[cupy]'"
 _NEEDS = f"It needs an NVIDIA GPU with CUDA 13 and {_INSTALL}; `cupy-emulated` needs neither"
 
 # What waiting for an idle device and recording an event may cost, with room to spare.

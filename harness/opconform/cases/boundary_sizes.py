@@ -1,0 +1,86 @@
+"""Boundary cases about size: long axes, large tensors, and huge shapes with little stored."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import cycle, product
+
+from opconform.cases.boundary_indices import choices, has_indices
+from opconform.cases.drawing import Drawer
+from opconform.cases.lengths import focuses, geometries
+from opconform.cases.outline import Path
+from opconform.cases.profile import Profile
+from opconform.cases.recipe import Recipe, seeded
+from opconform.tensors.dtypes import is_float
+
+# Multiples of every usual block, and lengths just past one.
+_LONG = (17, 64, 131, 1024)
+# Past 2048, where a float16 sum stalls, and past a tile of 4096.
+_LONGEST = 4133
+# Past what float32 can count; rows × columns past 2³¹ with 32-bit indices; past 2³².
+_HUGE = (2**24 + 9, 2**31 - 5, 2**32 + 7)
+_FAR = 2**24 + 7
+
+
+def sized_recipes(path: Path) -> Iterator[Recipe]:
+    requests, axes = cycle(("write", "mixed", "write")), range(len(focuses(path)))
+    for focus, length in product(axes, _LONG):
+        yield Recipe("long", size="long", focus=focus, length=length, pattern="thick", request=next(requests))
+    for focus, regime in product(axes, ("lone", "lone nan")):
+        yield Recipe("long", geometries(path)[0], size="long", focus=focus, length=_LONGEST, values=regime)
+    piled = Recipe(
+        "accumulation", size="long", length=_LONGEST, values="positive", indices="same", pattern="full"
+    )
+    for outline, focus in product(geometries(path), axes):
+        if outline.has(focuses(path)[focus][0]):
+            yield replace(piled, outline=outline, focus=focus)
+            yield replace(piled, label="long", outline=outline, focus=focus, length=523, width=16)
+    sparse = [at for at, stype in enumerate(path.storage) if stype != "dense"]
+    for focus in axes if sparse else ():
+        yield from (Recipe("huge", size="huge", focus=focus, length=length) for length in _HUGE)
+        for only in sparse if len(sparse) > 1 else ():
+            yield Recipe("huge", size="huge", focus=focus, length=_HUGE[-1], only=only, index_width="int32")
+
+
+def large_recipes(drawer: Drawer, profile: Profile, turn: int, is_narrowest: bool) -> list[Recipe]:
+    """The dtype whose `turn` is 0 has every axis large in every way. The others share the axes out."""
+    if not profile.large:
+        return []
+    path, axes = drawer.path, range(len(focuses(drawer.path)))
+    large = Recipe(
+        "large", size="large", length=profile.large[0], values="whole", pattern="thick", indices="inside"
+    )
+    recipes = [
+        replace(large, values="ordinary", indices="mixed"),
+        replace(large, focus=turn % len(axes), request="mixed"),
+    ]
+    if turn == 0:
+        recipes += _large_variations(large, path, drawer.dtype)
+        for length in profile.large[1:]:
+            larger = replace(large, length=length, values="positive")
+            # As many calls as a benchmark makes, for a kernel that changes its ways once it is warm.
+            first, *others = geometries(path)
+            recipes += [
+                replace(larger, outline=first, repeats=6),
+                *(replace(larger, outline=one) for one in others),
+            ]
+            recipes += [replace(larger, focus=focus) for focus in axes]
+    if is_narrowest and has_indices(path):
+        recipes.append(Recipe("large", size="far", length=_FAR))
+    return seeded(recipes, "large")
+
+
+def _large_variations(large: Recipe, path: Path, dtype: str) -> Iterator[Recipe]:
+    """A path that is taken only above a threshold must meet each of the other classes of case too."""
+    for outline, (focus, (symbol, _)) in product(geometries(path), enumerate(focuses(path))):
+        if outline.has(symbol):
+            yield replace(large, outline=outline, focus=focus, values="positive", repeats=3)
+    yield from (replace(large, attrs=choice, indices="mixed") for choice in choices(path) if choice)
+    yield from (replace(large, request=request) for request in ("add", "out", "null"))
+    for target in range(len(path.operator.inplace(path.rule))):
+        yield replace(large, request="inplace", target=target)
+    yield replace(large, layout="sliced", request="mixed")
+    yield replace(large, layout="transposed", outline=geometries(path)[0], primer="one value")
+    yield replace(large, values="special" if is_float(dtype) else "huge", pattern="skewed")
+    yield replace(large, values="holes", pattern="gaps")
+    if path.operator.direction.errors:
+        yield replace(large, bad_index="past the end")
