@@ -1,6 +1,7 @@
 """Calls recorded from MXNet 1.9.1. records/README.md describes them."""
 
 import json
+import tomllib
 from pathlib import Path
 
 from opconform.spec.catalog import catalog
@@ -12,6 +13,14 @@ RECORDS = [
     for record in map(json.loads, path.read_text().splitlines())
     if record["op"] in catalog().specs
 ]
+
+DEPARTURES = {
+    name: entry["kind"]
+    for path in (Path(__file__).parent / "records").glob("departures*.toml")
+    for entry in tomllib.loads(path.read_text())["departure"]
+    for name in entry["records"]
+}
+"""Trusted records that a spec departs from on purpose, and how."""
 
 
 def records_of(op, suspect=False):

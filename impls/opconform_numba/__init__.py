@@ -2,10 +2,9 @@
 
 import importlib
 import importlib.util
+import pkgutil
 
 from opconform import Backend, Unavailable
-
-_FAMILIES = ("binary", "identity", "indexing", "linalg", "reduce", "regression", "scalar", "selection")
 
 
 def _probe() -> None:
@@ -14,8 +13,9 @@ def _probe() -> None:
 
 
 def _register() -> None:
-    for family in _FAMILIES:
-        importlib.import_module(f"{__name__}.{family}")
+    """A module registers its kernels when it is imported."""
+    for module in pkgutil.iter_modules(__path__):
+        importlib.import_module(f"{__name__}.{module.name}")
 
 
 backend = Backend("numba", probe=_probe, setup=_register)

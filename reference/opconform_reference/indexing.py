@@ -54,7 +54,7 @@ def take_backward(out_grad: Array, a: Tensor, indices: Array, *, axis: int, mode
 
 
 def _listed_rows(indices: Array, length: int) -> Array:
-    _require_in_range(np.trunc(indices) if indices.dtype.kind == "f" else indices, length)
+    _require_in_range(indices if indices.dtype.kind in "iu" else np.trunc(indices), length)
     return np.unique(indices.astype(np.int64))
 
 

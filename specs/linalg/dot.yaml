@@ -14,6 +14,7 @@ attributes:
   transpose_a: {type: bool, default: false}
   transpose_b: {type: bool, default: false}
   forward_stype: {type: storage, default: ~, doc: The result's storage type. None lets the rule choose.}
+outputs: {output: {fallback_storage: forward_stype}}
 shapes:
   - {lhs: "*m k", rhs: "k *n", output: "*(m + n or (1,))", when: not transpose_a and not transpose_b}
   - {lhs: "k *m", rhs: "k *n", output: "*(m + n or (1,))", when: transpose_a and not transpose_b}
@@ -45,7 +46,6 @@ storage:
     out: [dense]
     when: lhs.ndim == 2 and not transpose_a and forward_stype in (None, 'dense')
     densify: finite
-fallback_storage: forward_stype
 examples:
   - doc: The unstored zero does not meet the NaN.
     inputs: {lhs: {csr: [[~, 2]]}, rhs: [[.nan], [3]]}

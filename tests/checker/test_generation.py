@@ -27,7 +27,7 @@ def test_every_rule_is_reached_by_valid_cases_with_every_request_and_layout(op):
     rules = {number for number, rule in enumerate(operator.direction.storage, 1) if not rule.error}
     assert {path.rule_number for path in paths} == rules
     for path in paths:
-        cases = boundary_cases(path, "float32")
+        cases = boundary_cases(path, operator.dtypes[0])
         assert {defect(tensor) for case in cases for tensor in (*case.given, *primer_call(case)[0])} == {None}
         allowed = {
             r
@@ -37,7 +37,7 @@ def test_every_rule_is_reached_by_valid_cases_with_every_request_and_layout(op):
             for r in case.plan.requests(at)
         }
         assert {request for case in cases for request in case.requests} == allowed
-        assert {layout for case in cases for layout in case.layouts.values()} == set(LAYOUTS[1:]) 
+        assert {layout for case in cases for layout in case.layouts.values()} == set(LAYOUTS[1:])
         for name, attribute in operator.spec.attributes.items():
             assert set(attribute.choices) <= {case.attrs[name] for case in cases}
 

@@ -11,8 +11,10 @@ DENSIFYING = """
     @backend.kernel("div_scalar", "csr", dtypes=["float32", "float64"])
     def div_scalar(data, *, scalar):
         dense = data.to_dense() / scalar
-        rows, columns = np.nonzero((dense != 0) | (Csr(data.data * 0 + 1, data.indices, data.indptr, data.shape).to_dense() != 0))
-        return Csr(dense[rows, columns], columns, np.searchsorted(rows, np.arange(data.shape[0] + 1)), data.shape)
+        stored = Csr(np.ones_like(data.data), data.indices, data.indptr, data.shape).to_dense()
+        rows, columns = np.nonzero((dense != 0) | (stored != 0))
+        indptr = np.searchsorted(rows, np.arange(data.shape[0] + 1))
+        return Csr(dense[rows, columns], columns, indptr, data.shape)
 """
 RIGHT = """
     @backend.kernel("div_scalar", "csr", dtypes=["float32", "float64"])
@@ -36,7 +38,7 @@ def test_a_right_kernel_passes_and_what_it_lacks_is_counted(project):
     outcome = project.check(RIGHT, "div_scalar", *QUICK)
     assert outcome.status == 0
     assert "seed 1" in outcome.out
-    assert "mine: 2 pass, 0 known, 40 unsupported" in outcome.out
+    assert "mine: 2 pass, 0 known, 46 unsupported" in outcome.out
     results = outcome.results()
     (row,) = (row for row in results["checks"] if row["status"] == "pass" and row["dtype"] == "float32")
     assert (results["format"], row["storage"], row["served"], row["emulated"]) == (

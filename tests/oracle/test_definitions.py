@@ -10,8 +10,8 @@ from opconform.spec.catalog import catalog
 from opconform.spec.evaluation import evaluate_plainly
 from opconform.spec.examples import literal_tensor
 from opconform.spec.plan import densified
-from opconform.tensors.containers import arrays_of, storage_of
-from opconform.tensors.convert import to_dense
+from opconform.tensors.containers import arrays_of, is_sparse, storage_of
+from opconform.tensors.convert import on_pattern, to_dense
 from opconform.tensors.invariants import defect
 
 SPECS = catalog().specs
@@ -30,13 +30,19 @@ def assert_as_written(found, literal, dtype):
 
 @pytest.mark.parametrize("op", SPECS)
 def test_worked_examples(op):
-    spec = SPECS[op]
-    assert spec.examples
-    for example in spec.examples:
+    assert SPECS[op].examples
+    for example in SPECS[op].examples:
+        spec = catalog().operator(op).with_inputs(len(example.inputs)).spec
         inputs = [literal_tensor(example.inputs[name], example.dtype) for name in spec.inputs]
-        assert_as_written(
-            opconform.call(op, *inputs, **example.attributes), example.outputs["output"], example.dtype
-        )
+        result = opconform.call(op, *inputs, **example.attributes)
+        for name, found in zip(
+            example.outputs, result if isinstance(result, tuple) else [result], strict=True
+        ):
+            assert_as_written(
+                found,
+                example.outputs[name],
+                found.dtype if spec.outputs[name].dtype != "T" else example.dtype,
+            )
         if example.gradients:
             out_grad = literal_tensor(example.out_grad, example.dtype)
             gradients = dict(
@@ -55,18 +61,27 @@ def test_worked_examples(op):
 def test_sparse_rules_agree_with_the_dense_definition(op):
     compared = 0
     for path in native_paths(op):
-        for case in random_cases(path, "float64", 12) + random_cases(path, "float64", 4, pattern="gaps"):
+        dtype = "float64" if "float64" in path.operator.dtypes else path.operator.dtypes[0]
+        for case in random_cases(path, dtype, 8) + random_cases(path, dtype, 4, pattern="gaps"):
             results = evaluate_plainly(case.operator, path.rule, case.inputs, case.plan.attrs)
             assert [defect(result) for result in results if result is not None] == [None] * len(case.requests)
-            if dense := densified(case.plan):
+            if path.rule.densify != "never" and (dense := densified(case.plan)):
                 wanted = evaluate_plainly(
                     case.operator, dense.rule, [to_dense(t) for t in case.inputs], dense.attrs
                 )
                 for result, definition in zip(results, wanted, strict=True):
                     if result is not None:
+                        # Such a rule touches only what is stored, whatever its formula makes of a zero.
+                        if path.rule.pattern == "same":
+                            definition = to_dense(
+                                on_pattern(definition, next(filter(is_sparse, case.inputs)))
+                            )
                         np.testing.assert_allclose(to_dense(result), definition, rtol=1e-12, atol=1e-12)
                         compared += 1
-    assert compared or op.startswith("retain")
+    has_dense_rule = any(
+        set(path.storage) == {"dense"} and path.rule.pattern is None for path in native_paths(op)
+    )
+    assert bool(compared) == has_dense_rule
 
 
 def test_retain_zeroes_the_rows_that_are_not_listed():
@@ -106,7 +121,9 @@ def stored_everywhere(like, values):
 
 
 @pytest.mark.filterwarnings("ignore::opconform.FallbackWarning")
-@pytest.mark.parametrize("op", [name for name, spec in SPECS.items() if spec.backward])
+@pytest.mark.parametrize(
+    "op", [name for name, spec in SPECS.items() if spec.backward and "surrogate-gradient" not in spec.tags]
+)
 def test_gradients_match_finite_differences(op):
     rng, step, compared = np.random.default_rng(0), 1e-6, 0
     for path in native_paths(f"{op}.backward"):

@@ -15,14 +15,8 @@ from opconform.spec.catalog import catalog
 from opconform.tensors.containers import storage_of
 from opconform.tensors.convert import to_dense
 from opconform.tensors.invariants import defect
-from recordings import RECORDS, attrs_of, records_of, tensors
-
-# docs/semantics.md gives the reason for each.
-REFUSED_HERE = {"div_scalar-0063", "mul_scalar-0021", "mul_scalar-0063"}
-
-
-def is_native_here(record):
-    return record["op"] == "mae_regression_output" and record["inputs"][1]["stype"] == "csr"
+from opconform.tensors.records import decode_tensor
+from recordings import DEPARTURES, RECORDS, attrs_of, records_of, tensors
 
 
 @contextmanager
@@ -49,16 +43,36 @@ def assert_same(found, recorded, name):
     np.testing.assert_allclose(found, recorded, rtol=4 * epsilon, atol=epsilon * scale / 4, err_msg=name)
 
 
+def recorded_outputs(record):
+    """An optimizer's states follow its weight. One that is not listed as mutated did not change."""
+    states = range(2, len(record["inputs"])) if "inplace" in record else ()
+    mutated = {
+        **dict(enumerate(record["inputs"])),
+        **{int(at): t for at, t in record.get("mutated", {}).items()},
+    }
+    return [*tensors(record, "outputs"), *(decode_tensor(mutated[at]) for at in states)]
+
+
 def replay_forward(record, backend):
+    """Returns how the call departed from the record, if it did."""
     inputs, attrs = tensors(record, "inputs"), attrs_of(record)
-    if record["outcome"] == "error" or record["id"] in REFUSED_HERE:
-        with pytest.raises(opconform.OperatorError):
-            opconform.call(record["op"], *inputs, **attrs, backend=backend)
-        return
-    with fallbacks() as caught:
-        output = opconform.call(record["op"], *inputs, **attrs, backend=backend)
-    assert_same(output, tensors(record, "outputs")[0], record["id"])
-    assert bool(caught) == record["fallback"] or is_native_here(record), record["id"]
+    out = (inputs[0], *inputs[2:]) if record.get("inplace") else None
+    try:
+        with fallbacks() as caught:
+            result = opconform.call(record["op"], *inputs, **attrs, out=out, backend=backend)
+    except opconform.OperatorError:
+        return "refused" if record["outcome"] == "ok" else None
+    if record["outcome"] == "error":
+        return "allowed"
+    for found, recorded in zip(
+        result if isinstance(result, tuple) else [result], recorded_outputs(record), strict=True
+    ):
+        assert_same(found, recorded, record["id"])
+    return dispatch_departure(bool(caught), record["fallback"])
+
+
+def dispatch_departure(fell_back, recorded):
+    return None if fell_back == recorded else "native" if recorded else "fallback"
 
 
 def replay_backward(record, backend):
@@ -69,18 +83,20 @@ def replay_backward(record, backend):
         "backend": backend,
         **attrs_of(record),
     }
+    try:
+        with fallbacks() as caught:
+            gradients = opconform.grad(record["op"], *tensors(record, "inputs"), **arguments)
+    except opconform.OperatorError:
+        return None if "backward_error" in record else "refused"
     if "backward_error" in record:
-        with pytest.raises(opconform.OperatorError):
-            opconform.grad(record["op"], *tensors(record, "inputs"), **arguments)
-        return
-    with fallbacks() as caught:
-        gradients = opconform.grad(record["op"], *tensors(record, "inputs"), **arguments)
+        return "allowed"
     for found, recorded in zip(gradients, tensors(record, "in_grads"), strict=True):
         assert (found is None) == (recorded is None), record["id"]
         if found is not None:
             assert_same(found, recorded, record["id"])
-    fell_back = any(".backward" in str(warning.message) for warning in caught)
-    assert fell_back == record["backward_fallback"] or is_native_here(record), record["id"]
+    return dispatch_departure(
+        any(".backward" in str(one.message) for one in caught), record["backward_fallback"]
+    )
 
 
 @pytest.mark.parametrize("backend", ["reference", "numba"])
@@ -88,21 +104,29 @@ def replay_backward(record, backend):
 def test_every_trusted_record_is_reproduced(op, backend):
     records = records_of(op)
     assert records
+    departures = {}
     for record in records:
-        replay_forward(record, backend)
-        if "out_grads" in record and record["id"] not in REFUSED_HERE:
-            replay_backward(record, backend)
+        kinds = {replay_forward(record, backend), "out_grads" in record and replay_backward(record, backend)}
+        if found := sorted(filter(None, kinds)):
+            departures[record["id"]] = " and ".join(found)
+    assert departures == {
+        record["id"]: DEPARTURES[record["id"]] for record in records if record["id"] in DEPARTURES
+    }
 
 
 def judged(record):
     case = decode_case({key: record[key] for key in ("op", "attrs", "inputs")}, catalog())
-    oracle = Oracle(case.plan, case.inputs, (None,), Allowances())
-    return None if oracle.refusal else judge_outputs(oracle, tensors(record, "outputs"), ["write"], (None,))
+    nothing = (None,) * len(case.outputs)
+    oracle = Oracle(case.plan, case.inputs, nothing, Allowances())
+    outputs = [*recorded_outputs(record), *nothing][: len(nothing)]
+    return judge_outputs(oracle, outputs, [to.request for to in case.outputs], nothing)
 
 
 def test_the_judge_accepts_what_mxnet_computed_rightly():
     trusted = [
-        r for r in RECORDS if r["outcome"] == "ok" and "suspect" not in r and r["id"] not in REFUSED_HERE
+        r
+        for r in RECORDS
+        if r["outcome"] == "ok" and "suspect" not in r and DEPARTURES.get(r["id"]) != "refused"
     ]
     verdicts = {record["id"]: judged(record) for record in trusted}
     assert len(verdicts) > 300

@@ -21,6 +21,17 @@ class Entry:
     """The backend as `module:attr`."""
 
 
+_NUMPY_TYPES = ["float32", "float64", "float16", "int32", "int64", "int8", "uint8"]
+# The positions of the first input with values, and of the indices or the condition.
+_VALUES_AND_OTHER = {
+    "where": (1, 0),
+    "where.backward": (0, 1),
+    "take": (0, 1),
+    "take.backward": (0, 2),
+    "retain": (0, 1),
+    "retain.backward": (0, 1),
+}
+
 WRONG: dict[str, Entry] = {}
 RIGHT: dict[str, Entry] = {}
 
@@ -38,9 +49,21 @@ def _enter(entries, function, kind, op, storage, size_dependent, claim):
     if name in WRONG or name in RIGHT:
         raise ValueError(f"the zoo already has a kernel named {name}")
     backend = Backend(name)
+    claim = {**claim, "dtypes": _in_numpy_types(op, claim.get("dtypes"))}
     backend.kernel(op, *storage, **claim)(_like_compiled_code(function))
     entries[name] = Entry(name, kind, op, backend, size_dependent, f"{function.__module__}:{name}")
     return backend
+
+
+def _in_numpy_types(op, dtypes):
+    """The kernels are written for NumPy's own types, so none of their inputs is bfloat16."""
+    values, other = _VALUES_AND_OTHER.get(op, (0, None))
+    usual = {at: _NUMPY_TYPES for at in (values, other) if at is not None}
+    if dtypes is None or isinstance(dtypes, dict):
+        return usual | (dtypes or {})
+    if any(entry is None or isinstance(entry, list | tuple) for entry in dtypes):
+        return usual | {at: entry for at, entry in enumerate(dtypes) if entry is not None}
+    return usual | {values: dtypes}
 
 
 def _like_compiled_code(function):

@@ -14,6 +14,7 @@ from opconform.spec.evaluation import forward_outputs
 from opconform.spec.expression import TensorInfo
 from opconform.spec.operator import BACKWARD, Operator
 from opconform.spec.plan import Plan, infer, info_of
+from opconform.spec.storing import missing_rows
 from opconform.tensors.containers import Tensor, is_sparse
 from opconform.tensors.convert import zeros
 from opconform.tensors.invariants import defect
@@ -29,14 +30,16 @@ def call(
     **attrs: Any,
 ) -> Any:
     """Run an operator on host tensors. Several outputs come as a tuple."""
-    operator = _operator(op)
+    operator = _operator(op).with_inputs(len(inputs))
     if operator.is_backward:
         raise OperatorError(f"use opconform.grad('{operator.spec.name}', …) for a backward pass")
     inputs = _checked(operator, inputs)
     plan = infer(operator, [info_of(tensor) for tensor in inputs], attrs)
+    _require_rows(plan, inputs)
     outs, requests = _destinations(operator, plan.outputs, out, req)
     results = _run(dispatcher(backend), plan, inputs, outs, requests)
-    return results if operator.returns_tuple else results[0]
+    present = tuple(result for result, info in zip(results, plan.outputs, strict=True) if info)
+    return present if len(present) > 1 else present[0]
 
 
 def grad(
@@ -51,7 +54,7 @@ def grad(
     **attrs: Any,
 ) -> tuple[Tensor | None, ...]:
     """One gradient per input, None outside `wrt`. Without `out_grad`, the output gradient is all ones."""
-    operator = _operator(op.removesuffix(BACKWARD) + BACKWARD)
+    operator = _operator(op.removesuffix(BACKWARD) + BACKWARD).with_inputs(len(inputs))
     inputs = _checked(operator.forward, inputs)
     forward = infer(operator.forward, [info_of(tensor) for tensor in inputs], attrs)
     if out_grad is None:
@@ -59,6 +62,7 @@ def grad(
     given = _checked(operator, (*inputs, *(out_grad if isinstance(out_grad, tuple | list) else [out_grad])))
     unused = _unused_gradients(operator, forward, wrt)
     plan = infer(operator, [info_of(t) for t in given], attrs, wrt and [at for at in wrt if at not in unused])
+    _require_rows(plan, given)
     infos = tuple(unused.get(at, info) for at, info in enumerate(plan.outputs))
     outs, requests = _destinations(operator, infos, out, req)
 
@@ -78,6 +82,11 @@ def _forward_outputs(served: Dispatcher, forward: Plan, inputs: Sequence[Tensor]
     if served.claims.route(forward) is None:
         return forward_outputs(forward, inputs)
     return served.run(forward, inputs, (None,) * len(forward.outputs), ["write"] * len(forward.outputs))
+
+
+def _require_rows(plan: Plan, given: Sequence[Tensor]) -> None:
+    if problem := missing_rows(plan, dict(zip(plan.operator.given, given, strict=True))):
+        raise OperatorError(f"{plan.signature}: {problem}")
 
 
 def _operator(name: str) -> Operator:
@@ -117,6 +126,8 @@ def _destinations(
     count = len(infos)
     outs = (None,) * count if out is None else tuple(out) if isinstance(out, tuple | list) else (out,)
     requests = list(req) if isinstance(req, tuple | list) else [req] * count
+    if not operator.is_backward and (absent := infos.count(None)):  # Outputs that this call lacks come last.
+        outs, requests = (*outs, *[None] * absent)[:count], [*requests, *["null"] * absent][:count]
     if len(outs) != count or len(requests) != count:
         raise OperatorError(
             f"{operator.name}: `out` and `req` take one entry for each of {', '.join(operator.outputs)}"

@@ -12,7 +12,6 @@ from opconform.spec.evaluation import value_positions
 from opconform.spec.expression import check_names, holds_if_defined
 from opconform.spec.operator import Operator, alternatives
 from opconform.spec.plan import Plan, densified
-from opconform.spec.shapes import terms_of
 from opconform.tensors.dtypes import DTYPES
 
 
@@ -29,20 +28,29 @@ class ClaimIndex:
     """A backend's claims by operator, checked against the specs."""
 
     def __init__(self, claims: Iterable[Claim], catalog: Catalog) -> None:
-        self._claims: dict[str, list[Claim]] = {}
+        self._written: dict[str, list[Claim]] = {}
+        self._resolved: dict[tuple[str, int], list[Claim]] = {}
         for claim in claims:
             try:
                 operator = catalog.operator(claim.op)
-                self._claims.setdefault(operator.name, []).append(_resolved(claim, operator))
+                _require_usable(claim, operator)
+                self._written.setdefault(operator.name, []).append(claim)
             except InputError as error:
                 raise InputError(f"kernel {claim.function} for {claim.op}: {error}") from None
+
+    def _claims(self, operator: Operator) -> list[Claim]:
+        key = operator.name, len(operator.spec.inputs)
+        if key not in self._resolved:
+            found = (_resolved(claim, operator) for claim in self._written.get(operator.name, ()))
+            self._resolved[key] = [claim for claim in found if claim]
+        return self._resolved[key]
 
     def candidates(self, operator: Operator, storage: Sequence[str], dtype: str, native: bool) -> list[Claim]:
         """The kernels that may serve calls of this kind, in order."""
         values = value_positions(operator)
         return [
             claim
-            for claim in self._claims.get(operator.name, ())
+            for claim in self._claims(operator)
             if (native or claim.serves_fallback)
             and all(stype in alternatives(word) for stype, word in zip(storage, claim.storage, strict=True))
             and all(dtype in allowed for at, allowed in claim.dtypes if at in values)
@@ -92,48 +100,60 @@ def narrowing(claim: Claim, operator: Operator) -> str:
     return "; ".join(parts)
 
 
-def _resolved(claim: Claim, operator: Operator) -> Claim:
-    """With one storage type per input, and dtypes by position."""
+def _resolved(claim: Claim, operator: Operator) -> Claim | None:
+    """With one storage type per input, and dtypes by position. None if it is for another number of inputs."""
     storage, count = claim.storage, len(operator.inputs)
     if storage[-1].endswith("..."):
         storage = storage[:-1] + (storage[-1].removesuffix("..."),) * (count - len(storage) + 1)
     if len(storage) != count:
-        raise InputError(
-            f"give one storage type for each of {', '.join(operator.inputs)}, not {len(storage)}"
-        )
-    _require_reachable(claim, operator, storage)
-    if claim.when is not None:
-        spec = operator.spec
-        symbols = [term.text for form in spec.shapes for name in spec.inputs for term in terms_of(form[name])]
-        extra = ["wrt"] if operator.is_backward else []
-        check_names(claim.when, [*operator.inputs, *spec.inputs, *spec.attributes, *symbols, "dtype", *extra])
+        return None
     dtypes = tuple((_position(operator, key), _known_dtypes(allowed)) for key, allowed in claim.dtypes)
     return replace(claim, op=operator.name, storage=storage, dtypes=dtypes)
 
 
-def _require_reachable(claim: Claim, operator: Operator, storage: Sequence[str]) -> None:
-    """A kernel that no call can reach would never be checked, and never be missed."""
-    rules = [rule for rule in operator.direction.storage if not rule.error]
-    for rule in rules:
-        if all(
-            set(alternatives(a)) & set(alternatives(b)) for a, b in zip(storage, rule.inputs, strict=True)
-        ):
-            return
+def _require_usable(claim: Claim, operator: Operator) -> None:
+    """A kernel that no case can reach would never be checked, and never be missed."""
+    fitting = [(one, found) for one in operator.checked_variants() if (found := _resolved(claim, one))]
+    if not fitting:
+        counts = " or ".join(dict.fromkeys(str(len(one.inputs)) for one in operator.checked_variants()))
+        wanted = (
+            f"for each of {', '.join(operator.inputs)}"
+            if operator.template is None
+            else f"for each of {counts} inputs, or end the last in `...`"
+        )
+        raise InputError(f"give one storage type {wanted}; it has {len(claim.storage)}")
+    if claim.when is not None:
+        check_names(claim.when, [name for one, _ in fitting for name in one.call_names()])
     falls_back = operator.direction.otherwise == "fallback"
-    if not (falls_back and claim.serves_fallback):
+    if not (falls_back and claim.serves_fallback) and not any(
+        _meets_a_rule(one, found) for one, found in fitting
+    ):
         hint = (
             "Such calls fall back; say serves_fallback=True to serve them"
             if falls_back
             else "The spec refuses it"
         )
         raise InputError(
-            f"no native rule takes ({', '.join(storage)}). {hint}. See `opconform show {operator.name}`"
+            f"no native rule takes ({', '.join(claim.storage)}). {hint}. See `opconform show {operator.name}`"
         )
+
+
+def _meets_a_rule(operator: Operator, claim: Claim) -> bool:
+    return any(
+        all(
+            set(alternatives(a)) & set(alternatives(b))
+            for a, b in zip(claim.storage, rule.inputs, strict=True)
+        )
+        for rule in operator.direction.storage
+        if not rule.error
+    )
 
 
 def _position(operator: Operator, key: str | int | None) -> int:
     if key is None:
         return value_positions(operator)[0]
+    if key in operator.spec.groups:
+        key = operator.spec.groups[str(key)][0]
     if key in operator.inputs:
         return operator.inputs.index(key)
     if isinstance(key, int) and 0 <= key < len(operator.inputs):
@@ -144,6 +164,6 @@ def _position(operator: Operator, key: str | int | None) -> int:
 def _known_dtypes(names: tuple[str, ...]) -> tuple[str, ...]:
     """Types that no spec has, such as complex64, are harmless. A misspelled one is not."""
     for name in names:
-        if name not in DTYPES and name not in np.sctypeDict and name != "bfloat16":
+        if name not in DTYPES and name not in np.sctypeDict:
             raise InputError(f"unknown dtype '{name}'.{suggestion(name, DTYPES)}")
-    return tuple(name if name in DTYPES or name == "bfloat16" else np.dtype(name).name for name in names)
+    return tuple(name if name in DTYPES else np.dtype(name).name for name in names)

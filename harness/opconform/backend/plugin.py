@@ -140,10 +140,11 @@ def _storage_claim(storage: Sequence[str]) -> tuple[str, ...]:
         if not isinstance(word, str):
             raise TypeError(f"give each storage type as its own string argument, not {word!r}")
         dots = "..." if word.endswith("...") and position == len(storage) - 1 else ""
-        name = storage_name(word.removesuffix(dots))
-        if name not in known:
-            raise ValueError(f"unknown storage type '{word}'.{suggestion(word, known)}")
-        claimed.append(name + dots)
+        names = [storage_name(name.strip()) for name in word.removesuffix(dots).split("|")]
+        for name in names:
+            if name not in known:
+                raise ValueError(f"unknown storage type '{name}'.{suggestion(name, known)}")
+        claimed.append(("any" if "any" in names else "|".join(names)) + dots)
     return tuple(claimed)
 
 

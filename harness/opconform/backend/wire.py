@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from opconform.tensors.dtypes import dtype_name
+from opconform.tensors.dtypes import dtype_name, dtype_named
 
 _HEADER = struct.Struct("<QQ")
 _INLINE_BYTES = 1 << 14
 
 
 def _array(dtype: str, shape: tuple[int, ...], content: Any) -> np.ndarray[Any, Any]:
-    return np.frombuffer(content, np.uint8).view(dtype).reshape(shape)
+    return np.frombuffer(content, np.uint8).view(dtype_named(dtype)).reshape(shape)
 
 
 class _Pickler(pickle.Pickler):

@@ -86,7 +86,7 @@ def run_bench(
         machine=this_machine(),
     )
     everyone = list(dict.fromkeys([baseline, *backends]))
-    operators = dict.fromkeys(task.plan.operator for task in tasks)
+    operators = {task.plan.operator.name: task.plan.operator for task in tasks}.values()
     results = Results(
         runs=[run], backends=[one.entry() for one in everyone], operators=list(map(describe, operators))
     )

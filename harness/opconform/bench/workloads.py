@@ -7,6 +7,7 @@ import numpy as np
 from opconform.cases.case import Case
 from opconform.cases.tensors import assemble, cell_size, given_infos, grid_of
 from opconform.cases.terms import stable_seed
+from opconform.cases.values import within
 from opconform.errors import InputError, OperatorError
 from opconform.spec.expression import TensorInfo
 from opconform.spec.operator import Operator
@@ -40,6 +41,7 @@ def plan_of(operator: Operator, name: str, workload: Workload) -> Plan:
     def info(tensor: WorkloadTensor, shape: tuple[int, ...] = ()) -> TensorInfo:
         return TensorInfo(tensor.storage, tensor.dtype or workload.dtype, tensor.shape or shape)
 
+    operator = operator.with_inputs(sum(not key.endswith("_grad") for key in workload.inputs))
     given = [info(workload.inputs[input_name]) for input_name in operator.spec.inputs]
     try:
         outputs = infer(operator.forward, given, workload.attributes).outputs
@@ -105,7 +107,8 @@ def _values(
             if wanted.distinct
             else rng.integers(length, size=count)
         )
-        return indices.astype(info.dtype)
+        is_sorted = any(error.or_unsorted for error in plan.operator.direction.errors)
+        return (_distinct(rng, count, length) if is_sorted else indices).astype(info.dtype)
     if described and described.values == "truth" and info.stype == "dense":
         return rng.integers(2, size=count, dtype=np.int8).astype(info.dtype)
     if not is_float(info.dtype):
@@ -113,4 +116,5 @@ def _values(
     values = rng.random(count, np.float64 if info.dtype == "float64" else np.float32)
     values -= 0.5
     values *= 4
-    return values.astype(info.dtype, copy=False)
+    values = values.astype(info.dtype, copy=False)
+    return within(values, described.domain) if described and described.domain else values

@@ -38,6 +38,12 @@ def all_numbers(attribute: Attribute, dtype: str) -> tuple[Any, ...]:
     return tuple(dict.fromkeys(value for value in _WHOLE + edges if fits(value, dtype)))
 
 
+def witnesses(attribute: Attribute) -> tuple[Any, ...]:
+    """Where to look for a value that a rule asks for. Whole ones suit every dtype, so they come first."""
+    usual = attribute.draw or (3, -7, 0, 1)
+    return tuple(sorted(usual, key=lambda value: not (math.isfinite(value) and value == int(value))))
+
+
 def discrete_values(attribute: Attribute, ndim: int) -> tuple[Any, ...]:
     """For an attribute that is not a number. `ndim` is that of the tensor whose axes it names."""
     nothing = (None,) if not attribute.required and attribute.default is None else ()
@@ -50,6 +56,10 @@ def discrete_values(attribute: Attribute, ndim: int) -> tuple[Any, ...]:
             return attribute.choices + nothing
         case "storage":
             return nothing + STORAGE_TYPES
+        case "dtype":
+            return nothing + attribute.choices
+        case "count":
+            return (None,)
         case "axis":
             return (*nothing, *range(ndim), *range(-ndim, 0))
     several = [(), (0,), (ndim - 1,), (0, ndim - 1), (-1, 0), (1, 0), (1, 2), tuple(range(ndim))]

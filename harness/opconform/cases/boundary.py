@@ -58,8 +58,14 @@ def _numbers(path: Path, dtype: str) -> Iterator[Recipe]:
     for name, kind in path.operator.spec.attributes.items():
         for value in all_numbers(kind, dtype) if is_number(kind) else ():
             # With integers, enough of them that every byte occurs.
-            size, regime = ("small", "ordinary") if is_float(dtype) else ("medium", "mixed")
+            size, regime = (
+                ("small", "edges" if kind.draw else "ordinary") if is_float(dtype) else ("medium", "mixed")
+            )
             yield Recipe("numbers", attrs=((name, value),), size=size, values=regime)
+            if kind.draw:
+                yield Recipe(
+                    "numbers", attrs=((name, value),), values="ordinary" if is_float(dtype) else "edges"
+                )
             if is_float(dtype) and not 0 < abs(value) < 1e4:
                 yield Recipe("numbers", attrs=((name, value),), values="special")
             if value in (0, 1):
@@ -71,7 +77,7 @@ def _values(dtype: str) -> Iterator[Recipe]:
         label = "non-finite" if regime in values.NON_FINITE_REGIMES and is_float(dtype) else "values"
         yield Recipe(label, values=regime, pattern="same" if regime in values.ECHOING_REGIMES else "random")
     # Rare values need many elements to meet each other, and rare roundings many to occur.
-    for regime in ("ordinary", "whole", "holes", "mixed", *["tiny"] * is_float(dtype)):
+    for regime in ("ordinary", "whole", "holes", "mixed", "edges", *["tiny"] * is_float(dtype)):
         yield Recipe("values", values=regime, size="medium")
     # In a narrow tensor a single NaN, or a pair that cancels, decides a whole row.
     for regime in ("whole", *["nan", "tiny"] * is_float(dtype)):

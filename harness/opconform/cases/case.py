@@ -11,6 +11,7 @@ from opconform.backend.staging import STRIDED
 from opconform.spec.evaluation import forward_outputs
 from opconform.spec.operator import Operator
 from opconform.spec.plan import Plan, infer, info_of
+from opconform.spec.storing import missing_rows
 from opconform.tensors.containers import Tensor, values_of, with_values
 
 PRIMERS = ("values", "one value", "attributes")
@@ -80,6 +81,8 @@ class Case:
             return "only inputs can be twins or broadcast"
         if self.twin and not self._twin_fits(dict(zip(operator.given, self.given, strict=True))):
             return f"{self.twin.name} cannot be {self.twin.of}"
+        if problem := missing_rows(plan, dict(zip(operator.given, self.given, strict=True))):
+            return problem
         for at, to in self.destinations.items():
             if plan.outputs[at] is None or to.request not in plan.requests(at):
                 return f"{operator.outputs[at]} does not take the request '{to.request}'"

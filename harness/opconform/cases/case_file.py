@@ -72,6 +72,7 @@ def _decode(record: Any, catalog: Catalog) -> Case:
     if record.get("format", FORMAT) != FORMAT:
         raise ValueError(f"format {record['format']} is not one that this opconform reads; upgrade opconform")
     operator = catalog.operator(record["op"].removesuffix(BACKWARD) + BACKWARD * ("out_grads" in record))
+    operator = operator.with_inputs(len(record["inputs"]))
     given = tuple(map(_tensor, [*record["inputs"], *record.get("out_grads", [])]))
     attrs = {name: value for name, value in record.get("attrs", {}).items() if name != "is_int"}
     plan = Case(operator, given, attrs, record.get("wrt")).plan

@@ -78,7 +78,10 @@ class Drawer:
                 # A lone `null` would leave the rest of the recipe untested.
                 usable = [r for r in allowed if r != "null" or (len(outputs) > 1 and not recipe.bad_index)]
                 request = pick(rng, usable) if usable else ""
-            misses_target = recipe.request == "inplace" and not destinations and wanted not in targets
+            is_paired = not plan.operator.is_backward and len(outputs) > 1  # Each output has its own input.
+            misses_target = recipe.request == "inplace" and not (
+                destinations or is_paired or wanted in targets
+            )
             if request not in allowed or misses_target:
                 return None
             if request == "inplace":

@@ -25,7 +25,7 @@ from opconform.tensors.containers import (
     with_values,
 )
 from opconform.tensors.convert import csr_from_cells
-from opconform.tensors.dtypes import cast
+from opconform.tensors.dtypes import cast, is_float
 
 
 def slots_of(case: Case) -> dict[Slot, int]:
@@ -62,7 +62,8 @@ def with_dtype(case: Case, dtype: str) -> Case:
         at: to if to.old is None else replace(to, old=converted(to.old))
         for at, to in case.destinations.items()
     }
-    return replace(case, given=tuple(given), destinations=outs)
+    attrs = case.attrs | ({"dtype": dtype} if "dtype" in case.attrs else {})
+    return replace(case, given=tuple(given), attrs=attrs, destinations=outs)
 
 
 def without_slices(case: Case, slot: Slot, start: int, stop: int) -> Case:
@@ -86,7 +87,8 @@ def without_slices(case: Case, slot: Slot, start: int, stop: int) -> Case:
         if described and described.index_into == symbol:
             tensor = with_values(tensor, _renumbered(values_of(tensor), start, stop, kept))
         given.append(cut(tensor, shape))
-    return _with_outs(replace(case, given=tuple(given)), case, cut)
+    attrs = case.attrs | ({symbol: kept} if symbol in case.attrs else {})
+    return _with_outs(replace(case, given=tuple(given), attrs=attrs), case, cut)
 
 
 def without_axis(case: Case, slot: Slot) -> Iterator[Case]:
@@ -137,8 +139,12 @@ def filler(info: TensorInfo) -> Tensor:
 
 def _given_shapes(case: Case, names: dict[str, Any]) -> list[Shape]:
     operator = case.operator
-    patterns = [case.plan.form[name] for name in (*operator.spec.inputs, *operator.spec.outputs)]
-    return [shapes.build(pattern, names, operator.evaluate) for pattern in patterns[: len(case.given)]]
+    found = [shapes.build(case.plan.form[name], names, operator.evaluate) for name in operator.spec.inputs]
+    names = names | operator.named(
+        [replace(names[name], shape=shape) for name, shape in zip(operator.spec.inputs, found, strict=True)]
+    )
+    outputs = operator.spec.outputs if operator.is_backward else ()
+    return found + [shapes.build(case.plan.form[name], names, operator.evaluate) for name in outputs]
 
 
 def _with_outs(changed: Case, original: Case, fit: Any) -> Case:
@@ -171,7 +177,7 @@ def _cut(tensor: Tensor, axis: int, start: int, stop: int) -> Tensor:
 
 def _renumbered(indices: Array, start: int, stop: int, length: int) -> Array:
     """Indices follow their slices. One into a removed slice goes to a neighbour."""
-    wide = indices.astype(np.float64 if indices.dtype.kind == "f" else np.int64)
+    wide = indices.astype(np.float64 if is_float(indices.dtype) else np.int64)
     moved = np.where(
         wide >= stop, wide - (stop - start), np.where(wide >= start, min(start, length - 1) + wide % 1, wide)
     )

@@ -9,9 +9,8 @@ from opconform.cases.case import Case
 from opconform.spec.expression import FIELDS, TensorInfo
 from opconform.spec.operator import Operator
 from opconform.spec.plan import info_of
-from opconform.spec.shapes import terms_of
 from opconform.tensors.containers import Array, values_of
-from opconform.tensors.dtypes import is_float
+from opconform.tensors.dtypes import finfo, is_float
 
 TENSOR_FIELDS = (
     *FIELDS,
@@ -71,24 +70,13 @@ class TensorFacts(TensorInfo):
 
 
 def is_subnormal(values: Array) -> Array:
-    smallest = np.finfo(values.dtype).smallest_normal if is_float(values.dtype) else 0
+    smallest = finfo(values.dtype).smallest_normal if is_float(values.dtype) else 0
     return (values != 0) & (np.abs(values.astype(np.float64)) < smallest)
 
 
 def fact_names(operator: Operator) -> list[str]:
-    spec = operator.spec
-    symbols = [term.text for form in spec.shapes for name in spec.inputs for term in terms_of(form[name])]
-    case = [
-        "dtype",
-        "requests",
-        "over",
-        "has_out",
-        "strided",
-        "twins",
-        "primed",
-        *["wrt"] * operator.is_backward,
-    ]
-    return [*operator.given, *operator.inputs, *spec.attributes, *symbols, *case]
+    calls = [name for variant in operator.checked_variants() for name in variant.call_names()]
+    return [*calls, "requests", "over", "has_out", "strided", "twins", "primed"]
 
 
 def facts_of(case: Case) -> dict[str, Any]:

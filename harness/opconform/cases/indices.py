@@ -7,10 +7,18 @@ import numpy as np
 from opconform.cases.patterns import positions
 from opconform.spec.schema import KernelError
 from opconform.tensors.containers import Array
-from opconform.tensors.dtypes import cast, is_float
+from opconform.tensors.dtypes import cast, finfo, is_float
 
 REGIMES = ("mixed", "inside", "sorted", "rising", "same", "edges", "fractional", "far")
-BAD_INDICES = ("past the end", "negative", "far", "just past the end", "just negative")
+BAD_INDICES = (
+    "past the end",
+    "negative",
+    "far",
+    "just past the end",
+    "just negative",
+    "unsorted",
+    "repeated",
+)
 
 _FAR = (2**8, 2**16, 2**24 + 1, 2**31, 2**32, 2**40 + 1, 2**53 + 1, 2**62)
 
@@ -34,6 +42,8 @@ def draw_indices(
     stored: Array | None,
 ) -> Array:
     """All pass `check`. `stored` holds the places along the axis where a sparse tensor has something."""
+    if check and check.or_unsorted:
+        return _representable(_increasing(rng, count, length), dtype)
     inside = positions(rng, count, max(length, 1))
     if stored is not None and len(stored) and length > 4 * len(stored):
         inside = np.where(rng.random(count) < 0.7, rng.choice(stored, count), inside)
@@ -49,6 +59,10 @@ def draw_indices(
         )
         indices[(tested < 0) | (tested > length - 1)] = 0
     return indices
+
+
+def _increasing(rng: np.random.Generator, count: int, length: int) -> Array:
+    return np.sort(positions(rng, count, length - count + 1)) + np.arange(count)
 
 
 def _draw(
@@ -75,7 +89,7 @@ def _draw(
         ]
         drawn = _among(rng, [0, length - 1, *([] if in_range else beyond)], count)
     elif regime == "far" and not in_range:
-        reach = float(np.finfo(dtype).max) if is_float(dtype) else np.iinfo(dtype).max
+        reach = float(finfo(dtype).max) if is_float(dtype) else np.iinfo(dtype).max
         far = [offset for offset in _FAR if offset < reach] or [int(reach) // 2]
         drawn = inside + _among(rng, [*far, *far, *(-offset for offset in far)], count)
     elif regime == "fractional" and is_float(dtype):
@@ -90,7 +104,7 @@ def _among(rng: np.random.Generator, options: Sequence[float], count: int) -> Ar
 
 def _representable(values: Array, dtype: str) -> Array:
     if is_float(dtype):
-        reach = float(np.finfo(dtype).max)
+        reach = float(finfo(dtype).max)
         return cast(np.clip(values.astype(np.float64), -reach, reach), dtype)
     limits = np.iinfo(dtype)
     return np.clip(values, limits.min, limits.max).astype(dtype)
@@ -98,6 +112,10 @@ def _representable(values: Array, dtype: str) -> Array:
 
 def spoil(indices: Array, length: int, bad_index: str, place: float) -> None:
     """Put one index out of range, if its type can hold such an index."""
+    if bad_index in ("unsorted", "repeated"):
+        at = round(place * max(len(indices) - 2, 0))
+        indices[at : at + 2] = indices[at : at + 2][::-1].copy() if bad_index == "unsorted" else indices[at]
+        return
     bad = {
         "past the end": length,
         "negative": -1,

@@ -4,19 +4,20 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice, product
+from itertools import cycle, islice, product
 from typing import Any
 
-from opconform.cases.attribute_values import all_numbers, discrete_values, is_number
+from opconform.cases.attribute_values import all_numbers, discrete_values, is_number, witnesses
 from opconform.errors import OperatorError
 from opconform.spec import shapes
 from opconform.spec.expression import TensorInfo, names_in
 from opconform.spec.operator import Operator
-from opconform.spec.plan import Plan, infer
+from opconform.spec.plan import Plan, infer, output_dtype
 from opconform.spec.schema import Rule
 from opconform.tensors.containers import STORAGE_TYPES
 
 MOST_AXES = 4
+_MOST_WITNESSES = 64
 
 Slot = tuple[str, int | None]
 """One free length: a symbol, and which of its lengths if it has many."""
@@ -31,12 +32,20 @@ class Outline:
     storage: tuple[str, ...]
     """Of the given tensors."""
     wrt: tuple[int, ...] | None
+    witness: tuple[tuple[str, Any], ...] = ()
+    """Numbers with which the call takes its path, if that depends on them."""
 
     def plan(self, lengths: Sequence[int], dtypes: Mapping[str, str], numbers: Mapping[str, Any]) -> Plan:
         """Raises OperatorError if the spec refuses these lengths or numbers."""
         operator, spec = self.operator, self.operator.spec
-        form, attrs = spec.shapes[self.form], {**numbers, **dict(self.attrs)}
-        names = {**attrs, **_bind(form, self.slots, lengths, spec.inputs)}
+        form = spec.shapes[self.form]
+        symbols = _bind(form, self.slots, lengths, spec.inputs)
+        attrs = {
+            **numbers,
+            **dict(self.attrs),
+            **{name: symbols[name] for name in spec.attributes if name in symbols},
+        }
+        names = attrs | symbols
         given = [
             TensorInfo(
                 stype,
@@ -45,10 +54,15 @@ class Outline:
             )
             for (name, tensor), stype in zip(spec.inputs.items(), self.storage, strict=False)
         ]
-        names |= zip(spec.inputs, given, strict=True)
+        names |= operator.named(given)
         for (name, output), stype in zip(spec.outputs.items(), self.storage[len(given) :], strict=False):
-            shape = shapes.build(form[name], names, operator.evaluate)
-            given.append(TensorInfo(stype, dtypes.get(output.dtype, output.dtype), shape))
+            given.append(
+                TensorInfo(
+                    stype,
+                    output_dtype(output, dtypes, attrs),
+                    shapes.build(form[name], names, operator.evaluate),
+                )
+            )
         if not all(
             info.ndim == 2 if info.stype == "csr" else 1 <= info.ndim <= MOST_AXES + 1 for info in given
         ):
@@ -67,7 +81,7 @@ class Outline:
             for name, kind in spec.attributes.items()
             if is_number(kind)
         }
-        return self.plan(lengths, dtypes, numbers)
+        return self.plan(lengths, dtypes, numbers | dict(self.witness))
 
     def features(self) -> list[tuple[str, Any]]:
         """What a list of cases should cover."""
@@ -145,7 +159,12 @@ class Path:
 
     @cached_property
     def key(self) -> tuple[object, ...]:
-        return self.operator.name, self.storage, self.rule_number
+        return self.operator.name, self.storage, self.rule_number, *[self.arity] * bool(self.arity)
+
+    @property
+    def arity(self) -> int | None:
+        """The number of forward inputs, if it can vary."""
+        return len(self.operator.spec.inputs) if self.operator.template else None
 
     @property
     def is_variation(self) -> bool:
@@ -175,10 +194,33 @@ class Path:
         for number, form in enumerate(self.operator.spec.shapes):
             for slots, ranks in self._slots(form, storage):
                 for attrs, wrt in product(self._attribute_settings(form, slots, ranks), self._wrts()):
-                    outline = Outline(self.operator, number, slots, attrs, storage, wrt)
-                    with suppress(OperatorError):
-                        if self.holds(outline.sample([2] * len(slots))):
-                            yield outline
+                    if outline := self._witnessed(Outline(self.operator, number, slots, attrs, storage, wrt)):
+                        yield outline
+
+    def _witnessed(self, outline: Outline) -> Outline | None:
+        """The outline with numbers that keep it on this path, or None if there are none."""
+        for witness in self._witnesses:
+            candidate = replace(outline, witness=witness)
+            with suppress(OperatorError):
+                if self.holds(candidate.sample([2] * len(outline.slots))):
+                    return candidate
+        return None
+
+    @cached_property
+    def _witnesses(self) -> list[tuple[tuple[str, Any], ...]]:
+        operator, spec = self.operator, self.operator.spec
+        conditions = [rule.when for one in (spec, operator.direction) for rule in one.storage if rule.when]
+        conditions += [need.holds for need in spec.requires if "dtype" not in names_in(need.holds)]
+        decisive = {name for condition in conditions for name in names_in(condition)}
+        options = {
+            name: witnesses(kind)
+            for name, kind in spec.attributes.items()
+            if is_number(kind) and name in decisive
+        }
+        return [
+            tuple(zip(options, values, strict=True))
+            for values in islice(product(*options.values()), _MOST_WITNESSES)
+        ]
 
     def _given_storage(self) -> Iterator[tuple[str, ...]]:
         """A backward kernel does not see every forward input. The unseen ones try each type, all together."""
@@ -200,7 +242,9 @@ class Path:
                 for symbol, count in zip(symbols, counts, strict=True)
                 for place in ([None] if count is None else range(count))
             )
-            if len(slots) > MOST_AXES + (len(symbols) > 2):
+            if sum(place is not None for _, place in slots) > MOST_AXES or len(slots) > max(
+                MOST_AXES + (len(symbols) > 2), len(symbols)
+            ):
                 continue
             names = _bind(form, slots, [2] * len(slots), inputs)
             ranks = {name: len(shapes.build(form[name], names, self.operator.evaluate)) for name in inputs}
@@ -213,15 +257,12 @@ class Path:
     def _attribute_settings(
         self, form: Mapping[str, str], slots: Sequence[Slot], ranks: Mapping[str, int]
     ) -> Iterator[tuple[tuple[str, Any], ...]]:
-        """Numbers are drawn later, unless a storage rule depends on them."""
+        """Numbers and lengths are drawn later."""
         operator, spec = self.operator, self.operator.spec
-        decisive = {name for rule in operator.direction.storage if rule.when for name in names_in(rule.when)}
         options = {
-            name: all_numbers(kind, operator.dtypes[0])
-            if is_number(kind)
-            else discrete_values(kind, ranks.get(kind.of or "", 0))
+            name: discrete_values(kind, ranks.get(kind.of or "", 0))
             for name, kind in spec.attributes.items()
-            if not is_number(kind) or name in decisive
+            if not is_number(kind) and kind.type != "length"
         }
         names = _bind(form, slots, [2] * len(slots), spec.inputs)
         condition = form.get("when")
@@ -242,11 +283,25 @@ class Path:
 def paths_of(operator: Operator) -> list[Path]:
     """Every way that a call can go, the native rules first. Some may turn out to be unreachable."""
     found = [
-        Path(operator, storage, rule)
-        for storage in product(STORAGE_TYPES, repeat=len(operator.inputs))
-        for rule in operator.routes(storage)
+        Path(variant, storage, rule)
+        for variant in operator.checked_variants()
+        for storage in _combinations(variant)
+        for rule in variant.routes(storage)
     ]
     return sorted(found, key=lambda path: path.rule is None)
+
+
+def _combinations(operator: Operator) -> list[tuple[str, ...]]:
+    """All of them. For a long list of inputs: one type, one type with another at an end, and all in turn."""
+    count = len(operator.inputs)
+    if operator.template is None or count <= 3:
+        return list(product(STORAGE_TYPES, repeat=count))
+    found = [
+        combination
+        for most, one in product(STORAGE_TYPES, repeat=2)
+        for combination in ((one, *[most] * (count - 1)), (*[most] * (count - 1), one))
+    ]
+    return list(dict.fromkeys([*found, tuple(islice(cycle(STORAGE_TYPES), count))]))
 
 
 def covering(outlines: Sequence[Outline], most: int) -> list[Outline]:

@@ -16,6 +16,7 @@ from opconform.cases.terms import Terms
 from opconform.errors import OperatorError
 from opconform.spec.plan import Plan
 from opconform.spec.shapes import terms_of
+from opconform.spec.storing import row_demands
 
 Item = TypeVar("Item")
 
@@ -46,10 +47,10 @@ class Planner:
         first = recipe.outline if recipe.outline and (focus is None or recipe.outline.has(focus[0])) else None
         most_misfits = _MOST_MISFITS * (4 if recipe.bad_index else 2 if recipe.request == "inplace" else 1)
         while outlines and misfits < most_misfits + rejections and rejections < _MOST_REJECTIONS:
-            stays = misfits < 3 and rejections < 16
+            stays = misfits < 4 and rejections < 16
             outline = first if first and stays else pick(rng, outlines)
             try:
-                plan = self._plan(rng, recipe, outline, rejections)
+                plan = self._plan(rng, recipe, outline, rejections, with_witness=misfits % 2 == 1)
             except OperatorError:
                 plan = None
             if plan and self.path.holds(plan) and _suits(recipe, plan):
@@ -62,9 +63,8 @@ class Planner:
     def _outlines(self, recipe: Recipe) -> list[Outline]:
         is_sized = recipe.size in ("long", "large", "medium", "aligned", "lookup", "far", "huge")
         focus = self._focus(recipe)
-        pinned = [
-            (name, repr(value)) for name, value in recipe.attrs if name in dict(self.path.outlines[0].attrs)
-        ]
+        discrete = dict(self.path.outlines[0].attrs)
+        pinned = [(name, repr(value)) for name, value in recipe.attrs if name in discrete]
         key = is_sized, focus, tuple(pinned)
         if key not in self._pools:
             pool = [
@@ -80,7 +80,9 @@ class Planner:
         focuses = lengths.focuses(self.path)
         return None if recipe.focus is None else focuses[recipe.focus % len(focuses)]
 
-    def _plan(self, rng: np.random.Generator, recipe: Recipe, outline: Outline, rejections: int) -> Plan:
+    def _plan(
+        self, rng: np.random.Generator, recipe: Recipe, outline: Outline, rejections: int, with_witness: bool
+    ) -> Plan:
         spec, hints = self.path.operator.spec, self.terms.hints if rejections > 1 else ()
         others = {name: allowed for name, allowed in spec.dtypes.items() if name != "T"}
         dtypes = {
@@ -91,7 +93,8 @@ class Planner:
             name: pick(rng, [*ordinary_numbers(kind, self.dtype), *hints])
             for name, kind in spec.attributes.items()
             if is_number(kind)
-        } | dict(recipe.attrs)
+        }
+        numbers |= dict((*outline.witness * with_witness, *recipe.attrs))
         focus = self._focus(recipe)
         slot = focus and lengths.slot_of(outline.slots, focus)
         drawn = lengths.draw_lengths(rng, recipe, len(outline.slots), slot)
@@ -142,6 +145,8 @@ def _looking_up(outline: Outline, drawn: list[int], length: int, count: int) -> 
 def _suits(recipe: Recipe, plan: Plan) -> bool:
     tensors = lengths.tensors_of(plan)
     if recipe.size == "huge":
+        if any(plan.names[name].size > _MOST_ELEMENTS_BESIDE_HUGE for name in row_demands(plan)):
+            return False
         is_huge = any(max(info.shape) >= recipe.length for info in plan.inputs)
         return is_huge and max(map(lengths.footprint, tensors)) <= _MOST_ELEMENTS_BESIDE_HUGE
     if recipe.size == "far":
@@ -153,10 +158,17 @@ def _suits(recipe: Recipe, plan: Plan) -> bool:
             and recipe.length <= max(dense)
             and max(map(lengths.footprint, tensors)) < 2 * recipe.length
         )
+    for error in possible_errors(plan):
+        length = plan.operator.evaluate(
+            str(plan.operator.spec.inputs[error.out_of_range].index_into), plan.names
+        )
+        if error.or_unsorted and plan.names[error.out_of_range].size > length:
+            return False
     if recipe.bad_index:
         errors = [
             e for e in possible_errors(plan) if e.before_truncation or not recipe.bad_index.startswith("just")
         ]
+        errors = [e for e in errors if e.or_unsorted or recipe.bad_index not in ("unsorted", "repeated")]
         # With nothing to compute, a kernel may return before it looks at an index.
         if not errors or not all(info.size for info in tensors):
             return False

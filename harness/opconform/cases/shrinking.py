@@ -11,6 +11,7 @@ from opconform.cases import edits
 from opconform.cases.case import Case, Destination
 from opconform.cases.outline import Slot
 from opconform.errors import OperatorError
+from opconform.spec.attributes import normalize
 from opconform.tensors.containers import Array, Tensor, is_sparse, map_arrays, values_of, with_values
 from opconform.tensors.dtypes import cast, fits
 
@@ -172,7 +173,9 @@ class _Shrinker:
     def simplify_attributes(self) -> None:
         for name, kind in self.case.operator.spec.attributes.items():
             value = self.case.attrs[name]
-            defaults = [] if kind.required else [kind.default]
+            if kind.type in ("count", "length") or name == "dtype":
+                continue
+            defaults = [] if kind.required else [normalize(name, kind, kind.default, self.case.plan.dtype)]
             if value not in defaults:
                 numbers = _rounder(value) if kind.type in ("float", "scalar") and value is not None else []
                 any(self._try_with(attrs=self.case.attrs | {name: other}) for other in defaults + numbers)

@@ -8,10 +8,11 @@ import numpy as np
 from opconform.cases.indices import draw_indices, spoil
 from opconform.cases.patterns import draw_cells
 from opconform.cases.recipe import Recipe
-from opconform.cases.values import ECHOING_REGIMES, draw_truth, draw_values
+from opconform.cases.values import ECHOING_REGIMES, draw_truth, draw_values, with_edges, within
 from opconform.spec.expression import TensorInfo
 from opconform.spec.plan import Plan
 from opconform.spec.schema import KernelError
+from opconform.spec.storing import row_demands
 from opconform.tensors.containers import Array, Csr, RowSparse, Tensor, values_of
 from opconform.tensors.convert import csr_from_cells, zeros
 from opconform.tensors.dtypes import is_float
@@ -96,7 +97,11 @@ class TensorDrawer:
             tensor = self._values(name, info, info.size, None).reshape(info.shape)
         else:
             grid = grid_of(info)
-            cells = self._cells[grid] = draw_cells(self._rng, grid, recipe.pattern, self._cells.get(grid))
+            if name in (demands := row_demands(self._plan)):
+                is_empty = demands[name] and (recipe.pattern == "empty" or self._rng.random() < 0.15)
+                cells = np.arange(0 if is_empty else grid[0])
+            else:
+                cells = self._cells[grid] = draw_cells(self._rng, grid, recipe.pattern, self._cells.get(grid))
             if recipe.index_width == "int32":
                 cells = cells[(cells % max(grid[1], 1) if info.stype == "csr" else cells) < 2**31]
             values = self._values(name, info, len(cells) * cell_size(info), cells)
@@ -126,6 +131,12 @@ class TensorDrawer:
             )
         if regime == "unbalanced" and is_float(info.dtype):
             values *= 64 if self._first is None else 1 / 64
+        if regime == "edges":
+            values = with_edges(
+                rng, values, [one for one in self._plan.attrs.values() if type(one) in (int, float)]
+            )
+        if described and described.domain and regime not in ("special", "infinite", "edges"):
+            values = within(values, described.domain)
         return values
 
     def _echo(self, info: TensorInfo, count: int, cells: Array | None) -> Array | None:
@@ -146,7 +157,9 @@ class TensorDrawer:
         check = next((error for error in possible_errors(self._plan) if error.out_of_range == name), None)
         regime = "inside" if recipe.size in ("far", "huge") else recipe.indices
         indices = draw_indices(self._rng, count, info.dtype, length, regime, check, self._stored.get(length))
-        if check and recipe.bad_index and count:
+        # With two index inputs, each gets its turn at being the only bad one.
+        checked = [error.out_of_range for error in possible_errors(self._plan)]
+        if check and recipe.bad_index and count and name == checked[recipe.seed % len(checked)]:
             place = self._rng.choice([0, 0.5, 1]) if recipe.bad_place is None else recipe.bad_place
             spoil(indices, length, recipe.bad_index, place)
         return indices

@@ -1,13 +1,15 @@
 """Drawing the values of a tensor, by regime."""
 
+import math
+
 import numpy as np
 
 from opconform.tensors.containers import Array
-from opconform.tensors.dtypes import cast, is_float
+from opconform.tensors.dtypes import cast, finfo, is_float
 
 INTEGER_REGIMES = (
     *("ordinary", "whole", "holes", "lone", "zeros", "positive", "equal", "opposite", "near"),
-    *("huge", "special"),
+    *("huge", "special", "edges"),
 )
 FLOAT_REGIMES = (*INTEGER_REGIMES, "negative", "mean", "spread", "saturating", "tiny", "nan", "infinite")
 NON_FINITE_REGIMES = ("nan", "infinite", "special")
@@ -49,7 +51,7 @@ def draw_values(rng: np.random.Generator, count: int, dtype: str, regime: str) -
 
 
 def _floats(rng: np.random.Generator, count: int, dtype: str, regime: str) -> Array:
-    limits = np.finfo(dtype)
+    limits = finfo(dtype)
     ordinary = rng.uniform(-3, 3, count)
     match regime:
         case "negative":
@@ -99,12 +101,42 @@ def _sprinkled(rng: np.random.Generator, values: Array, extras: list[float], sha
     return values
 
 
+def with_edges(rng: np.random.Generator, values: Array, attributes: list[float]) -> Array:
+    """Where formulas have kinks and poles: halves, small integers, the attributes, and their neighbours."""
+    edges = np.array([0.5, 1.5, 2.5, 0, 1, 2, *attributes * 3])
+    edges = np.concatenate([edges, -edges[:6]])
+    if not is_float(values.dtype):
+        limits = np.iinfo(values.dtype)
+        near = [
+            int(edge) + step for edge in [0, *attributes] if math.isfinite(edge) for step in (0, 0, 1, -1)
+        ]
+        return _sprinkled(rng, values, [edge for edge in near if limits.min <= edge <= limits.max], 0.9)
+    exact = cast(np.append(edges, 2.0 ** finfo(values.dtype).nmant + 1), values.dtype)
+    bits = exact.view(f"u{exact.itemsize}")
+    neighbours = np.concatenate([bits + 1, bits - 1]).view(exact.dtype)
+    return _sprinkled(rng, values, [*exact, *exact, *neighbours[np.isfinite(neighbours)]], 0.9)
+
+
+def within(values: Array, domain: tuple[float, float]) -> Array:
+    """Fold the finite values that lie outside a function's domain into it."""
+    low, high = domain
+    wide = values.astype(np.float64)
+    with np.errstate(all="ignore"):
+        if math.isfinite(low) and math.isfinite(high):
+            folded = (low + high) / 2 + np.sin(wide) * (high - low) / 2
+        else:
+            folded = 2 * low - wide if math.isfinite(low) else 2 * high - wide
+        return np.where(
+            np.isfinite(wide) & ((wide < low) | (wide > high)), cast(folded, values.dtype), values
+        )
+
+
 def draw_truth(rng: np.random.Generator, count: int, dtype: str, regime: str) -> Array:
     """Half false. The true values include those that a cast, a sign test or a comparison would lose."""
     if regime == "zeros":
         return np.zeros(count, dtype)
     if is_float(dtype):
-        true = [1, 1, -2, 0.25, 256, np.nan, -np.inf, float(np.finfo(dtype).smallest_subnormal)]
+        true = [1, 1, -2, 0.25, 256, np.nan, -np.inf, float(finfo(dtype).smallest_subnormal)]
         choices = true + [0, 0, 0, -0.0] * 2
     else:
         limits = np.iinfo(dtype)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from opconform.backend.claims import Route, narrowing
@@ -41,6 +42,7 @@ class Job:
             storage=list(path.storage),
             dtype=dtype,
             rule=path.rule_number,
+            arity=path.arity,
         )
 
 
@@ -58,6 +60,10 @@ class JobRunner:
     job: Job
     examiner: Examiner
     _causes: list[tuple[Case, Verdict, Failure]] = field(default_factory=list)
+
+    @cached_property
+    def _supply(self) -> Supply:
+        return Supply(self.job.subject, self.job.path, self.job.profile, self.job.seed)
 
     def run(self) -> Iterator[Finding]:
         reachable = self.job.path.is_reachable()
@@ -115,7 +121,7 @@ class JobRunner:
             with suppress(OperatorError):
                 if self._is_here(echo := with_dtype(case, dtype), dtype) and not echo.flaw():
                     yield "echo", echo
-        supply, is_served = Supply(job.subject, job.path, job.profile, job.seed), False
+        supply, is_served = self._supply, False
         for claim in supply.kernels(dtype):
             for label, case in supply.for_kernel(claim, dtype):
                 route = self.examiner.route(case)

@@ -69,7 +69,7 @@ def _checked(listed: Listed, document: Document, number: int, catalog: Catalog) 
         known = KnownFailure(
             listed, decode_case(listed.counterexample, catalog), document.places["failures", number]
         )
-        if known.counterexample.operator is not operator or not known.covers(known.counterexample):
+        if known.counterexample.operator.name != operator.name or not known.covers(known.counterexample):
             raise InputError("it is outside the entry's own op, storage, dtypes or condition")
     except InputError as error:
         raise document.error(("failures", number, key), str(error)) from None

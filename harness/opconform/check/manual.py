@@ -2,20 +2,33 @@
 
 from opconform.results.model import OperatorEntry, RuleEntry
 from opconform.spec.operator import Operator
-from opconform.spec.schema import Rule
+from opconform.spec.schema import Backward, Rule
 
 
 def kernel_signature(operator: Operator) -> str:
     keywords = [*operator.spec.attributes, *["wrt"] * operator.is_backward, "out=None", 'req="write"']
-    arguments = ", ".join([*operator.inputs, "*", *keywords])
-    returned = ", ".join(operator.outputs)
+    spec = operator.template or operator.spec
+    repeated = list(spec.inputs)[-1] if operator.template else None
+    names = (
+        [*operator.out_grads, *operator.written.uses]
+        if isinstance(operator.written, Backward)
+        else list(spec.inputs)
+    )
+    inputs = [f"*{name}" if name == repeated else name for name in names]
+    arguments = ", ".join([*inputs, *["*"] * (repeated not in names), *keywords])
+    outputs = (
+        {f"{name}_grad": name == repeated for name in spec.inputs}
+        if operator.is_backward
+        else {name: one.each for name, one in spec.outputs.items()}
+    )
+    returned = ", ".join("*" * repeats + name for name, repeats in outputs.items())
     if operator.returns_tuple:
-        returned = f"({returned}{',' * (len(operator.outputs) == 1)})"
+        returned = f"({returned}{',' * (len(outputs) == 1)})"
     return f"def {operator.name.replace('.', '_')}({arguments}): ...  # returns {returned}"
 
 
 def describe(operator: Operator) -> OperatorEntry:
-    spec, direction = operator.spec, operator.direction
+    spec, direction = operator.spec, operator.written
     rules = [_rule(operator, number, rule) for number, rule in enumerate(direction.storage, 1)]
     rules.append(RuleEntry(number=None, inputs=["otherwise"], outputs=[direction.otherwise]))
     return OperatorEntry(
@@ -42,11 +55,13 @@ def _rule(operator: Operator, number: int, rule: Rule) -> RuleEntry:
         "exact": f"exactly {rule.stores}",
         "within": f"at most {rule.stores}",
     }
+    conditions = [rule.when, *(f"a row_sparse {name} must store every row" for name in rule.full)]
+    conditions += [f"a row_sparse {name} must store every row or none" for name in rule.full_or_empty]
     return RuleEntry(
         number=number,
         inputs=list(rule.inputs),
         outputs=[word or "none" for word in rule.out],
-        when=rule.when or "",
+        when="; ".join(filter(None, conditions)),
         stores=stores[rule.pattern],
         requests=requests,
     )

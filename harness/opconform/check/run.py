@@ -51,7 +51,7 @@ class Listener:
 def run_check(backends: Sequence[Subject | Absent], options: Options, listener: Listener) -> Results:
     """Interrupted, it returns what it has, marked incomplete."""
     start, paths = time.monotonic(), options.selection.paths()
-    operators = list(dict.fromkeys(path.operator for path, _ in paths))
+    operators = [catalog().operator(name) for name in dict.fromkeys(path.operator.name for path, _ in paths)]
     run = Run(
         command="check",
         started=now(),
@@ -70,7 +70,8 @@ def run_check(backends: Sequence[Subject | Absent], options: Options, listener: 
             continue
         known = _active_known(results, one, operators, options)
         cases = {
-            op: tuple(saved.saved_cases(options.failures, one.name, op, listener.warning)) for op in operators
+            op.name: tuple(saved.saved_cases(options.failures, one.name, op, listener.warning))
+            for op in operators
         }
         jobs += [
             Job(
@@ -79,8 +80,8 @@ def run_check(backends: Sequence[Subject | Absent], options: Options, listener: 
                 dtypes,
                 options.profile,
                 options.seed,
-                cases[path.operator],
-                tuple(k for k in known if k.counterexample.operator is path.operator),
+                cases[path.operator.name],
+                tuple(k for k in known if k.counterexample.operator.name == path.operator.name),
             )
             for path, dtypes in paths
         ]
@@ -168,7 +169,7 @@ def _active_known(
     with Examiner(subject, options.limits) as examiner:
         for entry in read_known(Path(path), catalog()):
             case = entry.counterexample
-            if case.operator in operators:
+            if catalog().operator(case.operator.name) in operators:
                 route = examiner.route(case)
                 fails = route is not None and any(
                     examiner.examine(case, route).failed for _ in range(min(case.repeats, 5))

@@ -1,7 +1,7 @@
 """The cases for one kernel and dtype, in the order in which they run."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -20,6 +20,7 @@ from opconform.cases.search import searched_recipes
 from opconform.cases.terms import Terms
 from opconform.check.subject import Subject
 from opconform.spec.expression import holds_if_defined, numbers_in
+from opconform.spec.operator import alternatives
 from opconform.spec.plan import Plan
 
 
@@ -29,6 +30,7 @@ class Supply:
     path: Path
     profile: Profile
     seed: int
+    _reached: dict[object, bool] = field(default_factory=dict)
 
     def kernels(self, dtype: str) -> list[Claim]:
         path = self.path
@@ -37,9 +39,17 @@ class Supply:
     def for_kernel(self, claim: Claim, dtype: str) -> Iterator[tuple[str, Case]]:
         drawer = Drawer(_path_for(self.path, claim), dtype, self._terms(claim))
         # A kernel whose condition belongs to another rule would make every draw below run out of attempts.
-        if claim.when is not None and not any(map(drawer.draw, _probes())):
+        if claim.when and not drawer.path.admitted and not self._reaches(drawer, claim):
             return
         yield from _drawn(drawer, self._recipes(drawer, claim))
+
+    def _reaches(self, drawer: Drawer, claim: Claim) -> bool:
+        if self.path.rule and claim.when == self.path.rule.when:
+            return True
+        key = claim.number, "dtype" in str(claim.when) and drawer.dtype
+        if key not in self._reached:
+            self._reached[key] = any(map(drawer.draw, _probes()))
+        return self._reached[key]
 
     def for_fallback(self, dtype: str) -> Iterator[tuple[str, Case]]:
         def admits(plan: Plan) -> bool:
@@ -71,7 +81,9 @@ class Supply:
     def _serves_plain_path(self, claim: Claim) -> bool:
         words = self.path.rule.inputs if self.path.rule else ()
         return all(
-            own in ("any", "dense") for own, word in zip(claim.storage, words, strict=True) if word == "any"
+            "dense" in alternatives(own)
+            for own, word in zip(claim.storage, words, strict=True)
+            if word == "any"
         )
 
 
@@ -91,7 +103,7 @@ def _abridged(path: Path) -> Path:
 
 
 def _probes() -> Iterator[Recipe]:
-    for seed, size in enumerate(["small", "small", "small", "medium", "square", "ones"]):
+    for seed, size in enumerate(["small", "medium", "square"]):
         yield Recipe("probe", size=size, request="mixed", seed=seed)
 
 

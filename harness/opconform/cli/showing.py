@@ -14,7 +14,7 @@ from opconform.tensors.text import tensor_text
 def show(name: str) -> None:
     console = new_console()
     operators = catalog().select([name])
-    spec = operators[0].spec
+    spec = operators[0].template or operators[0].spec
     say(console, (spec.name, "bold"), f": {spec.summary}")
     if spec.description:
         say(console, spec.description.strip())

@@ -25,7 +25,7 @@ def judge_outputs(oracle: Oracle, observed: Outputs, requests: Sequence[str], pr
         try:
             if info is None:
                 if tensor is not None:
-                    raise Fault("storage", f"{name} is outside wrt={plan.attrs['wrt']}, so it must be None")
+                    raise Fault("storage", f"{name} is not asked for, so it must be None")
             elif requests[at] == "null":
                 expected = prefilled[at]
                 _require_untouched(name, tensor, expected)

@@ -7,7 +7,7 @@ import numpy as np
 from opconform.judge.bounds import Bounded
 from opconform.judge.verdict import Accuracy
 from opconform.tensors.containers import Array
-from opconform.tensors.dtypes import cast, is_float
+from opconform.tensors.dtypes import cast, finfo, is_float
 
 _CHUNK = 1 << 16
 
@@ -40,7 +40,7 @@ def _unequal(expected: Array, observed: Array, signed_zeros: bool) -> Array:
 
 
 def _within(value: Array, allowance: Array, observed: Array) -> tuple[Array, Accuracy]:
-    limits, found = np.finfo(observed.dtype), observed.astype(value.dtype)
+    limits, found = finfo(observed.dtype), observed.astype(value.dtype)
     error = np.abs(found - value)
     if not error.any():
         return np.ones(error.shape, bool), Accuracy(
@@ -58,7 +58,7 @@ def _within(value: Array, allowance: Array, observed: Array) -> tuple[Array, Acc
         accepted = error <= allowance
     measured, free = accepted & (error < np.inf) & (allowance < np.inf), allowance == np.inf
     if not accepted.all():
-        overflowed = np.isinf(found) & (np.sign(found) * value + allowance > limits.max)
+        overflowed = np.isinf(found) & (np.sign(found) * value + allowance > float(limits.max))
         accepted = accepted | free | overflowed | (found == value) | (np.isnan(found) & np.isnan(value))
     ulps = np.max(error / ulp, where=measured, initial=0)
     share = np.max(error / allowance, where=measured & (error > 0), initial=0)
@@ -67,7 +67,7 @@ def _within(value: Array, allowance: Array, observed: Array) -> tuple[Array, Acc
     )
 
 
-def _ulp(value: Array, limits: np.finfo[Any]) -> Array:
+def _ulp(value: Array, limits: Any) -> Array:
     """The spacing of the observed type at each value."""
     exponent = np.where(value == 0, limits.minexp, np.frexp(value)[1] - 1)
     return np.ldexp(value.dtype.type(1), np.maximum(exponent, limits.minexp) - limits.nmant)

@@ -110,7 +110,16 @@ class Matrix:
     def rows(self, op: str, backend: str) -> list[Row]:
         rows: dict[object, Row] = {}
         for unit in (unit for unit in self._units(op, backend) if unit.dtype):
-            row = rows.setdefault((*unit.storage, unit.rule), Row(", ".join(unit.storage), unit.rule, {}, []))
+            row = rows.setdefault(
+                (*unit.storage, unit.rule, unit.arity),
+                Row(
+                    ", ".join(unit.storage)
+                    + f" ({unit.arity} inputs)" * (unit.arity not in (None, len(unit.storage))),
+                    unit.rule,
+                    {},
+                    [],
+                ),
+            )
             row.cells[unit.dtype] = check_cell(unit) if isinstance(unit, Check) else NOT_RUN
             row.checks.extend([unit] if isinstance(unit, Check) else [])
         return list(rows.values())

@@ -84,6 +84,8 @@ class Unit(Entry):
     dtype: str = ""
     rule: int | None = None
     """The native rule's number in the spec. None for calls that the spec lets fall back."""
+    arity: int | None = None
+    """The number of forward inputs, for an operator that takes any number."""
 
 
 class Check(Unit):

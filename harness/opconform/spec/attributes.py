@@ -10,7 +10,7 @@ from opconform.errors import OperatorError, suggestion
 from opconform.spec.expression import TensorInfo
 from opconform.spec.schema import Attribute, Spec
 from opconform.tensors.containers import STORAGE_TYPES, storage_name
-from opconform.tensors.dtypes import fits, is_float
+from opconform.tensors.dtypes import DTYPES, fits, is_float
 
 
 def complete(
@@ -25,6 +25,10 @@ def complete(
         if attribute.required and name not in given:
             raise OperatorError(f"the attribute '{name}' is required")
         value = attributes[name] = normalize(name, attribute, given.get(name, attribute.default), dtype)
+        if attribute.type == "count" or (attribute.type == "dtype" and name == "dtype"):
+            own = attributes[name] = len(inputs) if attribute.type == "count" else dtype
+            if value not in (None, own):
+                raise OperatorError(f"{name} is {value}, but the inputs make it {own}")
         if attribute.of and value is not None:
             _check_axes(name, value, attribute.of, inputs[attribute.of].ndim)
     return attributes
@@ -46,6 +50,14 @@ def normalize(name: str, attribute: Attribute, value: Any, dtype: str) -> Any:
             return _choice(name, value, attribute.choices)
         case "storage":
             return _choice(name, storage_name(value) if isinstance(value, str) else value, STORAGE_TYPES)
+        case "dtype":
+            name_of_type = value if isinstance(value, str) else getattr(value, "__name__", str(value))
+            return _choice(name, name_of_type, attribute.choices or DTYPES)
+        case "ints":
+            entries = value if isinstance(value, tuple | list) else [value]
+            return tuple(None if entry is None else _integer(name, entry) for entry in entries)
+        case "int" if attribute.draw and value not in attribute.draw:
+            raise OperatorError(f"{name} must be one of {', '.join(map(str, attribute.draw))}, not {value!r}")
         case "axes" if isinstance(value, tuple | list):
             return tuple(_integer(name, axis) for axis in value)
         case _:
@@ -56,7 +68,7 @@ def _number(name: str, value: Any) -> float:
     if isinstance(value, Integral) and abs(int(value)) < 2**1000:
         return int(value)
     try:
-        if isinstance(value, Real | str):  # Files spell NaN and the infinities as strings.
+        if isinstance(value, Real | str | np.generic):  # Files spell NaN and the infinities as strings.
             return float(value)
     except (ValueError, OverflowError):
         pass

@@ -11,6 +11,7 @@ from opconform.spec.consistency import check_consistency
 from opconform.spec.operator import BACKWARD, Operator
 from opconform.spec.schema import FORMAT, Spec
 from opconform.spec.validation import validated
+from opconform.spec.variadic import expanded, repeat_of
 from opconform.spec.yaml_file import Document, read_yaml
 
 SPECS_VARIABLE = "OPCONFORM_SPECS"
@@ -19,11 +20,12 @@ SPECS_VARIABLE = "OPCONFORM_SPECS"
 
 class Catalog:
     def __init__(self, specs: Iterable[Spec]) -> None:
-        self.specs = {spec.name: spec for spec in sorted(specs, key=lambda spec: spec.name)}
+        self.specs: dict[str, Spec] = {}
         self.operators: dict[str, Operator] = {}
-        for spec in self.specs.values():
+        for written in sorted(specs, key=lambda spec: spec.name):
+            spec = self.specs[written.name] = _variants(written)[0]
             for is_backward in (False, True) if spec.backward else (False,):
-                operator = Operator(spec, is_backward)
+                operator = Operator(spec, is_backward, None if spec is written else written)
                 self.operators[operator.name] = operator
         self._aliases = {alias: spec.name for spec in self.specs.values() for alias in spec.aliases}
 
@@ -77,12 +79,18 @@ def load_catalog(directories: Sequence[Path]) -> Catalog:
     for path in (path for path in paths if not path.name.startswith("_")):
         document = _extended(read_yaml(path), templates, ())
         spec = validated(Spec, document, FORMAT)
-        check_consistency(spec, document)
+        for variant in _variants(spec):
+            check_consistency(variant, document, repeats=variant is not spec)
         for name in (spec.name, *spec.aliases):
             if defined_in.setdefault(name, path) != path:
                 raise document.error(("name",), f"'{name}' is already defined in {defined_in[name]}")
         specs.append(spec)
     return Catalog(specs)
+
+
+def _variants(spec: Spec) -> list[Spec]:
+    repeat = repeat_of(spec)
+    return [expanded(spec, len(spec.inputs) - 1 + copies) for copies in repeat.checked] if repeat else [spec]
 
 
 def _extended(document: Document, templates: Mapping[str, Document], chain: tuple[str, ...]) -> Document:
@@ -99,7 +107,7 @@ def _extended(document: Document, templates: Mapping[str, Document], chain: tupl
 
 
 def _merged(inherited: Any, own: Any) -> Any:
-    """Mappings merge key by key; anything else replaces what is inherited."""
+    """Mappings merge key by key; anything else, `~` too, replaces what is inherited."""
     if not (isinstance(inherited, dict) and isinstance(own, dict)):
         return own
     return inherited | {key: _merged(inherited.get(key), value) for key, value in own.items()}

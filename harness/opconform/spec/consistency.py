@@ -14,11 +14,12 @@ from opconform.spec.yaml_file import Document, Key
 from opconform.tensors.containers import STORAGE_TYPES, storage_name
 from opconform.tensors.dtypes import DTYPES
 
-_RESERVED = ("out", "req", "wrt", "backend", "dtype", "when", "out_grad")
+_RESERVED = ("out", "req", "wrt", "backend", "dtype", "when", "out_grad", "arity")
 
 
-def check_consistency(spec: Spec, document: Document) -> None:
-    checker = _Checker(spec, document)
+def check_consistency(spec: Spec, document: Document, repeats: bool) -> None:
+    """With `repeats`, the spec is for one of several numbers of inputs."""
+    checker = _Checker(spec, document, repeats)
     checker.tensors()
     checker.attributes()
     checker.shapes()
@@ -30,10 +31,11 @@ def check_consistency(spec: Spec, document: Document) -> None:
 
 
 class _Checker:
-    def __init__(self, spec: Spec, document: Document) -> None:
+    def __init__(self, spec: Spec, document: Document, repeats: bool) -> None:
         self._spec = spec
+        self._repeats = repeats
         self._document = document
-        self._base = {*spec.inputs, *spec.attributes, *spec.helpers, "dtype"}
+        self._base = {*spec.inputs, *spec.attributes, *spec.helpers, *spec.groups, "dtype", "arity"}
         self._names = set(self._base)
 
     @contextmanager
@@ -64,11 +66,13 @@ class _Checker:
         for name, tensor in spec.inputs.items():
             self._known(("inputs", name, "dtype"), "dtype", tensor.dtype, [*spec.dtypes, *DTYPES])
         for name, output in spec.outputs.items():
-            self._known(("outputs", name, "dtype"), "dtype", output.dtype, [*variables, *DTYPES])
+            self._known(
+                ("outputs", name, "dtype"), "dtype", output.dtype, [*variables, *DTYPES, *spec.attributes]
+            )
         taken = set(_RESERVED)
         for section in ("inputs", "outputs", "attributes"):
             for name in getattr(spec, section):
-                if name in taken:
+                if name in taken and not (name == "dtype" and section == "attributes"):
                     raise self._document.error((section, name), f"the name '{name}' is already in use")
                 taken.add(name)
         for name, path in spec.helpers.items():
@@ -79,6 +83,8 @@ class _Checker:
             key = ("attributes", name)
             if attribute.type in ("axis", "axes"):
                 self._known((*key, "of"), "input", attribute.of or "", self._spec.inputs)
+            if attribute.type in ("int", "ints") and not attribute.draw:
+                raise self._document.error(key, "list the values that cases should use under `draw`")
             if attribute.type == "choice" and not attribute.choices:
                 raise self._document.error(key, "a choice needs `choices`")
             with self._at(key):
@@ -108,7 +114,11 @@ class _Checker:
             self._expression(("inputs", name, "index_into"), tensor.index_into, self._names)
         for number, requirement in enumerate(spec.requires):
             self._expression(("requires", number, "holds"), requirement.holds, self._names)
-        self._expression(("fallback_storage",), spec.fallback_storage, self._names)
+        for name, output in spec.outputs.items():
+            self._expression(("outputs", name, "fallback_storage"), output.fallback_storage, self._names)
+            self._expression(("outputs", name, "when"), output.when, self._names)
+            if output.overwrites:
+                self._known(("outputs", name, "overwrites"), "input", output.overwrites, spec.inputs)
 
     def gradients(self) -> None:
         spec = self._spec
@@ -156,8 +166,9 @@ class _Checker:
                 raise self._document.error(
                     key, "a rule with a sparse output needs `pattern`: same, exact or within"
                 )
-        for name in rule.inplace or ():
-            self._known((*key, "inplace"), "input", name, operator.inputs)
+        for section in ("inplace", "full", "full_or_empty"):
+            for name in getattr(rule, section) or ():
+                self._known((*key, section), "input", name, operator.inputs)
         self._expression((*key, "when"), rule.when, names)
         self._function((*key, "reference"), rule.reference)
 
@@ -165,6 +176,8 @@ class _Checker:
         spec = self._spec
         for number, example in enumerate(spec.examples):
             key = ("examples", number)
+            if self._is_for_other_arity(example.inputs):
+                continue
             self._call(key, example.inputs, example.attributes, spec.inputs)
             for name in example.outputs:
                 self._known((*key, "outputs", name), "output", name, spec.outputs)
@@ -174,6 +187,8 @@ class _Checker:
     def _call(
         self, key: Key, inputs: Collection[str], attrs: Collection[str], known: Collection[str]
     ) -> None:
+        if self._is_for_other_arity(inputs):
+            return
         for name in inputs:
             self._known((*key, "inputs", name), "input", name, known)
         for name in attrs:
@@ -181,3 +196,7 @@ class _Checker:
         for name in self._spec.inputs:
             if name not in inputs:
                 raise self._document.error((*key, "inputs"), f"the input '{name}' is missing")
+
+    def _is_for_other_arity(self, inputs: Collection[str]) -> bool:
+        count = sum(not name.endswith("_grad") for name in inputs)
+        return self._repeats and count != len(self._spec.inputs)

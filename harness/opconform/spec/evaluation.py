@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from opconform.spec.operator import Operator
-from opconform.spec.plan import Plan, densified
+from opconform.spec.plan import Plan, densified, output_dtype
 from opconform.spec.schema import Rule
 from opconform.tensors.containers import Tensor, values_of, with_values
 from opconform.tensors.convert import from_dense, to_dense
-from opconform.tensors.dtypes import cast, compute_dtype, dtype_name
+from opconform.tensors.dtypes import DTYPES, cast, compute_dtype, dtype_name
 
 
 @cache
@@ -54,16 +54,14 @@ def evaluate_plainly(
             for at, tensor in enumerate(inputs)
         ]
     results = apply(operator.reference(rule), inputs, attrs)
-    spec = operator.spec
-    dtypes = (
-        [one.dtype for one in spec.inputs.values()]
-        if operator.is_backward
-        else [one.dtype for one in spec.outputs.values()]
-    )
-    wanted = attrs.get("wrt", range(len(results)))
+    if operator.is_backward:
+        dtypes = [dtype_name(dtype) if at in attrs["wrt"] else None for at in range(len(results))]
+    else:
+        own = {"T": dtype_name(dtype)}
+        dtypes = [output_dtype(output, own, attrs) for output in operator.spec.outputs.values()]
     return tuple(
-        _as(result, dtype_name(dtype) if variable == "T" else result.dtype) if at in wanted else None
-        for at, (result, variable) in enumerate(zip(results, dtypes, strict=True))
+        None if result is None or wanted is None else _as(result, wanted) if wanted in DTYPES else result
+        for result, wanted in zip(results, dtypes, strict=True)
     )
 
 

@@ -9,9 +9,12 @@ from typing import Any
 from opconform.errors import InputError
 from opconform.spec import expression
 from opconform.spec.schema import Backward, Direction, Rule, Spec
+from opconform.spec.shapes import terms_of
+from opconform.spec.variadic import expanded, repeat_of
 from opconform.tensors.containers import storage_name
 
 BACKWARD = ".backward"
+MOST_INPUTS = 4096
 
 
 @cache
@@ -28,6 +31,56 @@ def resolve(path: str) -> Callable[..., Any]:
 class Operator:
     spec: Spec
     is_backward: bool = False
+    template: Spec | None = None
+    """If the last input repeats: the spec as it is written."""
+
+    def with_inputs(self, count: int) -> "Operator":
+        """The operator for this number of forward inputs, if it has one."""
+        repeat = repeat_of(self.template) if self.template else None
+        if self.template is None or repeat is None or count == len(self.spec.inputs):
+            return self
+        copies = count - len(self.template.inputs) + 1
+        if not repeat.least <= copies <= (MOST_INPUTS if repeat.most is None else repeat.most):
+            return self
+        if count not in self._others:
+            self._others[count] = Operator(expanded(self.template, count), self.is_backward, self.template)
+            vars(self._others[count])["_others"] = self._others
+        return self._others[count]
+
+    @cached_property
+    def _others(self) -> dict[int, "Operator"]:
+        return {len(self.spec.inputs): self}
+
+    def checked_variants(self) -> list["Operator"]:
+        """One for each number of inputs that a check covers."""
+        repeat = repeat_of(self.template) if self.template else None
+        if self.template is None or repeat is None:
+            return [self]
+        return [self.with_inputs(len(self.template.inputs) - 1 + copies) for copies in repeat.checked]
+
+    @cached_property
+    def _groups(self) -> dict[str, tuple[str, ...]]:
+        return self.spec.groups
+
+    def named(self, inputs: Sequence[Any]) -> dict[str, Any]:
+        """The forward inputs as expressions see them: a repeated one also as a tuple, and `arity`."""
+        names = dict(zip(self.spec.inputs, inputs, strict=False))
+        groups = {name: tuple(names[member] for member in members) for name, members in self._groups.items()}
+        return {**names, **groups, "arity": len(self.spec.inputs)}
+
+    def call_names(self) -> list[str]:
+        """What a condition on a call may use."""
+        spec = self.spec
+        symbols = [term.text for form in spec.shapes for name in spec.inputs for term in terms_of(form[name])]
+        builtin = ["dtype", "arity", *["wrt"] * self.is_backward]
+        return [
+            *self.given,
+            *self.inputs,
+            *spec.groups,
+            *spec.attributes,
+            *filter(str.isidentifier, symbols),
+            *builtin,
+        ]
 
     @cached_property
     def name(self) -> str:
@@ -35,7 +88,7 @@ class Operator:
 
     @cached_property
     def forward(self) -> "Operator":
-        return Operator(self.spec) if self.is_backward else self
+        return Operator(self.spec, template=self.template) if self.is_backward else self
 
     @property
     def backward(self) -> Backward:
@@ -45,6 +98,12 @@ class Operator:
     @cached_property
     def direction(self) -> Direction:
         return self.backward if self.is_backward else self.spec
+
+    @property
+    def written(self) -> Direction:
+        """As in the file, where an input that repeats is still one."""
+        spec = self.template or self.spec
+        return spec.backward if self.is_backward and spec.backward else spec
 
     @cached_property
     def out_grads(self) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from opconform.errors import OperatorError
 from opconform.spec import attributes, shapes
 from opconform.spec.expression import TensorInfo
 from opconform.spec.operator import Operator
-from opconform.spec.schema import Rule, Spec
+from opconform.spec.schema import Output, Rule, Spec
 from opconform.tensors.containers import Tensor, storage_of
 from opconform.tensors.dtypes import dtype_name
 from opconform.tensors.text import shape_text
@@ -45,7 +45,9 @@ class Plan:
 
     def inplace_targets(self, output: int) -> list[int]:
         """The positions of the inputs that this output may overwrite."""
-        allowed = self.operator.inplace(self.rule)
+        allowed, spec = self.operator.inplace(self.rule), self.operator.spec
+        if not self.operator.is_backward and (own := spec.outputs[self.operator.outputs[output]].overwrites):
+            allowed = (own,) if own in allowed else ()
         pairs = enumerate(zip(self.operator.inputs, self.inputs, strict=True))
         return [at for at, (name, info) in pairs if name in allowed and info == self.outputs[output]]
 
@@ -90,6 +92,7 @@ def densified(plan: Plan) -> Plan | None:
     inputs = tuple(replace(info, stype="dense") for info in plan.inputs)
     outputs = tuple(info and replace(info, stype="dense") for info in plan.outputs)
     names = plan.names | attrs | dict(zip(plan.operator.inputs, inputs, strict=True))
+    names |= plan.operator.named([names[name] for name in spec.inputs])
     try:
         rule, storage = _dispatch(plan.operator, inputs, names, [info is not None for info in outputs])
     except OperatorError:
@@ -104,21 +107,33 @@ def _infer_forward(operator: Operator, inputs: tuple[TensorInfo, ...], given: Ma
     by_name = dict(zip(spec.inputs, inputs, strict=True))
     dtypes = _bind_dtypes(spec, by_name)
     attrs = attributes.complete(spec, given, by_name, dtypes["T"])
-    form, names = _match_shapes(operator, inputs, {**by_name, **attrs, "dtype": dtypes["T"]})
+    form, names = _match_shapes(operator, inputs, {**operator.named(inputs), **attrs, "dtype": dtypes["T"]})
     for requirement in spec.requires:
         if not operator.evaluate(requirement.holds, names):
             settings = ", ".join(f"{name}={value!r}" for name, value in attrs.items())
             raise OperatorError(f"{requirement.error} (got {dtypes['T']}, {settings})")
-    rule, storage = _dispatch(operator, inputs, names, [True] * len(spec.outputs))
-    outputs = []
-    for (name, output), stype in zip(spec.outputs.items(), storage, strict=True):
+    present = [
+        not output.when or bool(operator.evaluate(output.when, names)) for output in spec.outputs.values()
+    ]
+    rule, storage = _dispatch(operator, inputs, names, present)
+    outputs: list[TensorInfo | None] = []
+    for (name, output), stype, is_present in zip(spec.outputs.items(), storage, present, strict=True):
         shape = shapes.build(form[name], names, operator.evaluate)
         if stype == "csr" and len(shape) != 2:
             raise OperatorError(f"a csr result has 2 axes, but this one would be {shape_text(shape)}")
         if stype == "row_sparse" and not shape:
             raise OperatorError("a row_sparse result has at least 1 axis")
-        outputs.append(TensorInfo(str(stype), dtypes.get(output.dtype, output.dtype), shape))
+        outputs.append(
+            TensorInfo(str(stype), output_dtype(output, dtypes, attrs), shape) if is_present else None
+        )
     return Plan(operator, inputs, attrs, dtypes["T"], rule, tuple(outputs), names, form)
+
+
+def output_dtype(output: Output, dtypes: Mapping[str, str], attrs: Mapping[str, Any]) -> str:
+    """A spec gives it as a variable, as a type, or as an attribute, which is T when it is None."""
+    if output.dtype in attrs:
+        return str(attrs[output.dtype] or dtypes["T"])
+    return dtypes.get(output.dtype, output.dtype)
 
 
 def _infer_backward(
@@ -209,9 +224,14 @@ def _dispatch(
         if all(stype or not is_wanted for stype, is_wanted in zip(produced, wanted, strict=True)):
             return rule, produced
     if operator.direction.otherwise == "error":
-        rules = "; ".join(f"({', '.join(rule.inputs)})" for rule in operator.direction.storage if rule.out)
+        native = [rule for rule in operator.direction.storage if rule.out]
+        rules = "; ".join(
+            f"({', '.join(rule.inputs)})" + f" if {rule.when}" * bool(rule.when) for rule in native
+        )
         raise OperatorError(
             f"no rule takes ({', '.join(storage)}), and there is no fallback. It takes {rules}"
         )
-    requested = operator.spec.fallback_storage if not operator.is_backward else None
-    return None, ((requested and operator.evaluate(requested, names)) or "dense",) * len(wanted)
+    if operator.is_backward:
+        return None, ("dense",) * len(wanted)
+    requested = [output.fallback_storage for output in operator.spec.outputs.values()]
+    return None, tuple((text and operator.evaluate(text, names)) or "dense" for text in requested)

@@ -2,7 +2,8 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeInt
+import ml_dtypes  # noqa: F401 - Importing it teaches NumPy the name bfloat16.
+from pydantic import BeforeValidator, Field, NonNegativeInt, PrivateAttr
 
 from opconform.errors import suggestion
 from opconform.spec.validation import Section
@@ -35,20 +36,45 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 FunctionPath = Annotated[str, Field(pattern=r"^[\w.]+:\w+$")]
 
 
+class Repeat(Section):
+    least: NonNegativeInt = 1
+    most: NonNegativeInt | None = None
+    checked: tuple[NonNegativeInt, ...] = Field(min_length=1)
+
+
 class Input(Section):
     doc: str = ""
     dtype: str = "T"
     values: Literal["numbers", "truth"] = "numbers"
+    domain: tuple[float, float] | None = None
     index_into: Expression | None = None
+    repeat: Repeat | None = None
 
 
 class Output(Section):
     doc: str = ""
     dtype: str = "T"
+    each: bool = False
+    when: Expression | None = None
+    overwrites: str | None = None
+    fallback_storage: Expression | None = None
 
 
 class Attribute(Section):
-    type: Literal["float", "scalar", "bool", "choice", "storage", "axis", "axes"]
+    type: Literal[
+        "float",
+        "scalar",
+        "bool",
+        "choice",
+        "storage",
+        "dtype",
+        "axis",
+        "axes",
+        "int",
+        "ints",
+        "length",
+        "count",
+    ]
     doc: str = ""
     default: Any = None
     choices: tuple[str, ...] = ()
@@ -68,6 +94,7 @@ class Requirement(Section):
 class KernelError(Section):
     out_of_range: str
     before_truncation: bool = False
+    or_unsorted: bool = False
     when: Expression | None = None
     doc: str
 
@@ -81,6 +108,8 @@ class Rule(Section):
     stores: str = ""
     requests: tuple[Request, ...] | None = None
     inplace: tuple[str, ...] | None = None
+    full: tuple[str, ...] = ()
+    full_or_empty: tuple[str, ...] = ()
     densify: Literal["always", "finite", "never"] = "always"
     reference: FunctionPath | None = None
 
@@ -155,6 +184,11 @@ class Spec(Direction):
     shapes: tuple[dict[str, Expression], ...] = Field(min_length=1)
     requires: tuple[Requirement, ...] = ()
     assumes: tuple[str, ...] = ()
-    fallback_storage: Expression | None = None
     backward: Backward | None = None
     examples: tuple[Example, ...] = ()
+    _groups: dict[str, tuple[str, ...]] = PrivateAttr(default_factory=dict)
+
+    @property
+    def groups(self) -> dict[str, tuple[str, ...]]:
+        """If an input was repeated: its name, and those of its copies."""
+        return self._groups

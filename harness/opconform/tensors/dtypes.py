@@ -1,5 +1,6 @@
 """The element types that specs may name."""
 
+import importlib
 from functools import cache
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from opconform.tensors.containers import Array
 
-FLOATS = ("float32", "float64", "float16")
+FLOATS = ("float32", "float64", "float16", "bfloat16")
 INTEGERS = ("int32", "int64", "int8", "uint8")
 DTYPES = FLOATS + INTEGERS
 GROUPS = {"floats": FLOATS, "integers": INTEGERS}
@@ -16,7 +17,20 @@ GROUPS = {"floats": FLOATS, "integers": INTEGERS}
 @cache
 def dtype_name(dtype: Any) -> str:
     """Cached because `dtype.name` costs microseconds. A foreign byte order gets a name that no spec has."""
-    return str(np.dtype(dtype))
+    return str(dtype_named(dtype) if isinstance(dtype, str) else np.dtype(dtype))
+
+
+def dtype_named(name: str) -> np.dtype[Any]:
+    """NumPy learns of bfloat16 from ml_dtypes, which a worker only needs once it meets one."""
+    if name == "bfloat16":
+        importlib.import_module("ml_dtypes")
+    return np.dtype(name)
+
+
+@cache
+def finfo(dtype: Any) -> Any:
+    limits = importlib.import_module("ml_dtypes").finfo if dtype_name(dtype) == "bfloat16" else np.finfo
+    return limits(np.dtype(dtype))
 
 
 def is_float(dtype: Any) -> bool:

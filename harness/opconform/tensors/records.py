@@ -30,6 +30,8 @@ def shortest(values: Array) -> list[Any]:
     """Python numbers, flat, each with the fewest digits that identify it in its own type."""
     if not is_float(values.dtype):
         return list(values.ravel().tolist())
+    if dtype_name(values.dtype) == "bfloat16":  # It has no shortest form of its own; four digits identify it.
+        return [float(f"{value:.4g}") for value in values.ravel().tolist()]
     return [float(text) for text in values.ravel().astype(str)]
 
 

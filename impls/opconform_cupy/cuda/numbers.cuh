@@ -1,11 +1,13 @@
 // Element types and their arithmetic.
 #pragma once
+#include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
 using Size = long long;
 
 template <class T> struct Widened { using type = T; };
 template <> struct Widened<__half> { using type = float; };
+template <> struct Widened<__nv_bfloat16> { using type = float; };
 template <> struct Widened<signed char> { using type = int; };
 template <> struct Widened<unsigned char> { using type = int; };
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from opconform_cupy.runtime.cuda_kernel import CudaKernel
 
-FLOATS = ("float32", "float64", "float16")
+FLOATS = ("float32", "float64", "float16", "bfloat16")
 NUMBERS = (*FLOATS, "int32", "int64", "int8", "uint8")
-NARROW = ("float16", "int8", "uint8")
+NARROW = ("float16", "bfloat16", "int8", "uint8")
 """The types whose arithmetic is done in a wider one."""
 
 WORD_OF_SIZE = {1: "uint8", 2: "uint16", 4: "uint32", 8: "uint64", 16: "Quad"}

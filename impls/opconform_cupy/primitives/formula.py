@@ -14,15 +14,24 @@ from opconform_cupy.runtime.parameters import Array
 
 
 class Formula:
-    """`mixed` and `merged` declare the kernels for a dense and a sparse operand, and for two sparse ones."""
+    """`mixed` and `merged` declare the kernels for a dense and a sparse operand, and for two sparse ones.
+
+    A family with many formulas keeps them in a `file` of its own, which includes elementwise.cu.
+    """
 
     def __init__(
-        self, name: str, dtypes: Sequence[str] = NUMBERS, *, mixed: bool = False, merged: bool = False
+        self,
+        name: str,
+        dtypes: Sequence[str] = NUMBERS,
+        *,
+        mixed: bool = False,
+        merged: bool = False,
+        file: str = "elementwise.cu",
     ) -> None:
         self._name = name
-        self._map = declare("elementwise.cu", "map", [name], dtypes)
-        self._mixed = declare("elementwise.cu", "map_mixed", [name], dtypes if mixed else ())
-        self._union = declare("elementwise.cu", "map_union", [name], dtypes if merged else ())
+        self._map = declare(file, "map", [name], dtypes)
+        self._mixed = declare(file, "map_mixed", [name], dtypes if mixed else ())
+        self._union = declare(file, "map_union", [name], dtypes if merged else ())
 
     def apply(self, gpu: Gpu, to: Destination, *operands: Tensor, scalars: Sequence[float] = ()) -> Tensor:
         """One sparse operand keeps its pattern, two give their union, and any dense one makes all dense."""

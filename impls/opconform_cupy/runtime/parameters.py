@@ -10,6 +10,7 @@ from functools import cache, partial
 from numbers import Real
 from typing import Any, TypeAlias
 
+import ml_dtypes  # noqa: F401 - Importing it teaches NumPy the name bfloat16.
 import numpy as np
 
 from opconform import Csr, RowSparse
@@ -22,6 +23,7 @@ Fields: TypeAlias = Sequence[int | float]
 
 C_TYPES = {
     "float16": "__half",
+    "bfloat16": "__nv_bfloat16",
     "float32": "float",
     "float64": "double",
     "int8": "signed char",
@@ -40,7 +42,7 @@ _DTYPES = {c_type: name for name, c_type in C_TYPES.items()} | {
     "size_t": "uint64",
     "Size": "int64",
 }
-_WIDENED = {"float16": "float32", "int8": "int32", "uint8": "int32"}
+_WIDENED = {"float16": "float32", "bfloat16": "float32", "int8": "int32", "uint8": "int32"}
 _INDEX_WIDTHS = {np.dtype(np.int32): 0, np.dtype(np.int64): 1}
 MAX_RANK = 8
 

@@ -21,7 +21,7 @@ class Signature:
 
 @cache
 def signature_of(path: Path, name: str) -> Signature:
-    text = _BOUNDS.sub("", _COMMENT.sub(" ", path.read_text(encoding="utf-8")))
+    text = _BOUNDS.sub("", _COMMENT.sub(" ", "\n".join(texts_of(path))))
     head = rf'(?:template\s*<([^<>]*)>\s*)?(?:extern\s*"C"\s*)?__global__\s+void\s+{re.escape(name)}'
     found = re.findall(head + r"\s*\(([^()]*)\)\s*\{", text)
     if len(found) != 1:

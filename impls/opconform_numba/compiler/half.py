@@ -22,7 +22,7 @@ def shaped_like(value: Any, element: Any) -> Any:
     return ir.VectorType(element, value.type.count) if isinstance(value.type, ir.VectorType) else element
 
 
-def _constant(like: Any, number: float) -> Any:
+def constant(like: Any, number: float) -> Any:
     return like.type([number] * like.type.count if isinstance(like.type, ir.VectorType) else number)
 
 
@@ -36,11 +36,11 @@ def widen(context: Any, builder: Any, stored: Any) -> Any:
     if _in_hardware(context):
         return builder.fpext(builder.bitcast(stored, shaped_like(stored, ir.HalfType())), floats)
     word = builder.zext(stored, words)
-    number = partial(_constant, word)
+    number = partial(constant, word)
     magnitude = builder.and_(word, number(0x7FFF))
     shifted = builder.shl(magnitude, number(13))
     count = builder.sitofp(magnitude, floats)
-    subnormal = builder.bitcast(builder.fmul(count, _constant(count, 2.0**-24)), words)
+    subnormal = builder.bitcast(builder.fmul(count, constant(count, 2.0**-24)), words)
     is_subnormal = builder.icmp_signed("<", magnitude, number(0x0400))
     is_finite = builder.icmp_signed("<", magnitude, number(0x7C00))
     finite = builder.select(is_subnormal, subnormal, builder.add(shifted, number(_REBIAS)))
@@ -55,10 +55,10 @@ def narrow(context: Any, builder: Any, value: Any) -> Any:
     if _in_hardware(context):
         return builder.bitcast(builder.fptrunc(value, shaped_like(value, ir.HalfType())), halves)
     word = builder.bitcast(value, words)
-    number = partial(_constant, word)
+    number = partial(constant, word)
     magnitude = builder.and_(word, number(0x7FFFFFFF))
     # An ulp of 0.5 is the smallest subnormal float16, so this addition does the rounding.
-    aligned = builder.fadd(builder.bitcast(magnitude, value.type), _constant(value, 0.5))
+    aligned = builder.fadd(builder.bitcast(magnitude, value.type), constant(value, 0.5))
     subnormal = builder.sub(builder.bitcast(aligned, words), number(_ONE_HALF))
     odd = builder.and_(builder.lshr(magnitude, number(13)), number(1))
     normal = builder.lshr(builder.add(builder.add(magnitude, odd), number(0xFFF - _REBIAS)), number(13))

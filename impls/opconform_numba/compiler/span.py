@@ -1,6 +1,6 @@
 """What an array is inside a loop: a flat span, with `len`, `span[i]` and `span[i] = value` and nothing else.
 
-Reading gives the compute type (float32 for float16, int64 for every integer), and writing rounds or wraps.
+Reading gives the compute type (float32 for 16-bit floats, int64 for integers); writing rounds or wraps.
 Unlike numba's arrays, a span has no negative indices to keep loops from vectorizing, no reference count for
 threads to contend on, and no read-only variant to compile a second time.
 """
@@ -13,9 +13,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import NativeValue, lower_builtin, models, register_model, type_callable, unbox
 
-from opconform_numba.compiler import half
+from opconform_numba.compiler import brain, half
 
-_ENCODED = {"float16": half}
+_ENCODED = {"float16": half, "bfloat16": brain}
 """The 16-bit floats, which numba lacks, each with its `widen` and `narrow`."""
 
 

@@ -212,7 +212,9 @@ def after(operands: Iterable[Bounded], terms: int = 1, whole: float | None = Non
 def _largest_whole(plain: Array) -> float | None:
     if plain.size == 0:
         return 0.0
-    if not float(plain.flat[0]).is_integer() or (plain.dtype.kind == "f" and (plain != np.rint(plain)).any()):
+    if not float(plain.flat[0]).is_integer() or (
+        plain.dtype.kind not in "biu" and (plain != np.rint(plain)).any()
+    ):
         return None
     largest = max(float(plain.max()), -float(plain.min()))
     return largest if largest < np.inf else None

@@ -9,6 +9,7 @@ import numpy as np
 
 from opconform.judge.bounds.array import RULES, Bounded, History, after, rule
 from opconform.tensors.containers import Array
+from opconform.tensors.dtypes import finfo
 
 # A kernel may apply the factors of a product in another order, and scale up what underflowed first.
 _REGROUPED_UNDERFLOW = 2.0**12
@@ -247,7 +248,7 @@ def _or(a: Bounded, b: Bounded) -> Any:
 @rule("may_round")
 def _may_round(x: Bounded) -> Bounded:
     arithmetic = x.arithmetic
-    limits = np.finfo(arithmetic.stored)
+    limits = finfo(arithmetic.stored)
     whole = x.history.whole
     if arithmetic.stored == arithmetic.compute or (whole is not None and whole <= 2 ** (limits.nmant + 1)):
         return x
