@@ -47,7 +47,9 @@ def evaluate_plainly(
 ) -> tuple[Tensor, ...]:
     """The reference in the tensors' own type. 16-bit types are computed in float32 and rounded once."""
     positions = value_positions(operator)
-    dtype = inputs[positions[0]].dtype
+    # An output, and so its gradient, may have another type than the values.
+    own_inputs = [at for at in positions if operator.inputs[at] in operator.spec.inputs]
+    dtype = inputs[(own_inputs or positions)[0]].dtype
     if not operator.direction.accuracy.exact:
         inputs = [
             _as(tensor, compute_dtype(dtype)) if at in positions else tensor
