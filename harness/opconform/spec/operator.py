@@ -77,6 +77,7 @@ class Operator:
             *self.given,
             *self.inputs,
             *spec.groups,
+            *spec.helpers,
             *spec.attributes,
             *filter(str.isidentifier, symbols),
             *builtin,
