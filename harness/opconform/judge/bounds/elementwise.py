@@ -169,8 +169,8 @@ def _power(base: Bounded, exponent: Bounded) -> Bounded:
     base, exponent = base.as_operand(), exponent.as_operand()
     value, radius = _at_corners(np.power, [base, exponent])
     may_cross_pole = _may_be_zero(base) & (exponent.value - exponent.radius <= 0)
-    # A negative base gives a number only at whole exponents, which the corners step over.
-    may_hit_whole = (base.value < 0) & (exponent.radius > 0)
+    # A negative base, or −0, changes its result at whole exponents, which the corners step over.
+    may_hit_whole = np.signbit(base.value) & (exponent.radius > 0)
     return _rounded(
         "power", value, np.where(may_cross_pole | may_hit_whole, np.inf, radius), [base, exponent]
     )
