@@ -30,7 +30,11 @@ def _for_call(operator: Operator, inputs: tuple[Tensor, ...], attrs: dict[str, A
     """A backward kernel may not see the inputs that repeat. Then an attribute says how many there were."""
     if not operator.is_backward:
         return operator.with_inputs(len(inputs))
-    counts = [attrs[name] for name, kind in operator.spec.attributes.items() if kind.type == "count"]
+    spec, written = operator.spec, operator.template
+    assert written is not None and written.backward is not None
+    if list(written.inputs)[-1] in written.backward.uses:
+        return operator.with_inputs(len(spec.inputs) + len(inputs) - len(operator.inputs))
+    counts = [attrs[name] for name, kind in spec.attributes.items() if kind.type == "count"]
     if counts:
         return operator.with_inputs(counts[0])
     allowed = (

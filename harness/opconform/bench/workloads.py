@@ -34,7 +34,13 @@ def scaled(workload: Workload, scale: float) -> Workload:
         )
         for name, tensor in workload.inputs.items()
     }
-    return workload.model_copy(update={"inputs": inputs})
+    # An attribute that states the length of a long axis follows it.
+    lengths = {n for axes in long_axes for n in axes}
+    attributes = {
+        name: round(value * factor) if type(value) is int and value in lengths else value
+        for name, value in workload.attributes.items()
+    }
+    return workload.model_copy(update={"inputs": inputs, "attributes": attributes})
 
 
 def plan_of(operator: Operator, name: str, workload: Workload) -> Plan:

@@ -17,9 +17,13 @@ def primer_call(case: Case) -> tuple[tuple[Tensor, ...], dict[str, Any]]:
             name: _other_setting(kind, attrs[name]) for name, kind in spec.attributes.items()
         }
     inputs = []
+    increasing = {error.out_of_range for error in case.operator.direction.errors if error.or_unsorted}
     for name, tensor in zip(case.operator.inputs, case.inputs, strict=True):
         values = _other_values(values_of(tensor), spec.inputs.get(name))
-        if case.primer == "values":
+        if name in increasing:  # Zeros would be refused, and a refused call leaves nothing to remember.
+            first = np.arange(values.size).reshape(values.shape).astype(values.dtype)
+            inputs.append(first if case.primer == "values" else tensor)
+        elif case.primer == "values":
             inputs.append(with_values(_mirrored(tensor), values))
         else:
             changed, middle = values_of(tensor).copy(), slice(values.size // 3, values.size // 3 + 1)

@@ -5,8 +5,8 @@ from opconform.spec.operator import Operator
 from opconform.spec.schema import Backward, Rule
 
 
-def kernel_signature(operator: Operator) -> str:
-    keywords = [*operator.spec.attributes, *["wrt"] * operator.is_backward, "out=None", 'req="write"']
+def tensor_names(operator: Operator) -> tuple[list[str], list[str]]:
+    """A kernel's inputs and its outputs, with a star on those that repeat."""
     spec = operator.template or operator.spec
     repeated = list(spec.inputs)[-1] if operator.template else None
     names = (
@@ -14,14 +14,20 @@ def kernel_signature(operator: Operator) -> str:
         if isinstance(operator.written, Backward)
         else list(spec.inputs)
     )
-    inputs = [f"*{name}" if name == repeated else name for name in names]
-    arguments = ", ".join([*inputs, *["*"] * (repeated not in names), *keywords])
     outputs = (
         {f"{name}_grad": name == repeated for name in spec.inputs}
         if operator.is_backward
         else {name: one.each for name, one in spec.outputs.items()}
     )
-    returned = ", ".join("*" * repeats + name for name, repeats in outputs.items())
+    inputs = [f"*{name}" if name == repeated else name for name in names]
+    return inputs, ["*" * repeats + name for name, repeats in outputs.items()]
+
+
+def kernel_signature(operator: Operator) -> str:
+    keywords = [*operator.spec.attributes, *["wrt"] * operator.is_backward, "out=None", 'req="write"']
+    inputs, outputs = tensor_names(operator)
+    arguments = ", ".join([*inputs, *["*"] * all(name[0] != "*" for name in inputs), *keywords])
+    returned = ", ".join(outputs)
     if operator.returns_tuple:
         returned = f"({returned}{',' * (len(outputs) == 1)})"
     return f"def {operator.name.replace('.', '_')}({arguments}): ...  # returns {returned}"
@@ -47,7 +53,7 @@ def _rule(operator: Operator, number: int, rule: Rule) -> RuleEntry:
             number=number, inputs=list(rule.inputs), outputs=[f"error: {rule.error}"], when=rule.when or ""
         )
     requests = list(operator.requests(rule, "sparse" if rule.pattern else "dense"))
-    if targets := operator.inplace(rule):
+    if targets := operator.written.inplace if rule.inplace is None else rule.inplace:
         requests.append(f"inplace over {' or '.join(targets)}")
     stores = {
         None: "",

@@ -2,7 +2,7 @@
 
 from rich.console import Console
 
-from opconform.check.manual import describe
+from opconform.check.manual import describe, tensor_names
 from opconform.report.terminal import new_console, print_table, say
 from opconform.spec.catalog import catalog
 from opconform.spec.examples import literal_tensor
@@ -32,7 +32,10 @@ def _arguments(console: Console, spec: Spec) -> None:
     print_table(
         console,
         ["tensor", "dtype", ""],
-        ([name, tensor.dtype, tensor.doc] for name, tensor in tensors.items()),
+        (
+            [name, tensor.dtype, f"{_presence(tensor)} {tensor.doc}".strip()]
+            for name, tensor in tensors.items()
+        ),
     )
     for variable, dtypes in spec.dtypes.items():
         say(console, f"{variable} is one of {', '.join(dtypes)}.")
@@ -53,6 +56,19 @@ def _arguments(console: Console, spec: Spec) -> None:
         say(console, f"Refused before any kernel runs: {requirement.error}.")
     for assumption in spec.assumes:
         say(console, f"The caller guarantees: {assumption}")
+
+
+def _presence(tensor: Input | Output) -> str:
+    """How many there are, if not always one."""
+    if isinstance(tensor, Output):
+        parts = ["One for each repeated input." * tensor.each, tensor.when and f"Only if {tensor.when}."]
+        return " ".join(filter(None, parts))
+    if tensor.repeat is None:
+        return ""
+    least, most = tensor.repeat.least, tensor.repeat.most
+    if (least, most) == (0, 1):
+        return "Optional."
+    return f"{least} or more, numbered by #." if most is None else f"{least} to {most}, numbered by #."
 
 
 def _values(attribute: Attribute) -> str:
@@ -81,7 +97,7 @@ def _direction(console: Console, operator: Operator) -> None:
     )
     print_table(
         console,
-        ["rule", ", ".join(operator.inputs), ", ".join(operator.outputs), "when", "stores", "requests"],
+        ["rule", *map(", ".join, tensor_names(operator)), "when", "stores", "requests"],
         rows,
     )
     for error in direction.errors:

@@ -49,11 +49,16 @@ def matches(
     patterns: Sequence[str], shapes: Sequence[Shape], names: Bindings, evaluate: Evaluate
 ) -> Iterator[Bindings]:
     """Every way to extend `names` so that each pattern gives its shape."""
-    if not patterns:
-        yield names
-        return
-    for bound in _match(terms_of(patterns[0]), shapes[0], names, evaluate):
-        yield from matches(patterns[1:], shapes[1:], bound, evaluate)
+    # A call may have more inputs than Python has frames, so this backtracks on a stack of its own.
+    pending: list[Iterator[Bindings]] = [iter([names])]
+    while pending:
+        bound, matched = next(pending[-1], None), len(pending) - 1
+        if bound is None:
+            pending.pop()
+        elif matched == len(patterns):
+            yield bound
+        else:
+            pending.append(_match(terms_of(patterns[matched]), shapes[matched], bound, evaluate))
 
 
 def _match(terms: Sequence[Term], shape: Shape, names: Bindings, evaluate: Evaluate) -> Iterator[Bindings]:
