@@ -12,7 +12,7 @@ from opconform.tensors.dtypes import compute_dtype
 LIBRARY_ULPS = {
     "divide": 0.5,
     "sqrt": 3,
-    "cbrt": 2,
+    "cbrt": 4,  # OpenCL allows 2, which glibc exceeds in float64.
     "exp": 3,
     "exp2": 3,
     "expm1": 3,
