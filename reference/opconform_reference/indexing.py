@@ -27,7 +27,7 @@ def _require_in_range(indices: Array, length: int) -> None:
             raise OperatorError(f"index {index} is out of range for an axis of length {length}")
 
 
-def _positions(indices: Array, length: int, mode: str) -> Array:
+def positions_of(indices: Array, length: int, mode: str) -> Array:
     if mode == "raise":
         _require_in_range(indices, length)
     whole = indices.astype(np.int64)
@@ -35,11 +35,11 @@ def _positions(indices: Array, length: int, mode: str) -> Array:
 
 
 def take(a: Array, indices: Array, *, axis: int, mode: str) -> Array:
-    return np.take(a, _positions(indices, a.shape[axis], mode), axis=axis)
+    return np.take(a, positions_of(indices, a.shape[axis], mode), axis=axis)
 
 
 def take_csr_rows(a: Csr, indices: Array, *, mode: str) -> Csr:
-    rows = _positions(indices, a.shape[0], mode)
+    rows = positions_of(indices, a.shape[0], mode)
     counts = np.diff(a.indptr)[rows]
     indptr = row_starts(counts)
     entries = np.arange(indptr[-1]) + np.repeat(a.indptr[rows] - indptr[:-1], counts)
@@ -49,7 +49,7 @@ def take_csr_rows(a: Csr, indices: Array, *, mode: str) -> Csr:
 def take_backward(out_grad: Array, a: Tensor, indices: Array, *, axis: int, mode: str) -> tuple[Array, None]:
     a_grad = np.zeros_like(out_grad, shape=a.shape, order="C")
     leading = (slice(None),) * (axis % len(a.shape))
-    np.add.at(a_grad, (*leading, _positions(indices, a.shape[axis], mode)), out_grad)  # type: ignore[arg-type]
+    np.add.at(a_grad, (*leading, positions_of(indices, a.shape[axis], mode)), out_grad)  # type: ignore[arg-type]
     return a_grad, None
 
 
