@@ -25,7 +25,9 @@ def require_nvrtc() -> None:
 def test_every_instantiation_compiles(source: Path) -> None:
     kernels = [kernel for kernel in declared if kernel.path == source.resolve()]
     instances = [instance for kernel in kernels for instance in kernel.instances.values()]
-    assert len({kernel.name for kernel in kernels}) == source.read_text().count("__global__")
+    # A file also declares the kernels of those that it includes.
+    own = [kernel.name for kernel in kernels if f" {kernel.name}(" in source.read_text()]
+    assert len(set(own)) == source.read_text().count("__global__")
     assert all(instance.parameters for instance in instances)
     cubin = compile_cubin(instances, "sm_90")
     assert cubin.image.startswith(b"\x7fELF")
