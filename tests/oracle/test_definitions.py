@@ -129,6 +129,9 @@ def test_gradients_match_finite_differences(op):
     for path in native_paths(f"{op}.backward"):
         for case in random_cases(path, "float64", 8):
             inputs = list(case.given[:-1])
+            # No difference holds at a kink or beside a pole. The dense definition covers the unstored cells.
+            if "singular-at-zero" in SPECS[op].tags and any((abs(to_dense(t)) < 1e-3).any() for t in inputs):
+                continue
             gradients = evaluate_plainly(case.operator, path.rule, case.inputs, case.plan.attrs)
             for at in case.wrt:
                 direction, ends = rng.normal(size=inputs[at].shape), []
