@@ -145,7 +145,7 @@ def grown(
     while largest(result := scaled(factor)) < elements and factor < elements:
         factor *= 1.02
     # A product of matrices costs far more than its size, so one of its axes stays short.
-    while focus is None and math.prod(result) > _MOST_WORK_PER_ELEMENT * elements:
+    while focus is None and min(result) > 1 and math.prod(result) > _MOST_WORK_PER_ELEMENT * elements:
         shortest = result.index(min(result))
         result[shortest] = result[shortest] // 2 | 1
     return result
