@@ -12,6 +12,8 @@ from opconform.tensors.dtypes import fits, is_float
 _ORDINARY = (2.5, -3.0, 0.1, 7.0, -1 / 3)
 _SPECIAL = (1.0, 0.0, -0.0, -1.0, 0.25, 1000.0, 1e-5, 1e30, math.nan, math.inf, -math.inf)
 _WHOLE = (3, -7, 2, 10)
+_LARGEST_ORDINARY = 100
+"""Beyond the ordinary values of tensors, an attribute decides every comparison with them alone."""
 
 
 def is_number(attribute: Attribute) -> bool:
@@ -21,10 +23,8 @@ def is_number(attribute: Attribute) -> bool:
 def ordinary_numbers(attribute: Attribute, dtype: str) -> tuple[Any, ...]:
     """Values that hide nothing else: not 0, which erases a result, and not 1, which can be ignored."""
     if attribute.draw:
-        return (
-            tuple(value for value in attribute.draw if math.isfinite(value) and value not in (0, 1))
-            or attribute.draw
-        )
+        usable = (value for value in attribute.draw if abs(value) <= _LARGEST_ORDINARY)
+        return tuple(value for value in usable if value not in (0, 1)) or attribute.draw
     return _ORDINARY if is_float(dtype) else tuple(value for value in _WHOLE if fits(value, dtype))
 
 

@@ -123,7 +123,7 @@ def within(values: Array, domain: tuple[float, float]) -> Array:
     wide = values.astype(np.float64)
     with np.errstate(all="ignore"):
         if math.isfinite(low) and math.isfinite(high):
-            folded = (low + high) / 2 + np.sin(wide) * (high - low) / 2
+            folded = low + (wide - low) % (high - low)  # Evenly: poles lie at the ends.
         else:
             folded = 2 * low - wide if math.isfinite(low) else 2 * high - wide
         return np.where(
