@@ -5,14 +5,39 @@ import math
 import numpy as np
 
 from opconform import Csr, RowSparse
-from opconform_numba.arrays import Array, Span, Tensor, as_bits, as_bytes, as_offsets, nonzero_mask
-from opconform_numba.compiler.arithmetic import count_ones, lowest_one
+from opconform_numba.arrays import Array, Number, Span, Tensor, as_bits, as_bytes, as_offsets, nonzero_mask
+from opconform_numba.compiler.arithmetic import count_ones, like, lowest_one
 from opconform_numba.compiler.jit import loop
 from opconform_numba.compiler.lanes import WORD, nonzero_bits
 from opconform_numba.compiler.memory import move
+from opconform_numba.gradients import copied_gradient, zero_gradient, zeros_like
+from opconform_numba.loops.elementwise import apply
 from opconform_numba.loops.movement import copy, rows_at
 from opconform_numba.requests import Destination, backward, forward
 from opconform_numba.threads import evenly, run
+
+forward("zeros_like", "any")(zeros_like)
+zero_gradient("zeros_like")
+zero_gradient("stop_gradient")
+copied_gradient("copy")
+copied_gradient("cast_storage")
+
+
+@forward("copy", "any")
+@forward("stop_gradient", "any")
+@forward("make_loss", "any")
+@forward("gradientmultiplier", "any")
+def identity(data: Tensor, *, to: Destination, scalar: float = 1) -> Tensor:
+    return copy(data, to)
+
+
+def _one(x: Number) -> Number:
+    return like(x, 1)
+
+
+@backward("make_loss", "any", "dense")
+def make_loss_backward(out_grad: Tensor, data: Array, *, of: int, to: Destination) -> Array:
+    return apply(_one, data, to=to)
 
 
 @forward("cast_storage", "any")
@@ -22,11 +47,6 @@ def cast_storage(data: Tensor, *, stype: str, to: Destination) -> Tensor:
     if not isinstance(data, np.ndarray) and stype == "dense":
         return to.deliver(_to_dense(data))
     return copy(data, to)
-
-
-@backward("cast_storage", "any")
-def cast_storage_backward(out_grad: Tensor, *, stype: str, of: int, to: Destination) -> Tensor:
-    return copy(out_grad, to)
 
 
 def _nonzero_word(cells: Span, start: int, stop: int, mask: int) -> int:

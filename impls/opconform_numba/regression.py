@@ -9,7 +9,7 @@ from opconform_numba.loops.movement import copy
 from opconform_numba.requests import Destination, backward, forward
 
 
-def _sigmoid(x: Number) -> Number:
+def sigmoid(x: Number) -> Number:
     # The exponential of a negative number cannot overflow.
     one, small = like(x, 1), exp(-abs(x))
     return (one if x >= 0 else small) / (one + small)
@@ -34,7 +34,7 @@ def prediction(data: Array, label: Tensor, *, grad_scale: float, to: Destination
 
 @forward("logistic_regression_output", "dense", "any")
 def probability(data: Array, label: Tensor, *, grad_scale: float, to: Destination) -> Array:
-    return apply(_sigmoid, data, to=to)
+    return apply(sigmoid, data, to=to)
 
 
 def _loss_gradient(op: str, formula: Formula) -> None:

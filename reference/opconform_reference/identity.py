@@ -22,3 +22,19 @@ def cast_storage(data: Tensor, *, stype: str) -> Tensor:
         rows = np.flatnonzero((data != 0).any(axis=tuple(range(1, data.ndim))))
         return RowSparse(data[rows], rows, data.shape)
     return copy(data)
+
+
+def zeros_like(data: Tensor) -> Tensor:
+    if isinstance(data, Csr):
+        return Csr(data.data[:0].copy(), data.indices[:0], np.zeros_like(data.indptr), data.shape)
+    if isinstance(data, RowSparse):
+        return RowSparse(data.data[:0].copy(), data.indices[:0], data.shape)
+    return np.zeros_like(data)
+
+
+def zero_gradient(out_grad: Tensor, data: Tensor) -> Tensor:
+    return zeros_like(data)
+
+
+def make_loss_backward(out_grad: Tensor, data: Array) -> Array:
+    return np.ones_like(data)

@@ -5,10 +5,12 @@ import math
 import numpy as np
 
 from opconform import Csr, RowSparse
+from opconform_cupy.operators.elementwise import on_stored_values
+from opconform_cupy.operators.gradients import copied_gradient, zero_gradient, zeros_like
 from opconform_cupy.operators.registry import forward, gradient
 from opconform_cupy.primitives.declarations import ELEMENT_WORDS, WORD_OF_SIZE, declare
 from opconform_cupy.primitives.destination import Destination
-from opconform_cupy.primitives.formula import COPY
+from opconform_cupy.primitives.formula import COPY, Formula
 from opconform_cupy.primitives.layout import Tensor, contiguous, pack_count
 from opconform_cupy.primitives.patterns import empty_csr
 from opconform_cupy.primitives.positions import marked, new_marks, rows_at
@@ -18,6 +20,20 @@ from opconform_cupy.runtime.parameters import Array
 _MASK_NONZERO = declare("compress.cu", "mask_nonzero", ELEMENT_WORDS)
 _FILL_CSR = declare("compress.cu", "fill_csr", ELEMENT_WORDS)
 _MARK_ROWS = declare("compress.cu", "mark_nonzero_rows", ELEMENT_WORDS)
+_ONE = Formula("One", file="scalar.cu")
+
+for _op in ("copy", "stop_gradient", "make_loss", "gradientmultiplier"):
+    on_stored_values(_op, COPY)
+forward("zeros_like", "any")(zeros_like)
+zero_gradient("zeros_like")
+zero_gradient("stop_gradient")
+copied_gradient("copy")
+copied_gradient("cast_storage")
+
+
+@gradient("make_loss", "any", "dense")
+def make_loss_backward(gpu: Gpu, to: Destination, out_grad: Tensor, data: Array) -> Array:
+    return _ONE.apply(gpu, to, data)
 
 
 @forward("cast_storage", "any")
@@ -28,11 +44,6 @@ def cast_storage(gpu: Gpu, to: Destination, data: Tensor, *, stype: str) -> Tens
     if is_sparse or stype == "dense":
         return COPY.apply(gpu, to, data)
     return (_to_csr if stype == "csr" else _to_row_sparse)(gpu, contiguous(gpu, data))
-
-
-@gradient("cast_storage", "any")
-def cast_storage_backward(gpu: Gpu, to: Destination, out_grad: Tensor, *, stype: str) -> Tensor:
-    return COPY.apply(gpu, to, out_grad)
 
 
 def _to_csr(gpu: Gpu, dense: Array) -> Csr:
