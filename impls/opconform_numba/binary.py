@@ -1,22 +1,181 @@
-"""Elementwise operators of two tensors."""
+"""Elementwise operators of two tensors, and the forward passes of those that broadcast."""
 
-from opconform_numba.arrays import Tensor
-from opconform_numba.loops.elementwise import Formula, combine
+import math
+
+import numpy as np
+
+from opconform import OperatorError
+from opconform_numba.arrays import Array, Number, Tensor, is_integer, with_values
+from opconform_numba.compiler.arithmetic import divide, like
+from opconform_numba.loops.blocks import Reader, beside, cells_of, in_order, map_blocks
+from opconform_numba.loops.elementwise import Formula, apply, combine
+from opconform_numba.loops.merging import merged
 from opconform_numba.loops.movement import copy
-from opconform_numba.requests import Destination, backward, forward
+from opconform_numba.requests import FRESH, Destination, Kernel, backward, forward
 
 
-def _on_union(op: str, formula: Formula) -> None:
-    """An operator that maps two zeros to zero, so that it need only visit what either input stores."""
+def _plus(x: Number, y: Number) -> Number:
+    return x + y
 
+
+def _minus(x: Number, y: Number) -> Number:
+    return x - y
+
+
+def negated(x: Number) -> Number:
+    return -x
+
+
+def times(x: Number, y: Number) -> Number:
+    return x * y
+
+
+def over(x: Number, y: Number) -> Number:
+    return divide(x, y)
+
+
+def divisor_gradient(out_grad: Number, x: Number, y: Number) -> Number:
+    # The square of y would leave the type's range long before the result does.
+    return -out_grad * divide(divide(x, y), y)
+
+
+def _hypot(x: Number, y: Number) -> Number:
+    # Only float64 holds this number, and only it needs the library, which does not vectorize.
+    if like(x, 1e-60) > 0:
+        return math.hypot(x, y)
+    wide_x, wide_y = np.float64(x), np.float64(y)
+    is_infinite = (abs(wide_x) == np.inf) | (abs(wide_y) == np.inf)
+    return like(x, np.inf if is_infinite else math.sqrt(wide_x * wide_x + wide_y * wide_y))
+
+
+def _leg_gradient(out_grad: Number, leg: Number, other: Number) -> Number:
+    return out_grad * (leg / _hypot(leg, other))
+
+
+def _base_gradient(out_grad: Number, x: Number, y: Number) -> Number:
+    return out_grad * (y if y == 0 else y * x ** (y - like(y, 1)))
+
+
+def _exponent_gradient(out_grad: Number, y: Number, x: Number) -> Number:
+    return out_grad * (x**y * math.log(x))
+
+
+def _if_at_least(out_grad: Number, x: Number, y: Number) -> Number:
+    return out_grad if x >= y else like(out_grad, 0)
+
+
+def _if_above(out_grad: Number, x: Number, y: Number) -> Number:
+    return out_grad if x > y else like(out_grad, 0)
+
+
+def _is_dense(tensor: Tensor) -> bool:
+    return isinstance(tensor, np.ndarray)
+
+
+def require_nonzero(divisors: Array) -> None:
+    if is_integer(divisors.dtype) and not divisors.all():
+        raise OperatorError("integer division by zero")
+
+
+def _checked(formula: Formula, rhs: Reader) -> Reader:
+    """Divisors are tested while their block is in cache."""
+
+    def nonzero(start: int, stop: int) -> Array:
+        block = rhs(start, stop)
+        require_nonzero(block)
+        return block
+
+    return nonzero if formula is over else rhs
+
+
+def _on_cells(formula: Formula, lhs: Tensor, rhs: Tensor, to: Destination) -> Array:
+    shape = np.broadcast_shapes(lhs.shape, rhs.shape)
+    operands = cells_of(lhs, shape), _checked(formula, cells_of(rhs, shape))
+    return map_blocks(formula, shape, lhs.dtype, *operands, to=to)
+
+
+def _on_stored(formula: Formula, lhs: Tensor, rhs: Tensor, to: Destination) -> Tensor:
+    """On what `lhs` stores, which is everything if it is dense."""
+    if _is_dense(lhs):
+        return _on_cells(formula, lhs, rhs, to)
+    operands = in_order(lhs.data), _checked(formula, beside(lhs, rhs))
+    return to.deliver(with_values(lhs, map_blocks(formula, lhs.data.shape, lhs.dtype, *operands, to=FRESH)))
+
+
+def _on_union(formula: Formula, lhs: Tensor, rhs: Tensor, to: Destination) -> Tensor:
+    if _is_dense(lhs) or _is_dense(rhs):
+        return _on_cells(formula, lhs, rhs, to)
+    return to.deliver(merged(formula, lhs, rhs, union=True))
+
+
+def _on_intersection(formula: Formula, lhs: Tensor, rhs: Tensor, to: Destination) -> Tensor:
+    """For a formula whose operands commute."""
+    if _is_dense(rhs):
+        return _on_stored(formula, lhs, rhs, to)
+    if _is_dense(lhs):
+        return _on_stored(formula, rhs, lhs, to)
+    return to.deliver(merged(formula, lhs, rhs, union=False))
+
+
+def _register(op: str, visit: Kernel, formula: Formula) -> None:
     @forward(op, "any", "any")
     def elementwise(lhs: Tensor, rhs: Tensor, *, to: Destination) -> Tensor:
-        return combine(formula, lhs, rhs, to=to)
+        return visit(formula, lhs, rhs, to)
 
 
-_on_union("elemwise_add", lambda x, y: x + y)
+_register("elemwise_sub", _on_union, _minus)
+_register("maximum", _on_union, lambda x, y: x if (x > y) | (x != x) else y)
+_register("minimum", _on_union, lambda x, y: x if (x < y) | (x != x) else y)
+_register("hypot", _on_union, _hypot)
+_register("elemwise_mul", _on_intersection, times)
+_register("elemwise_div", _on_cells, over)
+_register("power", _on_cells, lambda x, y: x**y)
+_register("scatter_elemwise_div", _on_stored, over)
+_register("broadcast_add", _on_cells, _plus)
+_register("broadcast_sub", _on_cells, _minus)
+_register("broadcast_mul", _on_stored, times)
+_register("broadcast_div", _on_stored, over)
+
+
+@forward("elemwise_add", "any", "any")
+@forward("grad_add", "any", "any")
+def added(lhs: Tensor, rhs: Tensor, *, to: Destination) -> Tensor:
+    """The commonest of these operators is worth loops of its own, which fuse the pattern work."""
+    return combine(_plus, lhs, rhs, to=to)
 
 
 @backward("elemwise_add", "any")
 def elemwise_add_backward(out_grad: Tensor, *, of: int, to: Destination) -> Tensor:
     return copy(out_grad, to)
+
+
+@backward("elemwise_sub", "any")
+def elemwise_sub_backward(out_grad: Tensor, *, of: int, to: Destination) -> Tensor:
+    return apply(negated, out_grad, to=to) if of else copy(out_grad, to)
+
+
+@backward("elemwise_mul", "dense", "any", "any")
+def elemwise_mul_backward(out_grad: Array, lhs: Tensor, rhs: Tensor, *, of: int, to: Destination) -> Tensor:
+    return _on_stored(times, lhs if of else rhs, out_grad, to)
+
+
+@backward("elemwise_div", "dense", "dense", "dense")
+@backward("scatter_elemwise_div", "dense", "dense", "dense")
+def elemwise_div_backward(out_grad: Array, lhs: Array, rhs: Array, *, of: int, to: Destination) -> Array:
+    require_nonzero(rhs)
+    return apply(divisor_gradient, out_grad, lhs, rhs, to=to) if of else apply(over, out_grad, rhs, to=to)
+
+
+def _gradients(op: str, *formulas: Formula, other_first: bool = False) -> None:
+    """Each formula takes the output gradient, its own input and the other one."""
+
+    @backward(op, "dense", "dense", "dense")
+    def gradient(out_grad: Array, *inputs: Array, of: int, to: Destination) -> Array:
+        first = of ^ other_first
+        return apply(formulas[of], out_grad, inputs[first], inputs[1 - first], to=to)
+
+
+_gradients("power", _base_gradient, _exponent_gradient)
+_gradients("hypot", _leg_gradient, _leg_gradient)
+_gradients("maximum", _if_at_least, _if_above)
+_gradients("minimum", _if_at_least, _if_above, other_first=True)

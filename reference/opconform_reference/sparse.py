@@ -76,3 +76,19 @@ def on_union(formula: Callable[[Array, Array], Array], lhs: Tensor, rhs: Tensor)
     return Csr(
         data, columns[is_new], row_starts(np.bincount(rows[is_new], minlength=lhs.shape[0])), lhs.shape
     )
+
+
+def values_beside(pattern: Tensor, other: Tensor) -> Array:
+    """What `other` holds where `pattern` stores a value. Beside a csr it is dense, and may be broadcast."""
+    if isinstance(pattern, Csr):
+        matrix = other.reshape((1, *other.shape)[-2:])
+        return matrix[rows_of(pattern) * (matrix.shape[0] > 1), pattern.indices * (matrix.shape[1] > 1)]
+    if isinstance(other, RowSparse):
+        return rows_at(other, pattern.indices)
+    if not isinstance(other, Csr):
+        return other[pattern.indices]
+    rows = rows_of(other)
+    met = np.isin(rows, pattern.indices)
+    values = np.zeros_like(other.data, shape=pattern.data.shape)
+    values[np.searchsorted(pattern.indices, rows[met]), other.indices[met]] = other.data[met]
+    return values
