@@ -5,7 +5,7 @@ summary: Limit every value to a range. NaN stays NaN.
 reference: opconform_reference.scalar:clip
 tags: [scalar, singular-at-zero]
 attributes:
-  a_min: {type: scalar, draw: [0, -1, -2.5, -0.1, 0.5, 2, -.inf]}
+  a_min: {type: scalar, draw: [0, 1, -1, -2.5, -0.1, 0.5, -.inf]}
   a_max: {type: scalar, draw: [2, 50, 1.5, 0.1, 0, -0.5, .inf]}
 requires:
   - {holds: a_min <= a_max, error: "the bounds must be in order, and not NaN"}
