@@ -2,6 +2,9 @@
 
     python benchmarks/zoo_scores.py [--wrong-seeds 5] [--right-seeds 20] [NAME...]
 
+The first seed is a whole default check. Later ones skip the shrinking, and for a right kernel also the
+boundary and large cases, which are the same for every seed.
+
 It exits 1 if opconform misjudges a kernel. A race may slip through on one seed in five.
 """
 
@@ -19,6 +22,7 @@ from pathlib import Path
 from allclose_baseline import allclose_accepts
 
 from opconform.backend.process import Limits
+from opconform.cases.profile import PROFILES
 from opconform.check.run import Listener, Options, run_check
 from opconform.check.selection import Selection
 from opconform.check.subject import Subject, enlist
@@ -32,30 +36,32 @@ TESTS = Path(__file__).resolve().parent.parent / "tests"
 class Score:
     name: str
     statuses: list[int]
-    """The exit status of the check, for each seed."""
+    """The exit status of the check, for each seed. For a right kernel the later seeds share one."""
     failure: Failure | None
     allclose: tuple[bool, bool]
     seconds: float
 
 
-def score(name: str, source: str, op: str, seeds: range) -> Score:
+def score(name: str, source: str, op: str, seeds: int, is_right: bool) -> Score:
+    from zoo_runs import SearchOnly, verdicts
+
     start = time.monotonic()
     (subject,) = enlist([source], Limits())
     assert isinstance(subject, Subject), subject
     selection = Selection((op,), directions=("backward" if op.endswith(".backward") else "forward",))
-    statuses, failures = [], []
-    for seed in seeds:
-        # A new directory each time, so that no seed profits from the failures that another saved.
-        with tempfile.TemporaryDirectory() as directory:
-            results = run_check(
-                [subject], Options(seed, Path(directory), selection, fail_fast=True), Listener()
+    with tempfile.TemporaryDirectory() as directory:
+        results = run_check([subject], Options(0, Path(directory), selection, fail_fast=True), Listener())
+    statuses, profile = [exit_status(results, [subject.name])], PROFILES["default"]
+    if is_right:
+        later = verdicts(subject, op, profile, range(1, seeds), Limits(), SearchOnly)
+        statuses.append(int(any(verdict.failed for verdict in later)))
+    else:
+        for seed in range(1, seeds):
+            statuses.append(
+                int(any(verdict.failed for verdict in verdicts(subject, op, profile, [seed], Limits(3))))
             )
-        statuses.append(exit_status(results, [subject.name]))
-        failures += results.failures
-    seconds = (time.monotonic() - start) / len(seeds)
-    return Score(
-        name, statuses, failures[0] if failures else None, allclose_accepts(subject, selection), seconds
-    )
+    failure = results.failures[0] if results.failures else None
+    return Score(name, statuses, failure, allclose_accepts(subject, selection), time.monotonic() - start)
 
 
 def largest_input(failure: Failure) -> float:
@@ -81,10 +87,11 @@ def main() -> int:
         e for e in (*WRONG.values(), *RIGHT.values()) if {e.name, e.kind} & set(arguments.names or [e.name])
     ]
     with ProcessPoolExecutor(arguments.jobs) as pool:
-        seeds = [
-            range(arguments.right_seeds if e.kind == "right" else arguments.wrong_seeds) for e in entries
+        seeds = {True: arguments.right_seeds, False: arguments.wrong_seeds}
+        futures = [
+            pool.submit(score, e.name, e.source, e.op, seeds[e.name in RIGHT], e.name in RIGHT)
+            for e in entries
         ]
-        futures = [pool.submit(score, e.name, e.source, e.op, s) for e, s in zip(entries, seeds, strict=True)]
         scores = {}
         for entry, future in zip(entries, futures, strict=True):
             one = scores[entry.name] = future.result()

@@ -35,6 +35,7 @@ class Examiner:
         self._warm: set[Hashable] = set()
         self._hanging: set[int] = set()
         self._growing: set[int] = set()
+        self._overwhelmed: dict[int, Verdict] = {}
 
     def __enter__(self) -> "Examiner":
         return self
@@ -58,6 +59,8 @@ class Examiner:
         return route if route and route.densifies and "write" in route.claim.requests else None
 
     def examine(self, case: Case, route: Route) -> Verdict:
+        if route.claim.number in self._overwhelmed and is_huge(case):
+            return self._overwhelmed[route.claim.number]
         inputs = tuple(map(to_dense, case.inputs)) if route.densifies else case.inputs
         added_to = tuple(to.old if to.request == "add" else None for to in case.outputs)
         oracle = Oracle(route.plan, inputs, added_to, self.subject.allowances)
@@ -101,7 +104,8 @@ class Examiner:
     def _lost(self, lost: WorkerLost, trial: Trial) -> Verdict:
         # Work in proportion to the shape is slow, not wrong: a csr sum may keep one slot per column.
         if trial.frugal and (lost.out_of_memory or lost.status == "timeout"):
-            return Verdict("declined", message=f"on a huge, nearly empty shape, {lost}")
+            verdict = Verdict("declined", message=f"on a huge, nearly empty shape, {lost}")
+            return self._overwhelmed.setdefault(trial.call.claim.number, verdict)
         if lost.status == "timeout":
             self._hanging.add(trial.call.claim.number)
         if lost.out_of_memory:

@@ -1,5 +1,6 @@
 """A whole check: from backends and a selection to results."""
 
+import re
 import time
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import closing
@@ -141,8 +142,9 @@ def _record_findings(results: Results, jobs: Sequence[Job], findings: dict[Hasha
 
 
 def _cause(failure: Failure) -> Hashable:
-    """One kernel that fails in one way, with one request, is taken to have one cause."""
-    return failure.backend, failure.kernel, failure.kind.replace("non-finite", "value"), failure.request
+    """One kernel that fails in one way, under like conditions, is taken to have one cause."""
+    kind, condition = failure.kind.replace("non-finite", "value"), re.sub(r"\d+", "", failure.condition)
+    return failure.backend, failure.kernel, kind, failure.request, condition
 
 
 def _record_absence(results: Results, backend: Absent, operators: Sequence[Operator]) -> None:

@@ -41,7 +41,7 @@ class Supply:
         # A kernel whose condition belongs to another rule would make every draw below run out of attempts.
         if claim.when and not drawer.path.admitted and not self._reaches(drawer, claim):
             return
-        yield from _drawn(drawer, self._recipes(drawer, claim))
+        yield from _drawn(drawer, self.recipes(drawer, claim))
 
     def _reaches(self, drawer: Drawer, claim: Claim) -> bool:
         if self.path.rule and claim.when == self.path.rule.when:
@@ -64,7 +64,7 @@ class Supply:
         hints = tuple(numbers_in(claim.when)) if claim.when else ()
         return Terms(lambda plan: covers(claim, plan), claim.requests, claim.takes_out, tuple(layouts), hints)
 
-    def _recipes(self, drawer: Drawer, claim: Claim) -> Iterator[Recipe]:
+    def recipes(self, drawer: Drawer, claim: Claim) -> Iterator[Recipe]:
         # By the claim and not by the selection, so that selecting changes no case.
         dtypes = [dtype for dtype in self.path.operator.dtypes if claim in self.kernels(dtype)]
         turn = dtypes.index(drawer.dtype)

@@ -17,7 +17,9 @@ from opconform_cupy.runtime.nvrtc import compile_cubin, toolkit
 from opconform_cupy.runtime.parameters import Array
 
 _INSTALL = "pip install '.[cupy]'"
-_NEEDS = f"It needs an NVIDIA GPU with CUDA 13 and {_INSTALL}; `cupy-emulated` needs neither"
+_NEEDS = (
+    f"It needs an NVIDIA GPU with CUDA 13, and {_INSTALL} in opconform's source. `cupy-emulated` does not"
+)
 
 # What waiting for an idle device and recording an event may cost, with room to spare.
 _SYNCHRONIZATION_S = 50e-6
