@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from drawn import native_paths, random_cases
 
+from drawn import native_paths, random_cases
 from opconform.cases.edits import without_entries
 from opconform.errors import OperatorError
 from opconform.judge.bounds import Allowances
