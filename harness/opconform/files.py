@@ -19,6 +19,15 @@ def read_limited(path: Path, limit_mib: int) -> bytes:
     return content
 
 
+def require_format(stated: object, newest: int) -> None:
+    """A file's `format` may have been saved in quotes."""
+    text = str(stated).removesuffix(".0")
+    if not (text.isdecimal() and len(text) < 9 and int(text) >= 1):
+        raise InputError(f"`format` must be a version number such as {newest}, not {stated!r}")
+    if int(text) > newest:
+        raise InputError(f"format {text} is newer than this opconform reads ({newest}); upgrade opconform")
+
+
 def require_writable(path: Path) -> None:
     """Refuse a destination before the work that would be lost with it."""
     try:

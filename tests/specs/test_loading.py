@@ -96,6 +96,11 @@ def test_a_template_merges_mappings_and_yields_the_rest(tmp_path):
     assert (list(spec.attributes), spec.requests) == (["gain", "epsilon"], ("write", "null"))
 
 
+def test_numbers_in_quotes_change_nothing(tmp_path):
+    quoted = load(tmp_path, "format: '1'\n" + SPEC.replace("1e-8", "'1e-8'"))
+    assert (quoted.format, float(quoted.attributes["epsilon"].default)) == (1, 1e-8)
+
+
 def test_two_specs_cannot_share_a_name(tmp_path):
     (tmp_path / "other.yml").write_text(SPEC)
     with pytest.raises(InputError, match="'shift' is already defined in"):

@@ -10,7 +10,7 @@ from opconform.backend.messages import Twin
 from opconform.backend.staging import LAYOUTS
 from opconform.cases.case import PRIMERS, Case, Destination
 from opconform.errors import InputError, suggestion
-from opconform.files import read_limited
+from opconform.files import read_limited, require_format
 from opconform.spec.catalog import Catalog
 from opconform.spec.operator import BACKWARD
 from opconform.tensors.containers import Tensor
@@ -69,8 +69,7 @@ def decode_case(record: Any, catalog: Catalog) -> Case:
 def _decode(record: Any, catalog: Catalog) -> Case:
     if not isinstance(record, dict):
         raise TypeError("a case is a JSON object")
-    if record.get("format", FORMAT) != FORMAT:
-        raise ValueError(f"format {record['format']} is not one that this opconform reads; upgrade opconform")
+    require_format(record.get("format", FORMAT), FORMAT)
     operator = catalog.operator(record["op"].removesuffix(BACKWARD) + BACKWARD * ("out_grads" in record))
     operator = operator.with_inputs(len(record["inputs"]))
     given = tuple(map(_tensor, [*record["inputs"], *record.get("out_grads", [])]))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from opconform.cases.case import Case
 from opconform.cases.case_file import decode_case
@@ -28,7 +28,7 @@ class Listed(Section):
 
 
 class KnownFile(Section):
-    format: Literal[1] = 1
+    format: int = FORMAT
     failures: tuple[Listed, ...] | None = None
 
 

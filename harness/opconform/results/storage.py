@@ -8,7 +8,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from opconform.errors import InputError
-from opconform.files import read_limited, write_atomically
+from opconform.files import read_limited, require_format, write_atomically
 from opconform.results.model import FAILING, FORMAT, Check, Results, Unit
 
 LIMIT_MIB = 512
@@ -33,12 +33,11 @@ def read_results(path: Path) -> Results:
         raise InputError(f"{path}: not a results file, or a damaged one: {error}") from None
     if not isinstance(data, dict) or "format" not in data or not {"checks", "benchmarks"} & set(data):
         raise InputError(f"{path}: not a results file: it needs `format`, and `checks` or `benchmarks`")
-    if data["format"] != FORMAT:
-        raise InputError(
-            f"{path}: has format {data['format']!r}, but this opconform reads {FORMAT}; upgrade opconform"
-        )
     try:
+        require_format(data["format"], FORMAT)
         return Results.model_validate(data)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(

@@ -170,7 +170,7 @@ class Backward(Direction):
 
 
 class Spec(Direction):
-    format: Literal[1] = 1
+    format: int = FORMAT
     name: Name
     summary: str
     description: str = ""

@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import PydanticCustomError
 
-from opconform.errors import suggestion
+from opconform.errors import InputError, suggestion
+from opconform.files import require_format
 from opconform.spec.yaml_file import Document
 
 
@@ -30,10 +31,11 @@ Model = TypeVar("Model", bound=Section)
 
 
 def validated(model: type[Model], document: Document, newest_format: int) -> Model:
-    version = document.data.get("format") if isinstance(document.data, dict) else None
-    if isinstance(version, int) and version > newest_format:
-        cause = f"format {version} is newer than this opconform reads ({newest_format}); upgrade opconform"
-        raise document.error(("format",), cause)
+    if isinstance(document.data, dict) and "format" in document.data:
+        try:
+            require_format(document.data["format"], newest_format)
+        except InputError as error:
+            raise document.error(("format",), str(error)) from None
     try:
         return model.model_validate(document.data)
     except ValidationError as error:
@@ -48,6 +50,8 @@ def validated(model: type[Model], document: Document, newest_format: int) -> Mod
         cause = f"{problem['input']!r} is not allowed here.{suggestion(problem['input'], choices)}"
     elif problem["type"] in ("model_type", "dict_type"):
         cause = "expected keys with values here"
+    elif problem["input"] is None:
+        cause = "the value is missing"
     elif problem["type"] == "tuple_type":
         cause = "expected a list here"
     raise document.error(key, cause)

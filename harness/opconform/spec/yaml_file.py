@@ -20,6 +20,11 @@ MAX_ALIASED_VALUES = 100_000
 Key = tuple[str | int, ...]
 
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_LOOKALIKES = {
+    b"\t": "a tab, but YAML is indented with spaces",
+    "\N{NO-BREAK SPACE}".encode(): "a no-break space in place of a space",
+    b"```": "a Markdown fence",
+}
 _INTEGER = re.compile(r"[-+]?\d[\d_]{0,40}(?<!_)")
 _FLOAT = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
 _NON_FINITE = re.compile(r"[-+]?\.(inf|nan)")
@@ -49,7 +54,7 @@ def read_yaml(path: Path, limit_mib: int = 1) -> Document:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
         text = b"".join(content.splitlines()[line : line + 1])
-        hint = " (YAML is indented with spaces, and this line has a tab)" if b"\t" in text else ""
+        hint = "".join(f" (this line has {name})" for mark, name in _LOOKALIKES.items() if mark in text)
         raise InputError(f"{path}:{line + 1}: not valid YAML: {error.problem}{hint}") from None
     except yaml.YAMLError as error:
         reason = getattr(error, "reason", error)

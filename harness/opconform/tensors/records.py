@@ -69,6 +69,8 @@ def decode_tensor(record: dict[str, Any]) -> Tensor:
 
 def _decode_values(numbers: list[Any], dtype: str) -> Array:
     if is_float(dtype):
+        if None in numbers:
+            raise ValueError('a value is null; NaN is written as "nan"')
         return cast(np.array([float(number) for number in numbers]), dtype)
     for number in numbers:
         if not isinstance(number, int) and not fits(float(number), dtype):
