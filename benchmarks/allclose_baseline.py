@@ -50,7 +50,7 @@ def allclose_accepts(subject: Subject, selection: Selection) -> tuple[bool, bool
                 False,
             )
             try:
-                observation = worker.ask("trial", trial, timeout_s=30)
+                (observation,) = worker.ask("trials", [trial], timeout_s=30)
             except WorkerLost:
                 return False, False
             if observation.raised == "unsupported":

@@ -142,6 +142,13 @@ def test_declined_cases_never_pass(project, body):
     assert "not today" in outcome.out
 
 
+def test_a_kernel_that_no_case_reaches_is_reported(project):
+    source = dense("scalar += 1", "when='data.size > 10**9'") + dense()
+    outcome = project.check(source, "mul_scalar", "--direction", "forward", *QUICK)
+    assert outcome.statuses() == {"pass", "unsupported"}
+    assert "the kernel mul_scalar was not checked" in outcome.out
+
+
 def test_declared_allowances_apply_and_are_shown(project):
     body = "data = np.where(np.abs(data) < 1.1754944e-38, np.float32(0), data)"
     assert project.check(dense(body), "mul_scalar", "--storage", "dense").status == 1

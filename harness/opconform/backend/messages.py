@@ -82,3 +82,8 @@ class Observation:
     faults: list[tuple[str, str]] = field(default_factory=list)
     """Side effects, as (kind, message)."""
     device_is_dead: bool = False
+
+    @property
+    def is_damaging(self) -> bool:
+        """A stray write may have gone past the guard band too."""
+        return self.device_is_dead or any(kind == "memory" for kind, _ in self.faults)

@@ -46,6 +46,8 @@ class WorkerLost(Exception):
         super().__init__(message)
         self.status = status
         self.out_of_memory = out_of_memory
+        self.step = 0
+        """Which of several trials was running."""
 
 
 class Worker:
@@ -70,17 +72,19 @@ class Worker:
         self._connection, theirs = socket.socketpair()
         self._connection.settimeout(self._limits.import_s + 60)
         self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        self._steps = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        descriptors = [self._steps.fileno(), theirs.fileno()]
         environment = dict(os.environ)
         if self._dirty_memory:
             tunables = [environment.get("GLIBC_TUNABLES"), _DIRTY_MALLOC, _KEEP_FREED_MEMORY]
             environment["GLIBC_TUNABLES"] = ":".join(filter(None, tunables))
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "opconform.backend.worker", str(theirs.fileno())],
+                [sys.executable, "-P", "-m", "opconform.backend.worker", *map(str, descriptors)],
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=self._log,
-                pass_fds=[theirs.fileno()],
+                pass_fds=descriptors,
                 env=environment,
                 start_new_session=True,
             )
@@ -94,6 +98,7 @@ class Worker:
             self._process = None
             self._connection.close()
             self._log.close()
+            self._steps.close()
 
     def load(self, source: Source) -> Description | LoadFailure:
         loaded: Description | LoadFailure = self._import("load", source)
@@ -116,18 +121,26 @@ class Worker:
         self._most_bytes = self._limits.memory_mib << 20
         if growth_mib is not None:
             self._most_bytes = min(self._most_bytes, self._resident_bytes() + (growth_mib << 20))
+        os.pwrite(self._steps.fileno(), bytes(1), 0)
         try:
             try:
                 wire.send(self._connection, (request, arguments))
                 return self._reply(timeout_s)
             except (EOFError, OSError, pickle.UnpicklingError):
                 raise self._death() from None
-        except BaseException:
+        except BaseException as error:
+            if isinstance(error, WorkerLost):
+                error.step = self._step()
             self.stop()
             raise
 
+    def _step(self) -> int:
+        return os.pread(self._steps.fileno(), 1, 0)[0]
+
     def _reply(self, timeout_s: float) -> Any:
+        """The time limit is for each step."""
         start = progress = time.monotonic()
+        step = 0
         while True:
             if select.select([self._connection], [], [], _POLL_S)[0]:
                 reply = wire.receive(self._connection)
@@ -135,6 +148,8 @@ class Worker:
                     return reply
                 progress = min(time.monotonic(), start + _LONGEST_COMPILE_S)
             self._watch()
+            if step != (step := self._step()):
+                start = progress = time.monotonic()
             if time.monotonic() > progress + timeout_s:
                 raise WorkerLost(
                     "timeout", f"no answer came within {timeout_s:g} s (--timeout sets the limit)"

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ import numpy as np
 from opconform.backend import discovery, plugin, wire
 from opconform.backend.device import Device
 from opconform.backend.limits import end_with_parent, forbid_core_files
-from opconform.backend.messages import COMPILING, Description, LoadFailure
+from opconform.backend.messages import COMPILING, Description, LoadFailure, Observation, Trial
 from opconform.backend.timing import Stopwatch
 from opconform.backend.trial import describe_exception, run_trial
 from opconform.errors import InputError, Unavailable
@@ -29,6 +30,10 @@ class _Server:
 
     backend: plugin.Backend
     stopwatch: Stopwatch
+
+    def __init__(self, steps: int) -> None:
+        """`steps` is a file whose one byte tells the harness which trial is running, even after a crash."""
+        self._steps = steps
 
     def probe(self, source: discovery.Source) -> LoadFailure | None:
         try:
@@ -57,8 +62,15 @@ class _Server:
             known_failures=backend.known_failures,
         )
 
-    def trial(self, trial: Any) -> Any:
-        return run_trial(self.backend, trial)
+    def trials(self, trials: Sequence[Trial]) -> list[Observation]:
+        """It stops after one that may have damaged this process."""
+        observations: list[Observation] = []
+        for step, trial in enumerate(trials):
+            os.pwrite(self._steps, bytes([step]), 0)
+            observations.append(run_trial(self.backend, trial))
+            if observations[-1].is_damaging:
+                break
+        return observations
 
     def timing(self, step: str, *arguments: Any) -> Any:
         return getattr(self.stopwatch, step)(*arguments)
@@ -97,7 +109,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     connection = socket.socket(fileno=int(sys.argv.pop()))
     connection.set_inheritable(False)
-    sending, server = threading.Lock(), _Server()
+    sending, server = threading.Lock(), _Server(int(sys.argv.pop()))
     threading.Thread(
         target=_report_compiling, args=(connection, sending, threading.get_ident()), daemon=True
     ).start()

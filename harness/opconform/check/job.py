@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby, islice
 from typing import Any
 
 from opconform.backend.claims import Route, narrowing
@@ -12,7 +13,7 @@ from opconform.cases.edits import with_dtype
 from opconform.cases.outline import Path
 from opconform.cases.profile import Profile
 from opconform.check.diagnosis import Diagnoser
-from opconform.check.examiner import Examiner
+from opconform.check.examiner import Examiner, travels_alone
 from opconform.check.failure import failure_of
 from opconform.check.known import KnownFailure
 from opconform.check.subject import Subject
@@ -22,6 +23,11 @@ from opconform.errors import OperatorError
 from opconform.judge.verdict import Verdict
 from opconform.results.model import Check, Failure, Unit
 from opconform.tensors.convert import to_dense
+
+_BATCH = 48
+
+Item = tuple[str, Case, Route]
+"""A case, with its class and its kernel."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +59,8 @@ class Finding:
     unit: Unit
     check: Check | None = None
     failure: Failure | None = None
+    reached: dict[int, bool] = field(default_factory=dict)
+    """For each kernel that might serve here, by number: whether a case came to it."""
 
 
 @dataclass
@@ -78,15 +86,17 @@ class JobRunner:
         ]
         met = {entry.place: entry for entry in known if self._is_here(entry.counterexample, dtype)}
         failure = None
-        for label, case in self._cases(dtype):
-            if (route := self.examiner.route(case)) is None:
-                continue
-            routes[route.claim.number] = route
-            if entry := self._listing(case, route):
-                tally.skipped += 1
-                met[entry.place] = entry
-                continue
-            verdict = self.examiner.examine(case, route)
+
+        def runnable() -> Iterator[Item]:
+            for label, case, route in self._cases(dtype):
+                routes[route.claim.number] = route
+                if entry := self._listing(case, route):
+                    tally.skipped += 1
+                    met[entry.place] = entry
+                else:
+                    yield label, case, route
+
+        for (label, case, route), verdict in self._examined(runnable()):
             if label != "echo" or verdict.failed:
                 tally.count(label, case, verdict)
             if verdict.failed:
@@ -97,7 +107,16 @@ class JobRunner:
             | self._service(list(routes.values()))
             | _status(tally, failure, list(met.values()))
         )
-        return Finding(job.unit(dtype), Check(**dict(job.unit(dtype)), **fields), failure)
+        # After a failure the later kernels had no turn, so they do not count as out of reach.
+        wanted = self._supply.kernels(dtype)
+        reached = {claim.number: bool(failure) or claim.number in routes for claim in wanted}
+        return Finding(job.unit(dtype), Check(**dict(job.unit(dtype)), **fields), failure, reached)
+
+    def _examined(self, items: Iterator[Item]) -> Iterator[tuple[Item, Verdict]]:
+        for alone, run in groupby(items, lambda item: item[0] in ("saved", "echo") or travels_alone(item[1])):
+            while batch := list(islice(run, 1 if alone else _BATCH)):
+                verdicts = self.examiner.examine_batch([(case, route) for _, case, route in batch])
+                yield from ((batch[at], verdict) for at, verdict in verdicts.items())
 
     def _is_here(self, case: Case, dtype: str) -> bool:
         return self.job.path.holds(case.plan) and case.plan.dtype == dtype
@@ -113,24 +132,29 @@ class JobRunner:
             )
         return next((entry for entry in self.job.known if entry.covers(case)), None)
 
-    def _cases(self, dtype: str) -> Iterator[tuple[str, Case]]:
-        job = self.job
-        yield from (("saved", case) for case in job.saved if self._is_here(case, dtype))
+    def _cases(self, dtype: str) -> Iterator[Item]:
+        yield from self._routed(self._remembered(dtype))
+        is_served = False
+        for claim in self._supply.kernels(dtype):
+            for item in self._routed(self._supply.for_kernel(claim, dtype)):
+                if item[2].claim == claim:
+                    is_served = True
+                    yield item
+        path = self.job.path
+        dense = ("dense",) * len(path.storage)
+        if not is_served and self.job.subject.claims.candidates(path.operator, dense, dtype, native=True):
+            yield from self._routed(self._supply.for_fallback(dtype))
+
+    def _remembered(self, dtype: str) -> Iterator[tuple[str, Case]]:
+        yield from (("saved", case) for case in self.job.saved if self._is_here(case, dtype))
         # What failed in another dtype is tried next, so that one cause is shrunk and reported once.
         for case, _, _ in list(self._causes):
             with suppress(OperatorError):
                 if self._is_here(echo := with_dtype(case, dtype), dtype) and not echo.flaw():
                     yield "echo", echo
-        supply, is_served = self._supply, False
-        for claim in supply.kernels(dtype):
-            for label, case in supply.for_kernel(claim, dtype):
-                route = self.examiner.route(case)
-                if route and route.claim == claim:
-                    is_served = True
-                    yield label, case
-        dense = ("dense",) * len(job.path.storage)
-        if not is_served and job.subject.claims.candidates(job.path.operator, dense, dtype, native=True):
-            yield from supply.for_fallback(dtype)
+
+    def _routed(self, cases: Iterator[tuple[str, Case]]) -> Iterator[Item]:
+        return ((label, case, route) for label, case in cases if (route := self.examiner.route(case)))
 
     def _failure(self, label: str, case: Case, route: Route, verdict: Verdict) -> Failure:
         for _, earlier, failure in self._causes:

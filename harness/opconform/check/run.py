@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -88,6 +88,9 @@ def run_check(backends: Sequence[Subject | Absent], options: Options, listener: 
         ]
     findings, run.stopped = _gather(jobs, options, listener, start)
     _record_findings(results, jobs, findings)
+    if not results.not_run and not (options.selection.dtypes or options.selection.storage):
+        for one in backends:
+            results.checks += _unreached(one, findings.values()) if isinstance(one, Subject) else []
     sources = {one.name: one.source.given for one in backends}
     for failure in results.failures:
         try:
@@ -139,6 +142,26 @@ def _record_findings(results: Results, jobs: Sequence[Job], findings: dict[Hasha
                 if unit.storage not in (cause.storage, *cause.other_storage):
                     cause.other_storage.append(unit.storage)
                 finding.check.failure = cause.id
+
+
+def _unreached(subject: Subject, findings: Iterable[Finding]) -> list[Check]:
+    """A kernel that no case came to must not hide behind the passes of the others."""
+    own = [finding.reached for finding in findings if finding.unit.backend == subject.name]
+    missed = {number for reached in own for number in reached}
+    missed -= {number for reached in own for number in reached if reached[number]}
+    return [
+        Check(
+            backend=subject.name,
+            op=catalog().operator(claim.op).name,
+            storage=list(claim.storage),
+            status="unsupported",
+            served="native",
+            claim=claim.when,
+            reason=f"the kernel {claim.function} was not checked: no case came to it",
+        )
+        for claim in subject.description.claims
+        if claim.number in missed
+    ]
 
 
 def _cause(failure: Failure) -> Hashable:

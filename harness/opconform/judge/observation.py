@@ -12,6 +12,8 @@ from opconform.judge.verdict import Verdict
 def judge_observation(
     oracle: Oracle, observation: Observation, requests: Sequence[str], prefilled: Outputs
 ) -> Verdict:
+    if stray := next((fault for fault in observation.faults if fault[0] == "memory"), None):
+        return Verdict("fail", *stray)
     if observation.raised == "unsupported":
         return Verdict("declined", message=observation.message or "the kernel raised Unsupported")
     if oracle.refusal is not None:
@@ -32,6 +34,4 @@ def judge_observation(
                     verdict, message=f"{verdict.message}. Repeats of the same call gave different results"
                 )
             break
-    # A stray write explains a wrong value; otherwise the wrong value says more.
-    faults = [fault for fault in observation.faults if fault[0] == "memory" or not verdict.failed]
-    return Verdict("fail", *faults[0]) if faults else verdict
+    return Verdict("fail", *observation.faults[0]) if observation.faults and not verdict.failed else verdict

@@ -110,6 +110,9 @@ def _print_backend(console: Console, backend: BackendEntry, checks: Sequence[Che
             console,
             f"  {count} declined, which do not count as passed; {declined[0].op} {declined[0].reason}",
         )
+    for check in checks:
+        if (check.status, check.served, check.dtype) == ("unsupported", "native", ""):
+            say(console, "  ", ("Warning", "yellow"), f": {check.op}: {check.reason}")
     for note in declarations(backend):
         say(console, f"  {note[0].upper()}{note[1:]}.")
 
