@@ -82,6 +82,8 @@ def _values(dtype: str) -> Iterator[Recipe]:
     # In a narrow tensor a single NaN, or a pair that cancels, decides a whole row.
     for regime in ("whole", *["nan", "tiny"] * is_float(dtype)):
         yield Recipe("values", values=regime, size="long", length=200, focus=0)
+    for size in ("small", "square", "medium") if is_float(dtype) else ():
+        yield Recipe("non-finite", values="one infinity", size=size)
     # Vectorized paths start at whole blocks.
     for regime in ("unbalanced", "special") if is_float(dtype) else ("mixed",):
         yield Recipe("values", values=regime, size="aligned", length=16)

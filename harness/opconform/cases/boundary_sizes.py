@@ -12,8 +12,8 @@ from opconform.cases.profile import Profile
 from opconform.cases.recipe import Recipe, seeded
 from opconform.tensors.dtypes import is_float
 
-# Multiples of every usual block, and lengths just past one.
-_LONG = (17, 64, 131, 1024)
+# Multiples of every usual block, and lengths one more and one less.
+_LONG = (17, 64, 127, 257, 1024)
 # Past 2048, where a float16 sum stalls, and past a tile of 4096.
 _LONGEST = 4133
 # Past what float32 can count; rows × columns past 2³¹ with 32-bit indices; past 2³².
@@ -22,9 +22,12 @@ _FAR = 2**24 + 7
 
 
 def sized_recipes(path: Path) -> Iterator[Recipe]:
-    requests, axes = cycle(("write", "mixed", "write")), range(len(focuses(path)))
+    requests, axes = cycle(("write", "mixed")), range(len(focuses(path)))
     for focus, length in product(axes, _LONG):
-        yield Recipe("long", size="long", focus=focus, length=length, pattern="thick", request=next(requests))
+        outline = geometries(path)[0] if length in (127, 257) else None
+        yield Recipe(
+            "long", outline, size="long", focus=focus, length=length, pattern="thick", request=next(requests)
+        )
     for focus, regime in product(axes, ("lone", "lone nan")):
         yield Recipe("long", geometries(path)[0], size="long", focus=focus, length=_LONGEST, values=regime)
     piled = Recipe(

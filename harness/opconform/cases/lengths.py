@@ -78,7 +78,7 @@ def draw_lengths(rng: np.random.Generator, recipe: Recipe, count: int, focus: in
         case "ones":
             lengths = [1 if focus in (None, at) else length for at, length in enumerate(lengths)]
         case "medium":
-            side = round(3000 ** (1 / max(count, 2)))
+            side = round(3000 ** (1 / max(count, 1.2)))
             lengths = rng.integers(side // 2 + 1, 3 * side // 2 + 1, count).tolist()
         case "aligned":
             lengths = [

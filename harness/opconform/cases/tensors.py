@@ -123,7 +123,7 @@ class TensorDrawer:
             return draw_truth(rng, count, info.dtype, regime)
         values = draw_values(rng, count, info.dtype, regime)
         if regime == "holes" and info.stype == "dense" and info.ndim > 1 and count:
-            values.reshape(info.shape)[rng.random(info.shape[0]) < 0.3] = 0
+            values.reshape(info.shape)[np.append(rng.random(info.shape[0] - 1) < 0.3, True)] = 0
         if regime in ECHOING_REGIMES and (echo := self._echo(info, count, cells)) is not None:
             neighbour = (echo.view(f"u{echo.itemsize}") ^ 1).view(echo.dtype)
             values = np.where(

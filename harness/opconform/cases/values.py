@@ -36,9 +36,8 @@ def draw_values(rng: np.random.Generator, count: int, dtype: str, regime: str) -
             return values
         case "mixed":
             kinds = ("ordinary", "huge", "special", "ordinary")
-            return np.choose(
-                rng.integers(4, size=count), [draw_values(rng, count, dtype, kind) for kind in kinds]
-            )
+            parts = [draw_values(rng, (count + at) // 4, dtype, kind) for at, kind in enumerate(kinds)]
+            return rng.permutation(np.concatenate(parts))
         case "holes":
             values = draw_values(rng, count, dtype, "ordinary")
             values[rng.random(count) < 0.65] = 0
@@ -71,6 +70,8 @@ def _floats(rng: np.random.Generator, count: int, dtype: str, regime: str) -> Ar
             return _sprinkled(rng, tiny, [0, float(limits.smallest_normal) ** 0.55], 0.3)
         case "nan":
             return _sprinkled(rng, _sprinkled(rng, ordinary, [0], 0.3), [np.nan], 0.15)
+        case "one infinity":  # With others beside it, most results would be NaN whatever the kernel did.
+            ordinary[count // 3 :][:1] = rng.choice([np.inf, -np.inf])
         case "infinite":
             return _sprinkled(rng, _sprinkled(rng, ordinary, [0], 0.3), [np.inf, -np.inf], 0.15)
         case "special":
@@ -93,11 +94,11 @@ def _integers(rng: np.random.Generator, count: int, dtype: str, regime: str) -> 
 
 
 def _sprinkled(rng: np.random.Generator, values: Array, extras: list[float], share: float) -> Array:
-    """With at least one of the extras."""
+    """With at least one of the extras, and with every one if there is room."""
     chosen = rng.random(len(values)) < share
     if len(values):
         chosen[rng.integers(len(values))] = True
-    values[chosen] = rng.choice(np.array(extras, values.dtype), int(chosen.sum()))
+    values[chosen] = rng.permutation(np.resize(rng.permutation(np.array(extras, values.dtype)), chosen.sum()))
     return values
 
 
