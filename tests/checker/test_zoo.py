@@ -1,4 +1,6 @@
-"""One seed of the zoo. benchmarks/zoo_scores.py runs many, with shrinking."""
+"""The zoo, briefly. benchmarks/zoo_scores.py runs it on many seeds, with shrinking."""
+
+from dataclasses import replace
 
 import pytest
 
@@ -13,18 +15,19 @@ pytestmark = pytest.mark.usefixtures("zoo_is_importable")
 
 def verdicts_on(entry, profile, limits):
     (subject,) = enlist([entry.source], Limits())
-    return verdicts(subject, entry.op, PROFILES[profile], [0], limits)
+    return verdicts(subject, entry.op, profile, [0], limits)
 
 
 # Whether threads collide is up to the scheduler, so a race is no matter for a test that must always pass.
 @pytest.mark.parametrize("name", [name for name, entry in WRONG.items() if entry.kind != "race"])
-def test_a_wrong_kernel_fails(name):
+def test_a_wrong_kernel_fails_without_the_luck_of_a_seed(name):
+    no_search = replace(PROFILES["default"], searched=0)
     limits = Limits(timeout_s=1, memory_mib=600) if WRONG[name].kind == "crash" else Limits()
-    assert any(verdict.failed for verdict in verdicts_on(WRONG[name], "default", limits))
+    assert any(verdict.failed for verdict in verdicts_on(WRONG[name], no_search, limits))
 
 
 @pytest.mark.parametrize("name", RIGHT)
 def test_a_right_kernel_passes(name):
-    found = list(verdicts_on(RIGHT[name], "quick", Limits()))
+    found = list(verdicts_on(RIGHT[name], PROFILES["quick"], Limits()))
     assert [verdict.message for verdict in found if verdict.failed] == []
     assert sum(verdict.status == "pass" and not verdict.trivial for verdict in found) > 10
