@@ -5,6 +5,7 @@ summary: Divide one tensor by another of the same shape.
 description: >
   Integer division truncates toward zero and wraps on overflow. The kernel must raise an error for an integer divisor
   that is zero, stored or not.
+inputs: {rhs: {values: divisor}}
 reference: opconform_reference.binary:elemwise_div
 accuracy: {equivalent: [opconform_reference.binary:elemwise_div_by_reciprocal]}
 backward:

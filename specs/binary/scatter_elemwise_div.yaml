@@ -5,6 +5,7 @@ summary: Divide the rows that a row_sparse tensor stores by those of another ten
 description: >
   A row that lhs lacks stays zero whatever the divisor is, and an unstored cell of rhs is read as 0. Dense tensors are
   divided as by elemwise_div. The kernel must raise an error for an integer divisor that is zero in a row that it divides.
+inputs: {rhs: {values: divisor}}
 reference: opconform_reference.binary:scatter_elemwise_div
 storage:
   - {in: [dense, dense], out: [dense]}

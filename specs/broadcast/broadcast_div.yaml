@@ -5,6 +5,7 @@ summary: Divide one tensor by another, repeating each along its axes of length 1
 description: >
   Under the csr rule an unstored cell stays zero whatever the divisor is. Integer division truncates toward zero and
   wraps on overflow. The kernel must raise an error if it has to divide an integer by zero.
+inputs: {rhs: {values: divisor}}
 reference: opconform_reference.binary:scatter_elemwise_div
 storage:
   - {in: [dense, dense], out: [dense]}

@@ -45,7 +45,7 @@ class Repeat(Section):
 class Input(Section):
     doc: str = ""
     dtype: str = "T"
-    values: Literal["numbers", "truth"] = "numbers"
+    values: Literal["numbers", "truth", "divisor"] = "numbers"
     domain: tuple[float, float] | None = None
     index_into: Expression | None = None
     repeat: Repeat | None = None
