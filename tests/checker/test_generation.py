@@ -95,7 +95,7 @@ RECORDING = """
 
 def test_jobs_and_selection_change_no_case(project, monkeypatch):
     runs = {
-        "all": ["--jobs", 2, "--tag", "scalar"],
+        "all": ["--jobs", 2, "div_scalar", "mul_scalar"],
         "one": ["div_scalar", "--dtype", "int8", "--direction", "forward"],
     }
     for name, arguments in runs.items():

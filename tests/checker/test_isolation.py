@@ -20,7 +20,7 @@ TWO_KERNELS = """
     def mul_scalar(data, *, scalar):
         return data * scalar
 """
-OPTIONS = ("--tag", "scalar", "--storage", "dense", "--profile", "quick")
+OPTIONS = ("div_scalar", "mul_scalar", "--storage", "dense", "--profile", "quick")
 
 
 @pytest.mark.parametrize(

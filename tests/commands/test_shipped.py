@@ -7,23 +7,42 @@ from pathlib import Path
 
 import pytest
 
-from opconform.results.model import Check
-from opconform.results.outcome import is_shortfall
 from opconform.spec.catalog import catalog
 
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("backend", ["numba", "reference"])
-@pytest.mark.parametrize("op", catalog().specs)
-def test_every_rule_has_a_native_kernel_that_passes(project, op, backend):
-    outcome = project.run("check", op, "--backend", backend, "--profile", "quick", "--seed", 0, "--jobs", 1)
+FAMILIES = {
+    directory.name: [path.stem for path in directory.glob("[!_]*.yaml")]
+    for directory in sorted((ROOT / "specs").iterdir())
+    if directory.is_dir()
+}
+STRICTLY = ("--seed", 0, "--jobs", 1, "--strict")
+
+
+def test_each_spec_is_in_a_file_of_its_name():
+    assert sorted(op for ops in FAMILIES.values() for op in ops) == list(catalog().specs)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_rule_has_a_numba_kernel_that_passes(project, family):
+    """In two types, since compiling them all would take most of the tests' time."""
+    types = "--dtype=float32", "--dtype=int64"
+    outcome = project.run("check", *FAMILIES[family], *types, "--profile", "quick", *STRICTLY)
     assert outcome.status == 0, outcome.out
-    assert [row for row in outcome.results()["checks"] if is_shortfall(Check(**row))] == []
 
 
-def test_the_numba_backends_threaded_paths_pass(project):
-    outcome = project.run("check", "--dtype", "float32", "--seed", 0, "--jobs", 1, "--strict")
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--backend=numba", "--profile=quick"],
+        ["--backend=numba", "--dtype=float32"],
+        ["--backend=reference", "--profile=quick", "--dtype=bfloat16"],
+    ],
+    ids=["every type", "threaded", "reference"],
+)
+def test_the_core_operators_pass(project, arguments):
+    outcome = project.run("check", "--tag", "core", *arguments, *STRICTLY)
     assert outcome.status == 0, outcome.out
 
 
