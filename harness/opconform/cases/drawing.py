@@ -12,6 +12,7 @@ from opconform.cases.recipe import Recipe
 from opconform.cases.tensors import TensorDrawer
 from opconform.cases.terms import Terms, stable_seed
 from opconform.spec.plan import Plan
+from opconform.spec.storing import row_demands
 
 
 class Drawer:
@@ -112,7 +113,10 @@ def _twin(plan: Plan, kind: str) -> Twin | None:
     operator = plan.operator
     indices = [name for name, tensor in operator.spec.inputs.items() if tensor.index_into]
     names = [name for name in operator.inputs if name in operator.given and name not in indices]
+    demands = row_demands(plan)
     for of, name in reversed(list(combinations(names, 2))):
+        if name in demands and demands.get(of) not in (False, demands[name]):
+            continue  # The original may lack rows that its twin must store.
         info = plan.names[name]
         if info == plan.names[of] and (
             kind == "same" or (info.stype == "dense" and info.ndim == 2 and info.shape[0] == info.shape[1])
