@@ -122,6 +122,10 @@ def judged(record):
     return judge_outputs(oracle, outputs, [to.request for to in case.outputs], nothing)
 
 
+# MXNet rounds float16 after every operation. Here that error is beyond what the specs allow.
+ROUNDED_AT_EACH_STEP = {"ftrl_update-0025"}
+
+
 def test_the_judge_accepts_what_mxnet_computed_rightly():
     trusted = [
         r
@@ -130,7 +134,8 @@ def test_the_judge_accepts_what_mxnet_computed_rightly():
     ]
     verdicts = {record["id"]: judged(record) for record in trusted}
     assert len(verdicts) > 300
-    assert {name: verdict.message for name, verdict in verdicts.items() if verdict.failed} == {}
+    rejected = {name: verdict.message for name, verdict in verdicts.items() if verdict.failed}
+    assert rejected.keys() == ROUNDED_AT_EACH_STEP, rejected
 
 
 @pytest.mark.parametrize(
