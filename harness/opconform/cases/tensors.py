@@ -135,7 +135,12 @@ class TensorDrawer:
             values = with_edges(
                 rng, values, [one for one in self._plan.attrs.values() if type(one) in (int, float)]
             )
-        if described and described.values == "divisor" and not is_float(info.dtype) and regime not in ("zeros", "holes"):
+        if (
+            described
+            and described.values == "divisor"
+            and not is_float(info.dtype)
+            and regime not in ("zeros", "holes")
+        ):
             values[values == 0] = 1  # One zero makes the whole call an error, and nothing else is tested.
         if described and described.domain and regime not in ("special", "infinite", "edges"):
             values = within(values, described.domain)
