@@ -63,6 +63,8 @@ def test_each_is_caught_wherever_it_differs(op):
         for case in (case for dtype in path.operator.dtypes for case in random_cases(path, dtype, 2)):
             nothing, requests = (None,) * len(case.outputs), [to.request for to in case.outputs]
             oracle = Oracle(case.plan, case.inputs, nothing, Allowances())
+            if oracle.refusal:  # An unstored integer divisor.
+                continue
             right = evaluate_plainly(case.operator, path.rule, case.inputs, case.plan.attrs)
             right = tuple(
                 tensor if info else None for tensor, info in zip(right, case.plan.outputs, strict=True)
