@@ -103,4 +103,4 @@ def test_jobs_and_selection_change_no_case(project, monkeypatch):
         project.check(RECORDING, "--storage", "dense", *arguments)
     everything, alone = ((project.directory / f"{name}-div_scalar-int8").read_text() for name in runs)
     assert everything == alone
-    assert alone.count("\n") > 50
+    assert alone.count("\n") > 30

@@ -6,6 +6,7 @@ from itertools import cycle, product
 from typing import Any
 
 from opconform.cases import indices
+from opconform.cases.lengths import focuses
 from opconform.cases.outline import Path
 from opconform.cases.recipe import Recipe
 
@@ -41,6 +42,16 @@ def index_recipes(path: Path) -> Iterator[Recipe]:
         )
         if regime == "rising":
             yield Recipe("indices", attrs=choice, indices=regime, size="medium")
+    for focus, choice in product(range(len(focuses(path))), choices(path)):
+        yield Recipe(
+            "indices",
+            attrs=choice,
+            indices="consecutive",
+            size="long",
+            focus=focus,
+            length=17,
+            pattern="full",
+        )
     many = Recipe("indices", size="lookup", length=_LONG_AXES[0], values="whole")
     for dtypes, choice in product(types or [()], choices(path)):
         for length in _LONG_AXES if "float16" in dict(dtypes).values() else _LONG_AXES[:1]:

@@ -37,6 +37,8 @@ def sized_recipes(path: Path) -> Iterator[Recipe]:
         if outline.has(focuses(path)[focus][0]):
             yield replace(piled, outline=outline, focus=focus)
             yield replace(piled, label="long", outline=outline, focus=focus, length=523, width=16)
+            # Sums of whole numbers are exact in a narrower type too, so they hide its use.
+            yield replace(piled, outline=outline, focus=focus, values="ordinary")
     sparse = [at for at, stype in enumerate(path.storage) if stype != "dense"]
     for focus in axes if sparse else ():
         yield from (Recipe("huge", size="huge", focus=focus, length=length) for length in _HUGE)

@@ -9,7 +9,7 @@ from opconform.spec.schema import KernelError
 from opconform.tensors.containers import Array
 from opconform.tensors.dtypes import cast, finfo, is_float
 
-REGIMES = ("mixed", "inside", "sorted", "rising", "same", "edges", "fractional", "far")
+REGIMES = ("mixed", "inside", "sorted", "rising", "consecutive", "same", "edges", "fractional", "far")
 BAD_INDICES = (
     "past the end",
     "negative",
@@ -73,6 +73,8 @@ def _draw(
         drawn = np.arange(count) * length // count if 0 < count <= length < 2**31 else np.sort(inside)
     elif regime == "rising":  # No index repeats, but two may come to mean one place.
         drawn = np.arange(count) * (1 if in_range else max(length, 1)) - (not in_range)
+    elif regime == "consecutive":  # A slice, for which a kernel may have a shortcut.
+        drawn = np.arange(count) + 1
     elif regime == "same":
         drawn = np.repeat(inside[:1], count)
     elif regime == "edges":

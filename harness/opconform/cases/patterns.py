@@ -6,7 +6,7 @@ import numpy as np
 
 from opconform.tensors.containers import Array, Shape
 
-RELATIVE_PATTERNS = ("same", "disjoint", "touching")
+RELATIVE_PATTERNS = ("same", "shifted", "disjoint", "touching")
 """In these a later tensor follows an earlier one."""
 PATTERNS = (
     "random",
@@ -40,6 +40,8 @@ def draw_cells(rng: np.random.Generator, grid: Shape, pattern: str, other: Array
         return np.zeros(0, np.int64)
     if pattern == "same" and other is not None:
         return other
+    if pattern == "shifted" and other is not None:  # The same columns, each in the next row.
+        return other[other < size - grid[1]] + grid[1]
     if size > _LONGEST_MASK:
         count = 3 * min(*grid, 8) + 5
         return np.unique(positions(rng, count, grid[0]) * grid[1] + positions(rng, count, grid[1]))
@@ -66,6 +68,8 @@ def _mask(rng: np.random.Generator, grid: Shape, pattern: str) -> Array:
         mask[rng.random(grid[0]) < 0.08] = False
     if pattern == "gaps":  # The first and last rows are empty, and so are some others.
         mask[[0, -1]] = mask[rng.random(grid[0]) < 0.3] = False
+    elif pattern == "shifted":
+        mask[-1] = False
     elif pattern == "ends":
         mask[1:-1] = False
         mask[0, 0] = mask[-1, -1] = True
