@@ -95,7 +95,7 @@ def functions_reached(op: str) -> set[tuple[str, str]]:
     from opconform.cases.boundary import boundary_recipes
     from opconform.cases.boundary_sizes import large_recipes
     from opconform.cases.drawing import Drawer
-    from opconform.cases.outline import paths_of
+    from opconform.cases.path import paths_of
     from opconform.cases.profile import PROFILES
     from opconform.cases.terms import Terms
     from opconform.errors import OperatorError

@@ -2,7 +2,7 @@
 
 from opconform.cases.boundary import boundary_recipes
 from opconform.cases.drawing import Drawer
-from opconform.cases.outline import paths_of
+from opconform.cases.path import paths_of
 from opconform.cases.profile import PROFILES
 from opconform.cases.recipe import Recipe
 from opconform.cases.terms import Terms

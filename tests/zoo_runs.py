@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import groupby, islice
 
-from opconform.cases.outline import paths_of
+from opconform.cases.path import paths_of
 from opconform.cases.search import searched_recipes
 from opconform.check.examiner import Examiner, travels_alone
 from opconform.check.supply import Supply

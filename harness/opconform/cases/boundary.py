@@ -12,7 +12,8 @@ from opconform.cases.boundary_sizes import sized_recipes
 from opconform.cases.case import PRIMERS
 from opconform.cases.drawing import Drawer
 from opconform.cases.lengths import focuses, geometries
-from opconform.cases.outline import Path, covering
+from opconform.cases.outline import covering
+from opconform.cases.path import Path
 from opconform.cases.profile import Profile
 from opconform.cases.recipe import Recipe, seeded
 from opconform.tensors.dtypes import is_float

@@ -7,7 +7,7 @@ from typing import Any
 
 from opconform.cases import indices
 from opconform.cases.lengths import focuses
-from opconform.cases.outline import Path
+from opconform.cases.path import Path
 from opconform.cases.recipe import Recipe
 
 # Longer than a byte can count. In float16 the last position rounds down in one, and up in the other.

@@ -7,7 +7,7 @@ from itertools import cycle, product
 from opconform.cases.boundary_indices import choices, has_indices
 from opconform.cases.drawing import Drawer
 from opconform.cases.lengths import focuses, geometries
-from opconform.cases.outline import Path
+from opconform.cases.path import Path
 from opconform.cases.profile import Profile
 from opconform.cases.recipe import Recipe, seeded
 from opconform.tensors.dtypes import is_float

@@ -6,7 +6,7 @@ import numpy as np
 
 from opconform.backend.messages import Twin
 from opconform.cases.case import Case, Destination
-from opconform.cases.outline import Path
+from opconform.cases.path import Path
 from opconform.cases.planning import Planner, pick
 from opconform.cases.recipe import Recipe
 from opconform.cases.tensors import TensorDrawer

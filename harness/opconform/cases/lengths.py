@@ -7,7 +7,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from opconform.cases.outline import Outline, Path, Slot
+from opconform.cases.outline import Outline, Slot
+from opconform.cases.path import Path
 from opconform.cases.recipe import Recipe
 from opconform.errors import OperatorError
 from opconform.spec.evaluation import value_positions

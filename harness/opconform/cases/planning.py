@@ -9,7 +9,8 @@ import numpy as np
 from opconform.cases import lengths
 from opconform.cases.attribute_values import is_number, ordinary_numbers
 from opconform.cases.indices import suits
-from opconform.cases.outline import Outline, Path
+from opconform.cases.outline import Outline
+from opconform.cases.path import Path
 from opconform.cases.recipe import Recipe
 from opconform.cases.tensors import possible_errors
 from opconform.cases.terms import Terms

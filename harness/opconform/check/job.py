@@ -10,7 +10,7 @@ from typing import Any
 from opconform.backend.claims import Route, narrowing
 from opconform.cases.case import Case
 from opconform.cases.edits import with_dtype
-from opconform.cases.outline import Path
+from opconform.cases.path import Path
 from opconform.cases.profile import Profile
 from opconform.check.diagnosis import Diagnoser
 from opconform.check.examiner import Examiner, travels_alone

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
-from opconform.cases.outline import Path, paths_of
+from opconform.cases.path import Path, paths_of
 from opconform.errors import InputError, suggestion
 from opconform.spec.catalog import catalog
 from opconform.spec.operator import Operator

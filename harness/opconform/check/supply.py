@@ -13,7 +13,7 @@ from opconform.cases.boundary import boundary_recipes, fallback_recipes, share_o
 from opconform.cases.boundary_sizes import large_recipes
 from opconform.cases.case import Case
 from opconform.cases.drawing import Drawer
-from opconform.cases.outline import Path
+from opconform.cases.path import Path
 from opconform.cases.profile import Profile
 from opconform.cases.recipe import Recipe
 from opconform.cases.search import searched_recipes

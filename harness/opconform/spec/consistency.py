@@ -3,6 +3,7 @@
 import importlib.util
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from opconform.errors import InputError, OperatorError, suggestion
 from opconform.spec.attributes import normalize
@@ -30,6 +31,11 @@ def check_consistency(spec: Spec, document: Document, repeats: bool) -> None:
     checker.examples()
 
 
+@cache
+def _is_importable(package: str) -> bool:
+    return importlib.util.find_spec(package) is not None
+
+
 class _Checker:
     def __init__(self, spec: Spec, document: Document, repeats: bool) -> None:
         self._spec = spec
@@ -55,7 +61,7 @@ class _Checker:
                 check_names(text, names)
 
     def _function(self, key: Key, path: str | None) -> None:
-        if path and importlib.util.find_spec(package := path.split(":")[0].split(".")[0]) is None:
+        if path and not _is_importable(package := path.split(":")[0].split(".")[0]):
             raise self._document.error(key, f"there is no module '{package}'")
 
     def tensors(self) -> None:

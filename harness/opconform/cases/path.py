@@ -1,0 +1,215 @@
+"""Paths: the ways that a call can be dispatched, each with the outlines that reach it."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import cycle, islice, product
+from typing import Any
+
+from opconform.cases.attribute_values import discrete_values, is_number, witnesses
+from opconform.cases.outline import MOST_AXES, Outline, Slot, bind, symbols_of
+from opconform.errors import OperatorError
+from opconform.spec import shapes
+from opconform.spec.expression import names_in
+from opconform.spec.operator import Operator
+from opconform.spec.plan import Plan
+from opconform.spec.schema import Rule
+from opconform.tensors.containers import STORAGE_TYPES
+
+_MOST_WITNESSES = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """One storage combination of an operator, and where it goes: to a rule, or to the fallback (None)."""
+
+    operator: Operator
+    storage: tuple[str, ...]
+    rule: Rule | None
+    admitted: tuple[Outline, ...] = ()
+    """If a kernel's claim leaves some outlines out, the others."""
+
+    @property
+    def favoured(self) -> Sequence[Outline]:
+        return self.admitted or self.outlines
+
+    def favouring(self, admits: Callable[[Plan], bool], lengths: Iterable[int]) -> "Path":
+        """The fixed cases then keep to the outlines that `admits` takes at one of these lengths."""
+
+        def is_admitted(outline: Outline, length: int) -> bool:
+            try:
+                return admits(outline.sample([length] * len(outline.slots)))
+            except OperatorError:
+                return False
+
+        tried = list(lengths)
+        admitted = tuple(one for one in self.outlines if any(is_admitted(one, length) for length in tried))
+        return self._with(admitted=admitted, outlines=self.outlines)
+
+    def abridged(self, count: int) -> "Path":
+        """With only its first few outlines, which are quick to list."""
+        return self._with(admitted=(), outlines=list(islice(self._outlines(), count)))
+
+    def _with(self, admitted: tuple[Outline, ...], outlines: list[Outline]) -> "Path":
+        changed = replace(self, admitted=admitted)
+        vars(changed)["outlines"] = outlines
+        return changed
+
+    def holds(self, plan: Plan) -> bool:
+        return (
+            plan.operator.name == self.operator.name
+            and plan.storage == self.storage
+            and plan.rule is self.rule
+        )
+
+    @property
+    def rule_number(self) -> int | None:
+        rules = self.operator.direction.storage
+        return next((number for number, rule in enumerate(rules, 1) if rule is self.rule), None)
+
+    @cached_property
+    def key(self) -> tuple[object, ...]:
+        return self.operator.name, self.storage, self.rule_number, *[self.arity] * bool(self.arity)
+
+    @property
+    def arity(self) -> int | None:
+        """The number of forward inputs, if it can vary."""
+        return len(self.operator.spec.inputs) if self.operator.template else None
+
+    @property
+    def is_variation(self) -> bool:
+        """Whether it differs from another path only in inputs whose storage the rule says does not matter."""
+        words = self.rule.inputs if self.rule else ()
+        return any(
+            word == "any" and stype != "dense" for word, stype in zip(words, self.storage, strict=False)
+        )
+
+    def is_reachable(self) -> bool:
+        return next(self._outlines(), None) is not None
+
+    @cached_property
+    def outlines(self) -> list[Outline]:
+        return list(self._outlines())
+
+    def _outlines(self) -> Iterator[Outline]:
+        """From the first storage of the given tensors that has any."""
+        for storage in self._given_storage():
+            found = self._outlines_on(storage)
+            if first := next(found, None):
+                yield first
+                yield from found
+                return
+
+    def _outlines_on(self, storage: tuple[str, ...]) -> Iterator[Outline]:
+        for number, form in enumerate(self.operator.spec.shapes):
+            for slots, ranks in self._slots(form, storage):
+                for attrs, wrt in product(self._attribute_settings(form, slots, ranks), self._wrts()):
+                    if outline := self._witnessed(Outline(self.operator, number, slots, attrs, storage, wrt)):
+                        yield outline
+
+    def _witnessed(self, outline: Outline) -> Outline | None:
+        """The outline with numbers that keep it on this path, or None if there are none."""
+        for witness in self._witnesses:
+            candidate = replace(outline, witness=witness)
+            with suppress(OperatorError):
+                if self.holds(candidate.sample([2] * len(outline.slots))):
+                    return candidate
+        return None
+
+    @cached_property
+    def _witnesses(self) -> list[tuple[tuple[str, Any], ...]]:
+        operator, spec = self.operator, self.operator.spec
+        conditions = [rule.when for one in (spec, operator.direction) for rule in one.storage if rule.when]
+        conditions += [need.holds for need in spec.requires if "dtype" not in names_in(need.holds)]
+        decisive = {name for condition in conditions for name in names_in(condition)}
+        options = {
+            name: witnesses(kind)
+            for name, kind in spec.attributes.items()
+            if is_number(kind) and name in decisive
+        }
+        return [
+            tuple(zip(options, values, strict=True))
+            for values in islice(product(*options.values()), _MOST_WITNESSES)
+        ]
+
+    def _given_storage(self) -> Iterator[tuple[str, ...]]:
+        """A backward kernel does not see every forward input. The unseen ones try each type, all together."""
+        operator = self.operator
+        seen = dict(zip(operator.inputs, self.storage, strict=True))
+        unseen = [name for name in operator.given if name not in seen]
+        for stype in STORAGE_TYPES if unseen else ("dense",):
+            values = {name: stype for name in unseen if operator.spec.inputs[name].dtype == "T"}
+            yield tuple({**values, **seen}.get(name, "dense") for name in operator.given)
+
+    def _slots(
+        self, form: Mapping[str, str], storage: Sequence[str]
+    ) -> Iterator[tuple[tuple[Slot, ...], dict[str, int]]]:
+        inputs = self.operator.spec.inputs
+        symbols = symbols_of(form, inputs)
+        for counts in product(*(range(MOST_AXES + 1) if many else [None] for many in symbols.values())):
+            slots = tuple(
+                (symbol, place)
+                for symbol, count in zip(symbols, counts, strict=True)
+                for place in ([None] if count is None else range(count))
+            )
+            if sum(place is not None for _, place in slots) > MOST_AXES or len(slots) > max(
+                MOST_AXES + (len(symbols) > 2), len(symbols)
+            ):
+                continue
+            names = bind(form, slots, [2] * len(slots), inputs)
+            ranks = {name: len(shapes.build(form[name], names, self.operator.evaluate)) for name in inputs}
+            if all(
+                rank == 2 if stype == "csr" else 1 <= rank <= MOST_AXES
+                for rank, stype in zip(ranks.values(), storage, strict=False)
+            ):
+                yield slots, ranks
+
+    def _attribute_settings(
+        self, form: Mapping[str, str], slots: Sequence[Slot], ranks: Mapping[str, int]
+    ) -> Iterator[tuple[tuple[str, Any], ...]]:
+        """Numbers and lengths are drawn later."""
+        operator, spec = self.operator, self.operator.spec
+        options = {
+            name: discrete_values(kind, ranks.get(kind.of or "", 0))
+            for name, kind in spec.attributes.items()
+            if not is_number(kind) and kind.type != "length"
+        }
+        names = bind(form, slots, [2] * len(slots), spec.inputs)
+        condition = form.get("when")
+        decidable = condition and names_in(condition) <= {*names, *options}
+        for values in product(*options.values()):
+            attrs = tuple(zip(options, values, strict=True))
+            if not (condition and decidable) or operator.evaluate(condition, names | dict(attrs)):
+                yield attrs
+
+    def _wrts(self) -> list[tuple[int, ...] | None]:
+        if not self.operator.is_backward:
+            return [None]
+        inputs = list(self.operator.spec.inputs)
+        positions = sorted(inputs.index(name) for name in self.operator.backward.differentiable)
+        return list(dict.fromkeys([tuple(positions), *((at,) for at in positions)]))
+
+
+def paths_of(operator: Operator) -> list[Path]:
+    """Every way that a call can go, the native rules first. Some may turn out to be unreachable."""
+    found = [
+        Path(variant, storage, rule)
+        for variant in operator.checked_variants()
+        for storage in _combinations(variant)
+        for rule in variant.routes(storage)
+    ]
+    return sorted(found, key=lambda path: path.rule is None)
+
+
+def _combinations(operator: Operator) -> list[tuple[str, ...]]:
+    """All of them. For a long list of inputs: one type, one type with another at an end, and all in turn."""
+    count = len(operator.inputs)
+    if operator.template is None or count <= 3:
+        return list(product(STORAGE_TYPES, repeat=count))
+    found = [
+        combination
+        for most, one in product(STORAGE_TYPES, repeat=2)
+        for combination in ((one, *[most] * (count - 1)), (*[most] * (count - 1), one))
+    ]
+    return list(dict.fromkeys([*found, tuple(islice(cycle(STORAGE_TYPES), count))]))
