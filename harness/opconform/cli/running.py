@@ -1,6 +1,7 @@
 """What `check`, `bench` and `run` do."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from opconform.results.machine import usable_cores
 from opconform.results.model import Results
 from opconform.results.outcome import exit_status, withhold_from_wrong_kernels
 from opconform.results.storage import merge, write_results
+from opconform.tensors.dtypes import learn_all_dtypes
 
 
 class Command:
@@ -67,6 +69,10 @@ class Command:
         )
         self._selection.paths()
         terminal.say(self._console, f"Checking with seed {options.seed}, profile {options.profile.name}")
+        # Once for all the runners, and while this process would only wait for the backends to load.
+        with ThreadPoolExecutor(1) as meanwhile:
+            meanwhile.submit(learn_all_dtypes)
+            self._enlisted()
         with progress("checking") as listener:
             results = check.run_check(self._enlisted(), options, listener)
         try:

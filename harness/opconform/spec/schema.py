@@ -2,7 +2,6 @@
 
 from typing import Annotated, Any, Literal
 
-import ml_dtypes  # noqa: F401 - Importing it teaches NumPy the name bfloat16.
 from pydantic import BeforeValidator, Field, NonNegativeInt, PrivateAttr
 
 from opconform.errors import suggestion

@@ -21,10 +21,16 @@ def dtype_name(dtype: Any) -> str:
 
 
 def dtype_named(name: str) -> np.dtype[Any]:
-    """NumPy learns of bfloat16 from ml_dtypes, which a worker only needs once it meets one."""
+    """NumPy learns of bfloat16 from ml_dtypes. That import takes most of a second, so it is put off."""
     if name == "bfloat16":
         importlib.import_module("ml_dtypes")
     return np.dtype(name)
+
+
+def learn_all_dtypes() -> None:
+    """Afterwards NumPy takes each of our types by its name."""
+    for name in DTYPES:
+        dtype_name(name)
 
 
 @cache

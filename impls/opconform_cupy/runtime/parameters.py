@@ -1,6 +1,7 @@
 """The types that a kernel's parameters may have, and how an argument of each is checked and packed."""
 
 import ctypes
+import importlib
 import math
 import operator
 import re
@@ -10,7 +11,6 @@ from functools import cache, partial
 from numbers import Real
 from typing import Any, TypeAlias
 
-import ml_dtypes  # noqa: F401 - Importing it teaches NumPy the name bfloat16.
 import numpy as np
 
 from opconform import Csr, RowSparse
@@ -96,6 +96,10 @@ def _dtype(c_type: str) -> DType:
         return compute_dtype(_dtype(match[1]))
     if c_type not in _DTYPES:
         raise TypeError(f"a kernel cannot take `{c_type}`; it can take {', '.join(_DTYPES)} and pointers")
+    if _DTYPES[c_type] == "bfloat16":
+        importlib.import_module(
+            "ml_dtypes"
+        )  # It teaches NumPy the name, and is too slow to import for a probe.
     return np.dtype(_DTYPES[c_type])
 
 
