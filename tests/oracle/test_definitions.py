@@ -28,6 +28,7 @@ def assert_as_written(found, literal, dtype):
         np.testing.assert_allclose(array, wanted, rtol=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore::opconform.FallbackWarning")
 @pytest.mark.parametrize("op", SPECS)
 def test_worked_examples(op):
     assert SPECS[op].examples

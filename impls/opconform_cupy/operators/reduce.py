@@ -11,7 +11,7 @@ from opconform import Csr, RowSparse
 from opconform_cupy.operators.registry import forward, gradient
 from opconform_cupy.primitives.declarations import FLOATS, NUMBERS, declare
 from opconform_cupy.primitives.destination import Destination
-from opconform_cupy.primitives.formula import COPY, Formula
+from opconform_cupy.primitives.formula import COPY, DIVIDED
 from opconform_cupy.primitives.layout import Tensor, contiguous, copy_into, pack_count, permuted
 from opconform_cupy.primitives.patterns import entry_threads
 from opconform_cupy.primitives.positions import slots_of
@@ -27,7 +27,6 @@ _SUM_COLUMNS = declare("sums.cu", "sum_columns", NUMBERS)
 _NORM_GRADIENT = declare("reductions.cu", "norm_gradient", FLOATS, FLOATS)
 _SQUARE_GRADIENT = declare("reductions.cu", "square_gradient", NUMBERS)
 _COUNT_ENTRIES = declare("reductions.cu", "count_entries")
-_SHARE = Formula("DivScalar")
 
 # No sum of float64 squares overflows at this scale, and one that did before is still far from underflow.
 _RESCUE_SCALE = 2.0**-600
@@ -81,7 +80,7 @@ def mean_backward(
     gpu: Gpu, to: Destination, out_grad: Array, data: Tensor, *, axis: Axes, keepdims: bool, exclude: bool
 ) -> Array:
     count = max(_count(data.shape, _summed(len(data.shape), axis, exclude)), 1)
-    shares = _SHARE.apply(gpu, Destination(gpu), out_grad, scalars=[count])
+    shares = DIVIDED.apply(gpu, Destination(gpu), out_grad, scalars=[count])
     return total_backward(gpu, to, shares, data, axis=axis, keepdims=keepdims, exclude=exclude)
 
 

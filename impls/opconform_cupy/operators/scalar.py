@@ -12,7 +12,7 @@ from opconform_cupy.operators.gradients import copied_gradient, zero_gradient
 from opconform_cupy.operators.registry import forward, gradient
 from opconform_cupy.primitives.declarations import FLOATS
 from opconform_cupy.primitives.destination import Destination
-from opconform_cupy.primitives.formula import Formula
+from opconform_cupy.primitives.formula import DIVIDED, Formula
 from opconform_cupy.primitives.layout import Tensor
 from opconform_cupy.runtime.gpu import Gpu
 
@@ -56,7 +56,7 @@ def _comparison(op: str, holds: Callable[[float, float], bool]) -> None:
 
 
 on_stored_values("mul_scalar", _MUL, "scalar", is_linear=True)
-on_stored_values("div_scalar", Formula("DivScalar"), "scalar", is_linear=True)
+on_stored_values("div_scalar", DIVIDED, "scalar", is_linear=True)
 _gradient("gradientmultiplier", ("any",), _MUL, "scalar")
 _shift("plus_scalar", Formula("PlusScalar", mixed=True, file=_FILE))
 _shift("minus_scalar", Formula("MinusScalar", mixed=True, file=_FILE))

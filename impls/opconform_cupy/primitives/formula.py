@@ -84,3 +84,4 @@ class Formula:
 
 
 COPY = Formula("Copy", mixed=True)
+DIVIDED = Formula("DivScalar")
