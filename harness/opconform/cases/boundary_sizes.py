@@ -30,9 +30,9 @@ def sized_recipes(path: Path) -> Iterator[Recipe]:
         )
     for focus, regime in product(axes, ("lone", "lone nan")):
         yield Recipe("long", geometries(path)[0], size="long", focus=focus, length=_LONGEST, values=regime)
-    piled = Recipe(
-        "accumulation", size="long", length=_LONGEST, values="positive", indices="same", pattern="full"
-    )
+    # Every dtype gets these, unless the operator only moves values.
+    label = "long" if path.operator.direction.accuracy.exact else "accumulation"
+    piled = Recipe(label, size="long", length=_LONGEST, values="positive", indices="same", pattern="full")
     for outline, focus in product(geometries(path), axes):
         if outline.has(focuses(path)[focus][0]):
             yield replace(piled, outline=outline, focus=focus)

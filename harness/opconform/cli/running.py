@@ -1,7 +1,7 @@
 """What `check`, `bench` and `run` do."""
 
+import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -69,10 +69,12 @@ class Command:
         )
         self._selection.paths()
         terminal.say(self._console, f"Checking with seed {options.seed}, profile {options.profile.name}")
-        # Once for all the runners, and while this process would only wait for the backends to load.
-        with ThreadPoolExecutor(1) as meanwhile:
-            meanwhile.submit(learn_all_dtypes)
-            self._enlisted()
+        # Once for all the runners, while this process only waits for the backends to load. The import
+        # holds the GIL, so it starts after the first worker has had its request.
+        meanwhile = threading.Timer(0.05, learn_all_dtypes)
+        meanwhile.start()
+        self._enlisted()
+        meanwhile.join()
         with progress("checking") as listener:
             results = check.run_check(self._enlisted(), options, listener)
         try:
