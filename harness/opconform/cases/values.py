@@ -115,7 +115,9 @@ def with_edges(rng: np.random.Generator, values: Array, attributes: list[float])
     exact = cast(np.append(edges, 2.0 ** finfo(values.dtype).nmant + 1), values.dtype)
     bits = exact.view(f"u{exact.itemsize}")
     neighbours = np.concatenate([bits + 1, bits - 1]).view(exact.dtype)
-    return _sprinkled(rng, values, [*exact, *exact, *neighbours[np.isfinite(neighbours)]], 0.9)
+    with np.errstate(invalid="ignore"):  # A neighbour may be a signalling NaN.
+        finite = neighbours[np.isfinite(neighbours)]
+    return _sprinkled(rng, values, [*exact, *exact, *finite], 0.9)
 
 
 def within(values: Array, domain: tuple[float, float]) -> Array:

@@ -9,6 +9,8 @@ from collections.abc import Generator, Sequence
 from multiprocessing.connection import Connection, wait
 from typing import NoReturn
 
+import numpy as np
+
 from opconform.backend.limits import end_with_parent, favour_throughput
 from opconform.backend.process import Limits
 from opconform.check.examiner import Examiner
@@ -73,6 +75,7 @@ def _serve(connection: Connection, jobs: Sequence[Job], limits: Limits) -> None:
     signal.signal(signal.SIGTERM, _leave)
     end_with_parent(signal.SIGTERM)
     favour_throughput()
+    np.seterr(all="ignore")  # Cases hold NaN and extremes on purpose.
     try:
         job = jobs[connection.recv()]
         while True:

@@ -1,6 +1,5 @@
 """What `check`, `bench` and `run` do."""
 
-import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -22,7 +21,6 @@ from opconform.results.machine import usable_cores
 from opconform.results.model import Results
 from opconform.results.outcome import exit_status, withhold_from_wrong_kernels
 from opconform.results.storage import merge, write_results
-from opconform.tensors.dtypes import learn_all_dtypes
 
 
 class Command:
@@ -69,12 +67,6 @@ class Command:
         )
         self._selection.paths()
         terminal.say(self._console, f"Checking with seed {options.seed}, profile {options.profile.name}")
-        # Once for all the runners, while this process only waits for the backends to load. The import
-        # holds the GIL, so it starts after the first worker has had its request.
-        meanwhile = threading.Timer(0.05, learn_all_dtypes)
-        meanwhile.start()
-        self._enlisted()
-        meanwhile.join()
         with progress("checking") as listener:
             results = check.run_check(self._enlisted(), options, listener)
         try:

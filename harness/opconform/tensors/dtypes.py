@@ -21,7 +21,7 @@ def dtype_name(dtype: Any) -> str:
 
 
 def dtype_named(name: str) -> np.dtype[Any]:
-    """NumPy learns of bfloat16 from ml_dtypes. That import takes most of a second, so it is put off."""
+    """NumPy learns of bfloat16 from ml_dtypes. A worker only needs that once it meets one."""
     if name == "bfloat16":
         importlib.import_module("ml_dtypes")
     return np.dtype(name)

@@ -97,9 +97,7 @@ def _dtype(c_type: str) -> DType:
     if c_type not in _DTYPES:
         raise TypeError(f"a kernel cannot take `{c_type}`; it can take {', '.join(_DTYPES)} and pointers")
     if _DTYPES[c_type] == "bfloat16":
-        importlib.import_module(
-            "ml_dtypes"
-        )  # It teaches NumPy the name, and is too slow to import for a probe.
+        importlib.import_module("ml_dtypes")  # It teaches NumPy the name.
     return np.dtype(_DTYPES[c_type])
 
 
