@@ -89,7 +89,7 @@ def test_retain_zeroes_the_rows_that_are_not_listed():
     (path,) = native_paths("retain")
     for case in random_cases(path, "float32", 40):
         data, indices = case.inputs
-        listed = np.isin(np.arange(data.shape[0]), np.trunc(indices)).reshape(
+        listed = np.isin(np.arange(data.shape[0]), np.trunc(indices.astype(float))).reshape(
             -1, *[1] * (len(data.shape) - 1)
         )
         assert same_tensors(
