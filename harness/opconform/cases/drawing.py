@@ -13,12 +13,10 @@ from opconform.cases.tensors import TensorDrawer
 from opconform.cases.terms import Terms, stable_seed
 from opconform.spec.plan import Plan
 from opconform.spec.storing import row_demands
-from opconform.tensors.dtypes import learn_all_dtypes
 
 
 class Drawer:
     def __init__(self, path: Path, dtype: str, terms: Terms) -> None:
-        learn_all_dtypes()
         self.path = path
         self.dtype = dtype
         self.terms = terms

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
+import ml_dtypes  # noqa: F401 - Importing it teaches NumPy the name bfloat16.
 from pydantic import BeforeValidator, Field, NonNegativeInt, PrivateAttr
 
 from opconform.errors import suggestion

@@ -27,12 +27,6 @@ def dtype_named(name: str) -> np.dtype[Any]:
     return np.dtype(name)
 
 
-def learn_all_dtypes() -> None:
-    """Afterwards NumPy takes each of our types by its name."""
-    for name in DTYPES:
-        dtype_name(name)
-
-
 @cache
 def finfo(dtype: Any) -> Any:
     limits = importlib.import_module("ml_dtypes").finfo if dtype_name(dtype) == "bfloat16" else np.finfo
