@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint
+.PHONY: run test lint mxnet
 
 # Check and benchmark the core operators on numba, and write reports/index.html.
 run: $(VENV)/.installed
@@ -16,6 +16,14 @@ lint: $(VENV)/.installed-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# MXNet needs an old NumPy, so it gets an interpreter of its own. That NumPy needs Python 3.10 or 3.11.
+mxnet: .venv-mxnet/.installed
+
+.venv-mxnet/.installed:
+	$(PYTHON) -m venv .venv-mxnet
+	.venv-mxnet/bin/pip install --quiet --disable-pip-version-check mxnet==1.9.1 numpy==1.23.5
+	@touch $@
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "opconform needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -33,8 +33,8 @@ def allclose_accepts(subject: Subject, selection: Selection) -> tuple[bool, bool
     """At torch's default tolerance, and at 1e-2."""
     (claim,) = subject.description.claims
     strict = loose = True
-    with Worker(Limits()) as worker:
-        worker.load(subject.source)
+    with Worker(subject.source, Limits()) as worker:
+        worker.load()
         for case in _cases(subject, selection):
             requests = tuple(to.request for to in case.outputs)
             call = Invocation(claim, case.inputs, case.plan.attrs, requests, case.operator.returns_tuple)

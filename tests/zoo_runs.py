@@ -1,11 +1,10 @@
 """The verdicts of a check on one kernel of the zoo, without the shrinking that follows a failure."""
 
 from dataclasses import replace
-from itertools import groupby, islice
 
 from opconform.cases.path import paths_of
 from opconform.cases.search import searched_recipes
-from opconform.check.examiner import Examiner, travels_alone
+from opconform.check.examiner import Examiner
 from opconform.check.supply import Supply
 from opconform.spec.catalog import catalog
 
@@ -25,12 +24,10 @@ def verdicts(subject, op, profile, seeds, limits, kind=Supply):
             for dtype in operator.dtypes:
                 for claim in supply.kernels(dtype) if supply.kernels(dtype) and path.outlines else ():
                     for seed in seeds:
-                        cases = (case for _, case in replace(supply, seed=seed).for_kernel(claim, dtype))
+                        cases = replace(supply, seed=seed).for_kernel(claim, dtype)
                         yield from _examined(examiner, cases)
 
 
 def _examined(examiner, cases):
-    routed = ((case, route) for case in cases if (route := examiner.route(case)))
-    for alone, run in groupby(routed, lambda pair: travels_alone(pair[0])):
-        while batch := list(islice(run, 1 if alone else 32)):
-            yield from examiner.examine_batch(batch).values()
+    routed = ((label, case, route) for label, case in cases if (route := examiner.route(case)))
+    return (verdict for _, verdict in examiner.examine_all(routed))

@@ -5,6 +5,7 @@ The names exported here are the public interface. Everything else may change.
 
 from typing import TYPE_CHECKING, Any
 
+from opconform.backend.conventions import Convention
 from opconform.backend.device import Device
 from opconform.backend.plugin import Backend
 from opconform.errors import FallbackWarning, OperatorError, Unavailable, Unsupported
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Backend",
+    "Convention",
     "Csr",
     "Device",
     "FallbackWarning",

@@ -1,5 +1,6 @@
 """Reading and writing users' files without losing anything."""
 
+import codecs
 import os
 import re
 from pathlib import Path
@@ -17,6 +18,14 @@ def read_limited(path: Path, limit_mib: int) -> bytes:
     if too_large or len(content) > limit_mib << 20:
         raise InputError(f"{path}: larger than the limit of {limit_mib} MiB")
     return content
+
+
+def read_text(path: Path, limit_mib: int) -> str:
+    """UTF-8 or UTF-16, with any line ends."""
+    content = read_limited(path, limit_mib)
+    encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    # A stray byte is most likely in a comment. Elsewhere the parser will point at it.
+    return re.sub(r"\r\n?", "\n", content.decode(encoding, "replace"))
 
 
 def require_format(stated: object, newest: int) -> None:

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from opconform.backend.direct import Dispatcher, Outputs, dispatcher
+from opconform.backend.direct import Dispatcher, dispatcher
+from opconform.backend.invocation import Outputs
 from opconform.backend.plugin import Backend
 from opconform.backend.requests import check_destination, deliver, settle_request
 from opconform.errors import InputError, OperatorError

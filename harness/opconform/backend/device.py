@@ -38,3 +38,8 @@ class Device:
         run()
         self.synchronize()
         return time.perf_counter() - start
+
+
+def is_host(device: Device) -> bool:
+    """Whether its arrays are NumPy's own."""
+    return type(device).upload is Device.upload

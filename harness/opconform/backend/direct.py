@@ -1,47 +1,66 @@
-"""Running a planned call in this process, with the dense fallback."""
+"""Running a planned call, with the dense fallback."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from opconform.backend.claims import ClaimIndex, Route
-from opconform.backend.device import Device
-from opconform.backend.discovery import load, locate
-from opconform.backend.invocation import invoke
-from opconform.backend.plugin import Backend, Claim, claims_of, function_of
+from opconform.backend.conventions import Convention, conformed
+from opconform.backend.discovery import Source, load
+from opconform.backend.hosting import run_on_host
+from opconform.backend.invocation import Outputs
+from opconform.backend.locating import locate
+from opconform.backend.messages import Invocation
+from opconform.backend.plugin import Backend, Claim, claims_of
+from opconform.backend.remote import RemoteBackend
 from opconform.backend.requests import deliver, overlaps
 from opconform.errors import FallbackWarning, Unsupported
 from opconform.spec.catalog import Catalog, catalog
 from opconform.spec.plan import Plan
-from opconform.tensors.containers import Tensor, is_sparse, map_arrays, values_of
+from opconform.tensors.containers import Tensor, is_sparse, values_of
 from opconform.tensors.convert import from_dense, on_pattern, to_dense
 
-Outputs = tuple[Tensor | None, ...]
+
+@cache
+def _loaded(source: Source) -> Backend:
+    return load(source)
 
 
 @cache
-def _named(given: str) -> Backend:
-    return load(locate(given))
-
-
-@cache
-def _dispatcher(backend: Backend, kernels: int, specs: Catalog) -> "Dispatcher":
+def _local(backend: Backend, kernels: int, specs: Catalog) -> "Dispatcher":
     """`kernels` is in the key because a kernel may be registered between two calls."""
-    return Dispatcher(backend, ClaimIndex(claims_of(backend), specs))
+    claims = ClaimIndex(claims_of(backend), specs)
+    return Dispatcher(backend.name, claims, backend.conventions, partial(run_on_host, backend))
+
+
+@cache
+def _remote(source: Source, specs: Catalog) -> "Dispatcher":
+    remote = RemoteBackend(source)
+    about = remote.describe()
+    return Dispatcher(source.label, ClaimIndex(about.claims, specs), about.conventions, remote.run)
+
+
+_located = cache(locate)
 
 
 def dispatcher(backend: str | Backend) -> "Dispatcher":
-    loaded = backend if isinstance(backend, Backend) else _named(str(backend))
-    return _dispatcher(loaded, len(claims_of(loaded)), catalog())
+    if not isinstance(backend, Backend):
+        source = _located(str(backend))
+        if source.python or source.environment:
+            return _remote(source, catalog())
+        backend = _loaded(source)
+    return _local(backend, len(claims_of(backend)), catalog())
 
 
 @dataclass
 class Dispatcher:
-    backend: Backend
+    name: str
     claims: ClaimIndex
+    conventions: Sequence[Convention]
+    execute: Callable[[Invocation, Outputs], Outputs]
     _warned: set[str] = field(default_factory=set)
 
     def run(self, plan: Plan, inputs: Sequence[Tensor], outs: Outputs, requests: Sequence[str]) -> Outputs:
@@ -64,15 +83,13 @@ class Dispatcher:
     def _write(self, plan: Plan, inputs: Sequence[Tensor]) -> Outputs:
         route = self.claims.route(plan)
         if route is None:
-            raise Unsupported(
-                f"backend '{self.backend.name}' has no kernel for {plan.signature} in {plan.dtype}"
-            )
+            raise Unsupported(f"backend '{self.name}' has no kernel for {plan.signature} in {plan.dtype}")
         if route.densifies:
             return self._fall_back(plan, route, inputs)
         return self._invoke_plainly(route, inputs)
 
     def _fall_back(self, plan: Plan, route: Route, inputs: Sequence[Tensor]) -> Outputs:
-        name, rule = self.backend.name, plan.rule
+        name, rule = self.name, plan.rule
         if rule and rule.densify == "finite" and not all(np.isfinite(values_of(t)).all() for t in inputs):
             cause = "its dense kernel would multiply the unstored zeros by NaN or infinity"
             raise Unsupported(f"backend '{name}' has no kernel for {plan.signature}, and {cause}")
@@ -90,39 +107,21 @@ class Dispatcher:
     def _invoke_plainly(self, route: Route, inputs: Sequence[Tensor]) -> Outputs:
         plan, claim = route.plan, route.claim
         if "write" not in claim.requests:
-            raise Unsupported(f"backend '{self.backend.name}' serves only {', '.join(claim.requests)} here")
+            raise Unsupported(f"backend '{self.name}' serves only {', '.join(claim.requests)} here")
         requests = ["write" if info else "null" for info in plan.outputs]
         return self._invoke(claim, plan, inputs, (None,) * len(requests), requests)
 
     def _invoke(
         self, claim: Claim, plan: Plan, inputs: Sequence[Tensor], outs: Outputs, requests: Sequence[str]
     ) -> Outputs:
-        device = self.backend.device
-        placed = {
-            id(tensor): self._placed(tensor, claim) for tensor in (*inputs, *outs) if tensor is not None
+        call = Invocation(claim, tuple(inputs), plan.attrs, tuple(requests), plan.operator.returns_tuple)
+        allows = {
+            leeway for one in self.conventions if one.concerns(plan.operator.name) for leeway in one.allows
         }
-        device_outs = [placed.get(id(out)) for out in outs]
-        results = invoke(
-            function_of(self.backend, claim.number),
-            [placed[id(tensor)] for tensor in inputs],
-            plan.attrs,
-            device_outs,
-            requests,
-            takes_out=claim.takes_out,
-            returns_tuple=plan.operator.returns_tuple,
-        )
-        device.synchronize()
-        written = [result if out is None else out for result, out in zip(results, device_outs, strict=True)]
         return tuple(
-            None if request == "null" else map_arrays(device.download, tensor)
-            for tensor, request in zip(written, requests, strict=True)
+            conformed(result, info.stype, info.dtype, info.shape, allows)[0] if allows and info else result
+            for result, info in zip(self.execute(call, outs), plan.outputs, strict=True)
         )
-
-    def _placed(self, tensor: Tensor, claim: Claim) -> Tensor:
-        device = self.backend.device
-        if claim.contiguous or type(device) is not Device:
-            tensor = map_arrays(lambda array: np.asarray(array, order="C"), tensor)
-        return map_arrays(device.upload, tensor)
 
 
 def _kernel_may_write(inputs: Sequence[Tensor], outs: Outputs, requests: Sequence[str]) -> bool:

@@ -1,4 +1,4 @@
-"""Finding a backend by installed name, by `path.py`, or by `module:attr`."""
+"""Where a backend is defined, and importing it from there."""
 
 import hashlib
 import importlib
@@ -9,9 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 from opconform.backend.plugin import Backend
-from opconform.errors import InputError, Unavailable, suggestion
-
-GROUP = "opconform.backends"
+from opconform.errors import InputError, Unavailable
 
 
 @dataclass(frozen=True)
@@ -25,37 +23,22 @@ class Source:
     attribute: str = "backend"
     is_file: bool = False
     is_installed: bool = False
+    name: str | None = None
+    """What the settings call it, in place of its own name."""
+    python: str | None = None
+    """The interpreter that runs it, if not this one."""
+    environment: tuple[tuple[str, str], ...] = ()
+    known_failures: str | None = None
 
     @property
     def label(self) -> str:
         """A name for a backend that has not told its own."""
-        return Path(self.target).stem if self.is_file else self.given
+        return self.name or (Path(self.target).stem if self.is_file else self.given)
 
-
-def installed() -> dict[str, Source]:
-    from importlib.metadata import entry_points
-
-    points = sorted(entry_points(group=GROUP), key=lambda point: point.name)
-    return {p.name: Source(p.name, p.module, p.attr or "backend", is_installed=True) for p in points}
-
-
-def locate(given: str) -> Source:
-    target, _, attribute = given.rpartition(":")
-    if not target or not attribute.isidentifier():
-        target, attribute = given, "backend"
-    if target.lower().endswith(".py"):
-        if not Path(target).is_file():
-            raise InputError(f"{target}: no such backend file")
-        return Source(given, str(Path(target).resolve()), attribute, is_file=True)
-    if target != given:
-        return Source(given, target, attribute)
-    sources = installed()
-    if given not in sources:
-        hint = suggestion(given, sources)
-        raise InputError(
-            f"unknown backend '{given}'.{hint} A backend may also be a path.py or a module:attr."
-        )
-    return sources[given]
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """The same for two spellings of one backend."""
+        return self.target, self.attribute, self.name
 
 
 def load(source: Source) -> Backend:
@@ -67,7 +50,9 @@ def load(source: Source) -> Backend:
         raise TypeError(
             f"{source.given} {found} `{source.attribute}`; write {source.attribute} = Backend(name)"
         )
-    if backend.known_failures and module.__file__:
+    if source.known_failures:
+        backend.known_failures = source.known_failures
+    elif backend.known_failures and module.__file__:
         backend.known_failures = str(Path(module.__file__).parent / backend.known_failures)
     elif source.is_file and (beside := default_known_failures(source)).exists():
         backend.known_failures = str(beside)

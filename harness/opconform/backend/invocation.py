@@ -1,42 +1,84 @@
-"""The calling convention of kernels, shared by direct calls and workers."""
+"""The calling convention of kernels, shared by direct calls, checks and benchmarks."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
-from opconform.tensors.containers import Tensor
+from opconform.backend.messages import Invocation
+from opconform.backend.plugin import Backend, conversion_of, function_of
+from opconform.tensors.containers import Tensor, is_sparse, storage_of
+
+Outputs = tuple[Tensor | None, ...]
 
 
 class MalformedResult(TypeError):
     """A kernel returned something other than its tensors."""
 
 
-def invoke(
-    kernel: Callable[..., Any],
-    inputs: Sequence[Tensor],
-    attrs: Mapping[str, Any],
-    outs: Sequence[Tensor | None],
-    requests: Sequence[str],
-    *,
-    takes_out: bool,
-    returns_tuple: bool,
-) -> tuple[Tensor | None, ...]:
-    """Call a kernel, and give one entry per output however many there are."""
-    plain = all(out is None for out in outs)
-    if not takes_out:
-        returned = kernel(*inputs, **attrs)
-    elif returns_tuple:
-        returned = kernel(*inputs, **attrs, out=None if plain else tuple(outs), req=tuple(requests))
-    else:
-        returned = kernel(*inputs, **attrs, out=outs[0], req=requests[0])
-    if not returns_tuple:
-        return (returned,)
-    if returned is None and not plain:
-        return (None,) * len(outs)
-    if not isinstance(returned, tuple | list) or len(returned) != len(outs):
-        found = (
-            f"{len(returned)} entries"
-            if isinstance(returned, tuple | list)
-            else f"a {type(returned).__name__}"
+class KernelCall:
+    """One call on tensors that are on the device. Of its three steps, a benchmark times only `run`."""
+
+    def __init__(self, backend: Backend, call: Invocation, inputs: Sequence[Tensor], outs: Outputs) -> None:
+        self._call, self._outs = call, outs
+        self._conversion = conversion_of(backend)
+        if self._conversion:
+            # One tensor in two places must stay one object.
+            distinct = {id(tensor): tensor for tensor in (*inputs, *outs) if tensor is not None}
+            wrapped = {key: self._conversion[0](tensor) for key, tensor in distinct.items()}
+            inputs = [wrapped[id(tensor)] for tensor in inputs]
+            outs = tuple(wrapped.get(id(out)) for out in outs)
+        self._given_outs = outs
+        kernel = partial(function_of(backend, call.claim.number), *inputs, **call.attrs, **self._requests())
+        self.run: Callable[[], Any] = kernel() if call.claim.prepares else kernel
+        if not callable(self.run):
+            raise MalformedResult("a kernel that says prepares=True returns a function that does the work")
+
+    def _requests(self) -> dict[str, Any]:
+        call, outs = self._call, self._given_outs
+        if not call.claim.takes_out:
+            return {}
+        if not call.returns_tuple:
+            return {"out": outs[0], "req": call.requests[0]}
+        return {"out": None if all(out is None for out in outs) else outs, "req": call.requests}
+
+    def outputs(self, returned: Any) -> Outputs:
+        """What `run` returned, as one entry per output however many there are."""
+        entries = self._entries(returned)
+        if not self._conversion:
+            return entries
+        unwrap = self._conversion[1]
+        for out, given in zip(self._outs, self._given_outs, strict=True):
+            if out is not None:
+                _write_back(out, unwrap(given))
+        return tuple(
+            None if entry is None else out if entry is given else unwrap(entry)
+            for entry, out, given in zip(entries, self._outs, self._given_outs, strict=True)
         )
-        raise MalformedResult(f"returned {found}, expected a tuple of {len(outs)}")
-    return tuple(returned)
+
+    def _entries(self, returned: Any) -> Outputs:
+        count = len(self._outs)
+        if not self._call.returns_tuple:
+            return (returned,)
+        if returned is None and any(out is not None for out in self._outs):
+            return (None,) * count
+        if not isinstance(returned, tuple | list):
+            raise MalformedResult(f"returned a {type(returned).__name__}, expected a tuple of {count}")
+        if len(returned) != count:
+            raise MalformedResult(f"returned {len(returned)} entries, expected a tuple of {count}")
+        return tuple(returned)
+
+
+def invoke(backend: Backend, call: Invocation, inputs: Sequence[Tensor], outs: Outputs) -> Outputs:
+    prepared = KernelCall(backend, call, inputs, outs)
+    return prepared.outputs(prepared.run())
+
+
+def _write_back(out: Tensor, written: Tensor) -> None:
+    """A library may have written to its own copy of `out`."""
+    found, wanted = ((storage_of(tensor), tuple(tensor.shape)) for tensor in (written, out))
+    if found != wanted:
+        raise MalformedResult("turned `out` into a {} tensor of shape {}".format(*found))
+    if is_sparse(out):
+        vars(out).update(vars(written))
+    else:
+        out[...] = written

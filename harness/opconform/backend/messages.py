@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from opconform.backend.conventions import Convention
 from opconform.backend.plugin import Claim
 from opconform.tensors.containers import Tensor
 
@@ -23,6 +24,10 @@ class Description:
     flush_to_zero: bool
     ulps: dict[str, float]
     known_failures: str | None
+    conventions: tuple[Convention, ...]
+    versions: dict[str, str]
+    has_bfloat16: bool
+    """Another interpreter may lack ml_dtypes."""
 
 
 @dataclass(frozen=True)

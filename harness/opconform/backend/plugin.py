@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from opconform.backend.conventions import Convention
 from opconform.backend.device import Device
 from opconform.errors import suggestion
 from opconform.tensors.containers import STORAGE_TYPES, storage_name
@@ -32,6 +33,7 @@ class Claim:
     when: str | None
     serves_fallback: bool
     function: str
+    prepares: bool = False
 
 
 class Backend:
@@ -48,17 +50,26 @@ class Backend:
         known_failures: str | os.PathLike[str] | None = None,
         probe: Callable[[], object] | None = None,
         setup: Callable[[], object] | None = None,
+        conventions: Iterable[Convention] = (),
+        wrap: Callable[[Any], Any] | None = None,
+        unwrap: Callable[[Any], Any] | None = None,
     ) -> None:
         if not isinstance(name, str) or not name.strip():
             raise ValueError(f"a backend's name is a non-empty string, not {name!r}")
         if ulps is not None and not isinstance(ulps, Mapping):
             raise TypeError("ulps maps function names to budgets, such as {'exp': 8}")
+        if (wrap is None) != (unwrap is None):
+            raise TypeError("give both `wrap` and `unwrap`, or neither")
+        self.conventions = list(conventions)
+        if not all(isinstance(convention, Convention) for convention in self.conventions):
+            raise TypeError("conventions is a list of opconform.Convention")
         self.name = name
         self.device = device or Device()
         self.emulated = emulated
         self.flush_to_zero = flush_to_zero
         self.ulps = {str(function): float(budget) for function, budget in (ulps or {}).items()}
         self.known_failures = None if known_failures is None else os.fspath(known_failures)
+        self._conversion = (wrap, unwrap) if wrap and unwrap else None
         self._probe = probe
         self._setup = setup
         self._claims: list[Claim] = []
@@ -76,6 +87,7 @@ class Backend:
         requests: Iterable[str] | None = None,
         when: str | None = None,
         serves_fallback: bool = False,
+        prepares: bool = False,
     ) -> Callable[[Function], Function]:
         """Register the decorated function for `op`, given one storage type per input."""
         if not isinstance(op, str) or not storage:
@@ -94,6 +106,7 @@ class Backend:
                 when=when,
                 serves_fallback=serves_fallback,
                 function=getattr(function, "__name__", type(function).__name__),
+                prepares=prepares,
             )
             self._claims.append(claim)
             self._functions.append(function)
@@ -120,6 +133,11 @@ def claims_of(backend: Backend) -> Sequence[Claim]:
 
 def function_of(backend: Backend, claim_number: int) -> Callable[..., Any]:
     return backend._functions[claim_number]
+
+
+def conversion_of(backend: Backend) -> tuple[Callable[[Any], Any], Callable[[Any], Any]] | None:
+    """Its `wrap` and `unwrap`, if its kernels take a library's own tensors."""
+    return backend._conversion
 
 
 def _takes_out(function: Callable[..., Any]) -> bool:

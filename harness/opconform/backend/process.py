@@ -1,16 +1,21 @@
 """The harness's side of a worker: starting it, asking it, and noticing that it died or hangs."""
 
+import json
 import os
 import pickle
 import select
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, Literal
 
 import psutil
@@ -21,6 +26,8 @@ from opconform.backend.messages import COMPILING, Description, LoadFailure
 from opconform.backend.staging import POISON
 
 _POLL_S = 0.05
+_UNFIT = "a backend's interpreter"
+"""How boot.py begins when it turns an interpreter down."""
 _LONGEST_COMPILE_S = 600
 _LOG_BYTES = 1 << 20
 # glibc then fills what malloc returns with the poison byte. Its per-thread cache would skip that.
@@ -53,7 +60,15 @@ class WorkerLost(Exception):
 class Worker:
     """A process is started on the first request, and again after one is lost."""
 
-    def __init__(self, limits: Limits, dirty_memory: bool = False) -> None:
+    def __init__(
+        self,
+        source: Source,
+        limits: Limits,
+        dirty_memory: bool = False,
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        self._source = source
+        self._environment = {**(environment or {}), **dict(source.environment)}
         self._limits = limits
         self._dirty_memory = dirty_memory
         self._process: subprocess.Popen[bytes] | None = None
@@ -74,13 +89,13 @@ class Worker:
         self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         self._steps = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         descriptors = [self._steps.fileno(), theirs.fileno()]
-        environment = dict(os.environ)
+        environment = os.environ | self._environment
         if self._dirty_memory:
             tunables = [environment.get("GLIBC_TUNABLES"), _DIRTY_MALLOC, _KEEP_FREED_MEMORY]
             environment["GLIBC_TUNABLES"] = ":".join(filter(None, tunables))
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "opconform.backend.worker", *map(str, descriptors)],
+                [*_command(self._source), *map(str, descriptors)],
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=self._log,
@@ -100,18 +115,25 @@ class Worker:
             self._log.close()
             self._steps.close()
 
-    def load(self, source: Source) -> Description | LoadFailure:
-        loaded: Description | LoadFailure = self._import("load", source)
+    def load(self) -> Description | LoadFailure:
+        loaded: Description | LoadFailure = self._import("load")
         return loaded
 
     def probe(self, source: Source) -> LoadFailure | None:
+        """One worker can probe every source that has its interpreter."""
         failure: LoadFailure | None = self._import("probe", source)
         return failure
 
-    def _import(self, request: str, source: Source) -> Any:
+    def _import(self, request: str, source: Source | None = None) -> Any:
+        if (python := self._source.python) and not shutil.which(python):
+            return LoadFailure("unavailable", f"its interpreter {python} does not exist, or cannot be run")
         try:
-            return self.ask(request, source, timeout_s=self._limits.import_s)
+            return self.ask(request, source or self._source, timeout_s=self._limits.import_s)
+        except OSError as error:
+            return LoadFailure("unavailable", f"its interpreter cannot be started: {error}")
         except WorkerLost as lost:
+            if (unfit := str(lost).partition(_UNFIT))[1]:
+                return LoadFailure("unavailable", f"{python}{unfit[2]}")
             return LoadFailure(lost.status, f"while the backend was being imported, {lost}")
 
     def ask(self, request: str, *arguments: Any, timeout_s: float, growth_mib: int | None = None) -> Any:
@@ -186,6 +208,15 @@ class Worker:
         printed = self._log.read().decode(errors="replace")
         starved = any(word in printed.lower() for word in ("bad_alloc", "memory allocation", "out of memory"))
         return WorkerLost("crash", f"the process {cause}{_last_words(printed)}", out_of_memory=starved)
+
+
+def _command(source: Source) -> list[str]:
+    here = Path(__file__)
+    lent = {"opconform": str(here.parents[2])}
+    package = source.target.partition(".")[0]
+    if source.python and not source.is_file and (found := find_spec(package)) and found.origin:
+        lent[package] = str(Path(found.origin).parents[bool(found.submodule_search_locations)])
+    return [source.python or sys.executable, str(here.with_name("boot.py")), json.dumps(lent)]
 
 
 def _last_words(printed: str) -> str:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from opconform.backend.device import Device
-from opconform.backend.invocation import invoke
+from opconform.backend.invocation import Outputs, invoke
 from opconform.backend.messages import Invocation, Observation
-from opconform.backend.plugin import Backend, function_of
+from opconform.backend.plugin import Backend
 from opconform.backend.staging import same_bytes, same_tensors
-from opconform.backend.trial import Outputs, fetch, observing
+from opconform.backend.trial import fetch, observing
 from opconform.tensors.containers import Tensor, arrays_of, map_arrays
 
 _COPY_BYTES = 1 << 28
@@ -52,13 +52,12 @@ class Stopwatch:
 
     def _time(self, variant: _Variant, lap: Lap) -> None:
         call, device = variant.call, self._device
-        kernel, outs = function_of(self._backend, call.claim.number), (None,) * len(call.requests)
-        options = {"takes_out": call.claim.takes_out, "returns_tuple": call.returns_tuple}
+        outs = (None,) * len(call.requests)
         returned: list[Outputs] = []
         outputs: list[Tensor | None] = []
 
         def run() -> None:
-            returned.append(invoke(kernel, self._inputs, call.attrs, outs, call.requests, **options))
+            returned.append(invoke(self._backend, call, self._inputs, outs))
 
         upload_s = Device.time(device, lambda: self._load(call.inputs))
         lap.seconds = device.time(run)

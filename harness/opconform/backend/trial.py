@@ -9,16 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from opconform.backend.device import Device
-from opconform.backend.invocation import MalformedResult, invoke
+from opconform.backend.device import Device, is_host
+from opconform.backend.invocation import MalformedResult, Outputs, invoke
 from opconform.backend.limits import address_space_limit
 from opconform.backend.messages import Invocation, Observation, Trial
-from opconform.backend.plugin import Backend, function_of
+from opconform.backend.plugin import Backend
 from opconform.backend.staging import POISON, StagedTensor, poison, same_bytes, same_tensors
 from opconform.errors import OperatorError, Unsupported
 from opconform.tensors.containers import Csr, RowSparse, Tensor, arrays_of, is_sparse, values_of
-
-Outputs = tuple[Tensor | None, ...]
 
 _FRUGAL_BYTES = 1 << 30
 _HARNESS = str(Path(__file__).parent.parent)
@@ -89,7 +87,7 @@ def fetch(device: Device, tensor: Tensor | None) -> Tensor | None:
 class _Rig:
     def __init__(self, backend: Backend, trial: Trial, observation: Observation) -> None:
         self._device = device = backend.device
-        self._kernel = function_of(backend, trial.call.claim.number)
+        self._backend = backend
         self._trial = trial
         self._observation = observation
         self._inputs = [
@@ -142,20 +140,10 @@ class _Rig:
             names = self._trial.input_names
             original = inputs[names.index(twin.of)]
             inputs[names.index(twin.name)] = original.swapaxes(0, 1) if twin.transposed else original
-        outs = [out and out.tensor for out in self._outs]
+        outs = tuple(out and out.tensor for out in self._outs)
         self._dirty_allocator()
-        with address_space_limit(
-            _FRUGAL_BYTES if self._trial.frugal and type(self._device) is Device else None
-        ):
-            returned = invoke(
-                self._kernel,
-                inputs,
-                call.attrs,
-                outs,
-                call.requests,
-                takes_out=call.claim.takes_out,
-                returns_tuple=call.returns_tuple,
-            )
+        with address_space_limit(_FRUGAL_BYTES if self._trial.frugal and is_host(self._device) else None):
+            returned = invoke(self._backend, call, inputs, outs)
         self._device.synchronize()
         return returned
 

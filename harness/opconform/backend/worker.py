@@ -2,6 +2,7 @@
 
 import faulthandler
 import os
+import platform
 import signal
 import socket
 import sys
@@ -9,16 +10,19 @@ import threading
 import time
 import warnings
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 from opconform.backend import discovery, plugin, wire
-from opconform.backend.device import Device
+from opconform.backend.device import is_host
+from opconform.backend.hosting import run_on_host
+from opconform.backend.invocation import Outputs
 from opconform.backend.limits import end_with_parent, forbid_core_files
-from opconform.backend.messages import COMPILING, Description, LoadFailure, Observation, Trial
+from opconform.backend.messages import COMPILING, Description, Invocation, LoadFailure, Observation, Trial
 from opconform.backend.timing import Stopwatch
-from opconform.backend.trial import describe_exception, run_trial
+from opconform.backend.trial import describe_exception, observing, run_trial
 from opconform.errors import InputError, Unavailable
 
 _COMPILER_FUNCTIONS = ("compile", "_compile", "_compile_for_args")
@@ -54,13 +58,22 @@ class _Server:
             name=backend.name,
             claims=claims,
             device=str(backend.device.name),
-            on_host=type(backend.device) is Device,
+            on_host=is_host(backend.device),
             negative_strides=backend.device.negative_strides,
             emulated=backend.emulated,
             flush_to_zero=backend.flush_to_zero,
             ulps=backend.ulps,
             known_failures=backend.known_failures,
+            conventions=tuple(backend.conventions),
+            versions=_versions(),
+            has_bfloat16=find_spec("ml_dtypes") is not None,
         )
+
+    def call(self, call: Invocation, outs: Outputs) -> Observation:
+        observation = Observation()
+        with observing(self.backend.device, observation):
+            observation.results.append(run_on_host(self.backend, call, outs))
+        return observation
 
     def trials(self, trials: Sequence[Trial]) -> list[Observation]:
         """It stops after one that may have damaged this process."""
@@ -74,6 +87,16 @@ class _Server:
 
     def timing(self, step: str, *arguments: Any) -> Any:
         return getattr(self.stopwatch, step)(*arguments)
+
+
+def _versions() -> dict[str, str]:
+    """Of the interpreter, and of the packages that the backend has imported."""
+    versions = {"python": platform.python_version()}
+    for name, module in sorted(sys.modules.items()):
+        is_package = name.isidentifier() and name[0] != "_" and name not in sys.stdlib_module_names
+        if is_package and isinstance(version := getattr(module, "__dict__", {}).get("__version__"), str):
+            versions[name] = "".join(version)  # A subclass of str would not cross the pipe.
+    return versions
 
 
 def _load_failure(error: BaseException) -> LoadFailure:
@@ -122,7 +145,3 @@ def main() -> None:
         with sending:
             wire.send(connection, reply)
         del arguments, reply
-
-
-if __name__ == "__main__":
-    main()

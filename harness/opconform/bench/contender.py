@@ -64,7 +64,7 @@ class Contender:
         self.subject = subject
         self.record = Record()
         self._timeout_s = limits.timeout_s * _PATIENCE
-        self._worker = Worker(limits)
+        self._worker = Worker(subject.source, limits)
 
     def close(self) -> None:
         self._worker.stop()
@@ -98,9 +98,7 @@ class Contender:
 
     def _ask(self, step: str, *arguments: Any) -> Any:
         try:
-            if not self._worker.is_running and isinstance(
-                loaded := self._worker.load(self.subject.source), LoadFailure
-            ):
+            if not self._worker.is_running and isinstance(loaded := self._worker.load(), LoadFailure):
                 self.close()
                 raise WorkerLost("crash", loaded.reason)
             return self._worker.ask("timing", step, *arguments, timeout_s=self._timeout_s)

@@ -1,12 +1,13 @@
 """What a condition in a known-failure file can say about a case."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from opconform.cases.case import Case
-from opconform.spec.expression import FIELDS, TensorInfo
+from opconform.spec.expression import FIELDS, TensorInfo, holds_if_defined
 from opconform.spec.operator import Operator
 from opconform.spec.plan import info_of
 from opconform.tensors.containers import Array, values_of
@@ -76,18 +77,38 @@ def is_subnormal(values: Array) -> Array:
 
 def fact_names(operator: Operator) -> list[str]:
     calls = [name for variant in operator.checked_variants() for name in variant.call_names()]
-    return [*calls, "requests", "over", "has_out", "strided", "twins", "primed"]
+    return [
+        *calls,
+        "requests",
+        "over",
+        "has_out",
+        "strided",
+        "twins",
+        "primed",
+        "inputs",
+        "outputs",
+        "storage",
+    ]
 
 
-def facts_of(case: Case) -> dict[str, Any]:
+def holds_for(condition: str, case: Case) -> bool:
+    return holds_if_defined(condition, _facts_of(case))
+
+
+@lru_cache(maxsize=2)
+def _facts_of(case: Case) -> dict[str, Any]:
     operator = case.operator
     tensors = dict(zip((*operator.given, *operator.inputs), (*case.given, *case.inputs), strict=True))
+    facts = {
+        name: TensorFacts(**vars(info_of(t)), _values=values_of(t).reshape(-1)) for name, t in tensors.items()
+    }
     return {
         **case.plan.names,
-        **{
-            name: TensorFacts(**vars(info_of(t)), _values=values_of(t).reshape(-1))
-            for name, t in tensors.items()
-        },
+        **facts,
+        **operator.named([facts[name] for name in operator.spec.inputs]),
+        "inputs": tuple(facts[name] for name in operator.inputs),
+        "outputs": tuple(info for info in case.plan.outputs if info),
+        "storage": case.plan.storage,
         "requests": case.requests,
         "over": tuple(operator.inputs[to.over] for to in case.destinations.values() if to.over is not None),
         "has_out": bool(case.destinations),

@@ -1,11 +1,13 @@
 """One case on one backend: the worker runs it, and the judge outside gives the verdict."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby, islice
 
 import numpy as np
 
 from opconform.backend.claims import Route
+from opconform.backend.conventions import Convention
 from opconform.backend.messages import Invocation, LoadFailure, Observation, Trial
 from opconform.backend.process import Limits, Worker, WorkerLost
 from opconform.cases.case import Case
@@ -17,6 +19,7 @@ from opconform.judge.verdict import Verdict
 from opconform.tensors.containers import arrays_of, is_sparse, values_of
 from opconform.tensors.convert import to_dense
 
+_BATCH = 48
 _HUGE_SHAPE = 1 << 24
 _LARGE = 50_000
 # A first call may build things without visibly compiling, and a slow kernel may get a large case.
@@ -31,7 +34,7 @@ class Examiner:
     def __init__(self, subject: Subject, limits: Limits) -> None:
         self.subject = subject
         self._limits = limits
-        self._worker = Worker(limits, dirty_memory=True)
+        self._worker = Worker(subject.source, limits, dirty_memory=True)
         self._warm: set[Hashable] = set()
         self._hanging: set[int] = set()
         self._growing: set[int] = set()
@@ -51,6 +54,8 @@ class Examiner:
         """The kernel for exactly this case. The harness's fallback only stands in for plain writes."""
         claims, plain = self.subject.claims, not case.destinations
         if case.layouts and not set(case.layouts.values()) <= set(self.subject.layouts):
+            return None
+        if not self.subject.can_hold(case.plan):
             return None
         claim = claims.kernel(case.plan, case.requests, case.is_strided)
         if claim and (plain or claim.takes_out):
@@ -81,12 +86,23 @@ class Examiner:
         if observations[-1].is_damaging:
             self.restart()
         cases = (case for case, _ in batch)
-        return dict(enumerate(map(_verdict, cases, oracles, trials, observations)))
+        declares = bool(self.subject.description.conventions)
+        leeways = (self.subject.leeway(as_served(*pair)) if declares else [] for pair in batch)
+        return dict(enumerate(map(_verdict, cases, oracles, trials, observations, leeways)))
+
+    def examine_all(
+        self, items: Iterable[tuple[str, Case, Route]], singly: Container[str] = ()
+    ) -> Iterator[tuple[tuple[str, Case, Route], Verdict]]:
+        """In batches, but for large cases and those with a label in `singly`."""
+        for alone, run in groupby(items, lambda item: item[0] in singly or _travels_alone(item[1])):
+            while batch := list(islice(run, 1 if alone else _BATCH)):
+                verdicts = self.examine_batch([(case, route) for _, case, route in batch])
+                yield from ((batch[at], verdict) for at, verdict in verdicts.items())
 
     def _observe(self, trials: Sequence[Trial]) -> list[Observation]:
         if not self._worker.is_running:
             self._warm.clear()
-            if isinstance(loaded := self._worker.load(self.subject.source), LoadFailure):
+            if isinstance(loaded := self._worker.load(), LoadFailure):
                 self.restart()
                 raise WorkerLost("crash", f"the backend loaded at first, but not again: {loaded.reason}")
         calls = [trial.call for trial in trials]
@@ -118,15 +134,27 @@ class Examiner:
         return Verdict(lost.status, lost.status, str(lost))
 
 
-def _verdict(case: Case, oracle: Oracle, trial: Trial, observation: Observation) -> Verdict:
+def _verdict(
+    case: Case, oracle: Oracle, trial: Trial, observation: Observation, leeway: Sequence[Convention]
+) -> Verdict:
     if observation.device_is_dead:
         return Verdict("crash", "crash", f"{observation.message}, and the device was unusable afterwards")
     if trial.frugal and observation.raised == "memory":
         return Verdict("declined", message="ran out of memory on a huge, nearly empty shape")
-    return judge_observation(oracle, observation, trial.call.requests, tuple(to.old for to in case.outputs))
+    return judge_observation(
+        oracle, observation, trial.call.requests, tuple(to.old for to in case.outputs), leeway
+    )
 
 
-def travels_alone(case: Case) -> bool:
+def as_served(case: Case, route: Route | None) -> Case:
+    """The call that the kernel gets: a dense one, if it stands in for a sparse one."""
+    if route is None or not route.densifies:
+        return case
+    attrs = {name: route.plan.attrs[name] for name in case.attrs}
+    return Case(case.operator, tuple(map(to_dense, case.given)), attrs, case.wrt)
+
+
+def _travels_alone(case: Case) -> bool:
     """Whether a case has limits of its own, or is too large to keep beside others."""
     return is_huge(case) or any(values_of(tensor).size > _LARGE for tensor in case.inputs)
 

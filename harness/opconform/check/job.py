@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import groupby, islice
 from typing import Any
 
 from opconform.backend.claims import Route, narrowing
+from opconform.backend.conventions import Convention
 from opconform.cases.case import Case
 from opconform.cases.edits import with_dtype
 from opconform.cases.path import Path
 from opconform.cases.profile import Profile
 from opconform.check.diagnosis import Diagnoser
-from opconform.check.examiner import Examiner, travels_alone
+from opconform.check.examiner import Examiner, as_served
 from opconform.check.failure import failure_of
 from opconform.check.known import KnownFailure
 from opconform.check.subject import Subject
@@ -22,9 +22,6 @@ from opconform.check.tally import Tally
 from opconform.errors import OperatorError
 from opconform.judge.verdict import Verdict
 from opconform.results.model import Check, Failure, Unit
-from opconform.tensors.convert import to_dense
-
-_BATCH = 48
 
 Item = tuple[str, Case, Route]
 """A case, with its class and its kernel."""
@@ -90,13 +87,16 @@ class JobRunner:
         def runnable() -> Iterator[Item]:
             for label, case, route in self._cases(dtype):
                 routes[route.claim.number] = route
-                if entry := self._listing(case, route):
+                exemption = self._exemption(case, route)
+                if isinstance(exemption, KnownFailure):
                     tally.skipped += 1
-                    met[entry.place] = entry
+                    met[exemption.place] = exemption
+                elif exemption:
+                    tally.excuse(exemption.reason)
                 else:
                     yield label, case, route
 
-        for (label, case, route), verdict in self._examined(runnable()):
+        for (label, case, route), verdict in self.examiner.examine_all(runnable(), singly=("saved", "echo")):
             if label != "echo" or verdict.failed:
                 tally.count(label, case, verdict)
             if verdict.failed:
@@ -112,25 +112,15 @@ class JobRunner:
         reached = {claim.number: bool(failure) or claim.number in routes for claim in wanted}
         return Finding(job.unit(dtype), Check(**dict(job.unit(dtype)), **fields), failure, reached)
 
-    def _examined(self, items: Iterator[Item]) -> Iterator[tuple[Item, Verdict]]:
-        for alone, run in groupby(items, lambda item: item[0] in ("saved", "echo") or travels_alone(item[1])):
-            while batch := list(islice(run, 1 if alone else _BATCH)):
-                verdicts = self.examiner.examine_batch([(case, route) for _, case, route in batch])
-                yield from ((batch[at], verdict) for at, verdict in verdicts.items())
-
     def _is_here(self, case: Case, dtype: str) -> bool:
         return self.job.path.holds(case.plan) and case.plan.dtype == dtype
 
-    def _listing(self, case: Case, route: Route | None = None) -> KnownFailure | None:
-        """A fault of the dense kernel is known also where that kernel stands in for a sparse one."""
-        if route and route.densifies and self.job.known:
-            case = Case(
-                case.operator,
-                tuple(map(to_dense, case.given)),
-                {name: route.plan.attrs[name] for name in case.attrs},
-                case.wrt,
-            )
-        return next((entry for entry in self.job.known if entry.covers(case)), None)
+    def _exemption(self, case: Case, route: Route | None) -> Convention | KnownFailure | None:
+        """Why a case is not run. What holds for a dense kernel holds where it stands in, too."""
+        if not (self.job.known or self.job.subject.description.conventions):
+            return None
+        case = as_served(case, route)
+        return self.job.subject.excuse(case) or next((k for k in self.job.known if k.covers(case)), None)
 
     def _cases(self, dtype: str) -> Iterator[Item]:
         yield from self._routed(self._remembered(dtype))
@@ -161,7 +151,10 @@ class JobRunner:
             if label in ("echo", "saved") and earlier.family == verdict.family:
                 return failure
         diagnosis = Diagnoser(
-            self.examiner, case, verdict, lambda tried: bool(self._listing(tried, self.examiner.route(tried)))
+            self.examiner,
+            case,
+            verdict,
+            lambda tried: bool(self._exemption(tried, self.examiner.route(tried))),
         ).diagnose()
         failure = failure_of(diagnosis, self.job.subject, route)
         self._causes.append((diagnosis.case, diagnosis.verdict, failure))
@@ -183,6 +176,9 @@ def _status(tally: Tally, failure: Failure | None, known: list[KnownFailure]) ->
         return {"status": "known", "reason": "; ".join(entry.listed.reason for entry in known)}
     declined = tally.decline_reason and f"declined {tally.declined} cases: {tally.decline_reason}"
     # A kernel that declines all but the cases with nothing to compute has shown nothing.
-    if tally.nontrivial or (tally.cases and not tally.declined):
+    if tally.nontrivial or (tally.cases and not tally.declined and not tally.excused):
         return {"status": "pass", "reason": declined}
-    return {"status": "unsupported", "reason": declined or "no kernel"}
+    return {
+        "status": "unsupported",
+        "reason": declined or ("left out by convention" if tally.excused else "no kernel"),
+    }

@@ -6,10 +6,10 @@ from typing import Any
 
 from opconform.cases.case import Case
 from opconform.cases.case_file import decode_case
-from opconform.cases.facts import TENSOR_FIELDS, fact_names, facts_of
+from opconform.cases.facts import TENSOR_FIELDS, fact_names, holds_for
 from opconform.errors import InputError
 from opconform.spec.catalog import Catalog
-from opconform.spec.expression import check_names, holds_if_defined
+from opconform.spec.expression import check_names
 from opconform.spec.schema import Dtypes, Expression, Storage
 from opconform.spec.validation import Section, validated
 from opconform.spec.yaml_file import Document, read_yaml
@@ -20,11 +20,13 @@ LIMIT_MIB = 64
 
 class Listed(Section):
     op: str
+    also: tuple[str, ...] = ()
     reason: str
     storage: tuple[Storage, ...] | None = None
     dtypes: Dtypes | None = None
     when: Expression | None = None
     counterexample: dict[str, Any]
+    snippet: str | None = None
 
 
 class KnownFile(Section):
@@ -37,17 +39,19 @@ class KnownFailure:
     listed: Listed
     counterexample: Case
     place: str
+    ops: frozenset[str]
+    """The counterexample's operator, and the others that share its fault."""
 
     def concerns(self, op: str, storage: tuple[str, ...], dtype: str | None = None) -> bool:
         listed = self.listed
         has_dtype = dtype is None or listed.dtypes is None or dtype in listed.dtypes
-        return op == self.counterexample.operator.name and listed.storage in (None, storage) and has_dtype
+        return op in self.ops and listed.storage in (None, storage) and has_dtype
 
     def covers(self, case: Case) -> bool:
         if not self.concerns(case.operator.name, case.plan.storage, case.plan.dtype):
             return False
         try:
-            return self.listed.when is None or holds_if_defined(self.listed.when, facts_of(case))
+            return self.listed.when is None or holds_for(self.listed.when, case)
         except InputError as error:
             raise InputError(f"{self.place}: {error}") from None
 
@@ -62,12 +66,17 @@ def _checked(listed: Listed, document: Document, number: int, catalog: Catalog) 
     key = "op"
     try:
         operator = catalog.operator(listed.op)
+        key = "also"
+        operators = [operator, *map(catalog.operator, listed.also)]
         key = "when"
-        if listed.when is not None:
-            check_names(listed.when, fact_names(operator), TENSOR_FIELDS)
+        for one in operators if listed.when is not None else ():
+            check_names(str(listed.when), fact_names(one), TENSOR_FIELDS)
         key = "counterexample"
         known = KnownFailure(
-            listed, decode_case(listed.counterexample, catalog), document.places["failures", number]
+            listed,
+            decode_case(listed.counterexample, catalog),
+            document.places["failures", number],
+            frozenset(one.name for one in operators),
         )
         if known.counterexample.operator.name != operator.name or not known.covers(known.counterexample):
             raise InputError("it is outside the entry's own op, storage, dtypes or condition")

@@ -82,7 +82,7 @@ def run_check(backends: Sequence[Subject | Absent], options: Options, listener: 
                 options.profile,
                 options.seed,
                 cases[path.operator.name],
-                tuple(k for k in known if k.counterexample.operator.name == path.operator.name),
+                tuple(k for k in known if path.operator.name in k.ops),
             )
             for path, dtypes in paths
         ]
@@ -194,7 +194,7 @@ def _active_known(
     with Examiner(subject, options.limits) as examiner:
         for entry in read_known(Path(path), catalog()):
             case = entry.counterexample
-            if catalog().operator(case.operator.name) in operators:
+            if any(operator.name in entry.ops for operator in operators):
                 route = examiner.route(case)
                 fails = route is not None and any(
                     examiner.examine(case, route).failed for _ in range(min(case.repeats, 5))
@@ -204,6 +204,8 @@ def _active_known(
                     KnownFailureEntry(
                         backend=subject.name,
                         op=case.operator.name,
+                        also=sorted(entry.ops - {case.operator.name}),
+                        snippet=entry.listed.snippet,
                         reason=entry.listed.reason,
                         place=entry.place,
                         still_fails=fails,

@@ -5,14 +5,19 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from opconform.backend.claims import ClaimIndex
-from opconform.backend.discovery import Source, locate
+from opconform.backend.conventions import Convention
+from opconform.backend.discovery import Source
+from opconform.backend.locating import locate
 from opconform.backend.messages import Description, LoadFailure
 from opconform.backend.process import Limits, Worker
 from opconform.backend.staging import LAYOUTS
+from opconform.cases.case import Case
+from opconform.check.conventions import applying, require_usable
 from opconform.errors import InputError, suggestion
 from opconform.judge.bounds import LIBRARY_ULPS, Allowances
-from opconform.results.model import BackendEntry
+from opconform.results.model import BackendEntry, ConventionEntry
 from opconform.spec.catalog import catalog
+from opconform.spec.plan import Plan
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +41,19 @@ class Subject:
         )
         return [layout for layout in LAYOUTS if layout not in lacking]
 
+    def can_hold(self, plan: Plan) -> bool:
+        tensors = (*plan.inputs, *plan.outputs)
+        return self.description.has_bfloat16 or all(info.dtype != "bfloat16" for info in tensors if info)
+
+    def leeway(self, case: Case) -> list[Convention]:
+        """The conventions that loosen the form of this call's result."""
+        return applying([one for one in self.description.conventions if one.allows], case)
+
+    def excuse(self, case: Case) -> Convention | None:
+        """The convention by which this call means something else here, so that it is not made."""
+        excuses = [one for one in self.description.conventions if one.when and not one.allows]
+        return next(iter(applying(excuses, case)), None)
+
     def entry(self) -> BackendEntry:
         about = self.description
         return BackendEntry(
@@ -45,6 +63,8 @@ class Subject:
             emulated=about.emulated,
             flush_to_zero=about.flush_to_zero,
             ulps=about.ulps,
+            versions=about.versions,
+            conventions=[ConventionEntry(**vars(convention)) for convention in about.conventions],
         )
 
 
@@ -69,7 +89,7 @@ class Absent:
 
 def enlist(backends: Sequence[str], limits: Limits, taken: Sequence[str] = ()) -> list[Subject | Absent]:
     """Two backends that give themselves one name are told apart by where they come from."""
-    sources = {(source.target, source.attribute): source for source in map(locate, backends)}
+    sources = {source.identity: source for source in map(locate, backends)}
     found: dict[str, Subject | Absent] = {}
     for source in sources.values():
         one = _load(source, limits)
@@ -80,8 +100,8 @@ def enlist(backends: Sequence[str], limits: Limits, taken: Sequence[str] = ()) -
 
 
 def _load(source: Source, limits: Limits) -> Subject | Absent:
-    with Worker(limits) as worker:
-        loaded = worker.load(source)
+    with Worker(source, limits) as worker:
+        loaded = worker.load()
     if isinstance(loaded, LoadFailure):
         if loaded.status == "usage":
             raise InputError(loaded.reason)
@@ -94,6 +114,7 @@ def _load(source: Source, limits: Limits) -> Subject | Absent:
                 )
             if not 0 <= budget <= 2**16:
                 raise InputError(f"the ulp budget of {function} must be from 0 to {2**16}, not {budget}")
-        return Subject(loaded.name, source, loaded, ClaimIndex(loaded.claims, catalog()))
+        require_usable(loaded.conventions, catalog())
+        return Subject(source.name or loaded.name, source, loaded, ClaimIndex(loaded.claims, catalog()))
     except InputError as error:
         raise InputError(f"{source.given}: {error}") from None

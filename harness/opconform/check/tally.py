@@ -18,6 +18,8 @@ class Tally:
     nontrivial: int = 0
     declined: int = 0
     skipped: int = 0
+    excused: int = 0
+    conventions: set[str] = field(default_factory=set)
     decline_reason: str | None = None
     accuracy: Accuracy = field(default_factory=Accuracy)
     _classes: Counter[str] = field(default_factory=Counter)
@@ -26,12 +28,17 @@ class Tally:
     _attributes: dict[str, set[str]] = field(default_factory=dict)
     _largest: int = 0
 
+    def excuse(self, reason: str) -> None:
+        self.excused += 1
+        self.conventions.add(reason)
+
     def count(self, label: str, case: Case, verdict: Verdict) -> None:
         if verdict.status == "declined":
             self.declined += 1
             self.decline_reason = self.decline_reason or verdict.message
             return
         self.cases += 1
+        self.conventions.update(verdict.conventions)
         self.nontrivial += not verdict.trivial
         self.accuracy.include(verdict.accuracy)
         self._classes[label] += 1
@@ -44,11 +51,13 @@ class Tally:
 
     def fields(self) -> dict[str, Any]:
         """For a `Check`."""
-        counts = {
+        counts: dict[str, Any] = {
             "cases": self.cases,
             "nontrivial": self.nontrivial,
             "declined": self.declined,
             "skipped": self.skipped,
+            "excused": self.excused,
+            "conventions": sorted(self.conventions),
         }
         if not self.cases:
             return counts

@@ -8,10 +8,8 @@ from typing import Any
 
 import click
 
-from opconform.cli import options
+from opconform.cli import options, reporting
 from opconform.errors import InputError, suggestion
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 class _Commands(click.Group):
@@ -38,12 +36,18 @@ class _Commands(click.Group):
     cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
 )
 @click.version_option(package_name="opconform")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Is a tensor kernel right, and how fast is it?
 
     Exit status: 2 for bad usage or input; 1 for any fail, crash or timeout; 3 if a named backend is
     unavailable or had nothing checked, or the run is incomplete; else 0.
     """
+    command = main.commands[str(context.invoked_subcommand)]
+    if any(parameter.name in ("backends", "timeout") for parameter in command.params):
+        from opconform.spec.settings import settings
+
+        context.default_map = {context.invoked_subcommand: settings().option_defaults()}
 
 
 @main.command()
@@ -95,20 +99,7 @@ def run(out: Path, **given: Any) -> int:
     return status
 
 
-@main.command()
-@click.argument("files", nargs=-1, required=True, type=_FILE, metavar="FILE...")
-@options.out_directory
-@click.option("--merged", type=_FILE, help="Also write the merged results to this file.")
-def report(files: tuple[Path, ...], out: Path, merged: Path | None) -> None:
-    """Write results files as one page of HTML, DIR/index.html."""
-    from opconform.results.storage import merge, read_results, write_results
-
-    results = merge([read_results(path) for path in files])
-    if merged:
-        write_results(results, merged)
-    from opconform.report.html import write_report
-
-    click.echo(f"Report: {write_report(results, out).resolve()}")
+main.add_command(reporting.report)
 
 
 @main.command("list")
@@ -129,7 +120,7 @@ def show(op: str) -> None:
 
 
 @main.command()
-@click.argument("files", nargs=-1, required=True, type=_FILE, metavar="FILE...")
+@click.argument("files", nargs=-1, required=True, type=options.FILE, metavar="FILE...")
 @options.backends
 @options.limits
 def replay(
@@ -143,10 +134,10 @@ def replay(
 
 
 @main.command()
-@click.argument("results_file", type=_FILE, metavar="RESULTS")
+@click.argument("results_file", type=options.FILE, metavar="RESULTS")
 @click.option("--backend", "-b", metavar="NAME", help="Whose failures, if several backends failed.")
 @click.option(
-    "--out", type=_FILE, help="The file to add to.  [default: NAME.known.yaml beside a backend file]"
+    "--out", type=options.FILE, help="The file to add to.  [default: NAME.known.yaml beside a backend file]"
 )
 def known(results_file: Path, backend: str | None, out: Path | None) -> None:
     """Draft known failures from a results file. Entries that are already there stay."""

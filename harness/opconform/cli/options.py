@@ -12,6 +12,7 @@ from opconform.tensors.dtypes import DTYPES
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 REPORTS = Path("reports")
+FILE = click.Path(dir_okay=False, path_type=Path)
 POSITIVE = click.FloatRange(0, 1e9, min_open=True)
 
 
@@ -32,7 +33,7 @@ backends = click.option(
     default=["numba"],
     show_default=True,
     metavar="B",
-    help="An installed name, a path.py or a module:attr. May be repeated.",
+    help="A name from the settings, an installed name, a path.py or a module:attr. May be repeated.",
 )
 
 limits = _together(
@@ -91,13 +92,13 @@ checking = _together(
     ),
     click.option("--fail-fast", is_flag=True, help="Stop at the first failure."),
     click.option(
-        "--strict",
-        is_flag=True,
-        help="Exit 1 on anything known, unsupported, declined, or served by fallback for a native rule.",
+        "--strict/--no-strict",
+        help="Exit 1 on anything known, unsupported, declined or down to a convention, "
+        "and on fallback for a native rule.",
     ),
     click.option(
         "--known",
-        type=click.Path(dir_okay=False, path_type=Path),
+        type=FILE,
         help="A known-failure file, in place of the backend's own.",
     ),
     click.option("--no-known", is_flag=True, help="Ignore known failures."),
@@ -134,9 +135,8 @@ timing = _together(
 
 
 def out_file(default: str) -> Decorator:
-    kind = click.Path(dir_okay=False, path_type=Path)
     return click.option(
-        "--out", type=kind, default=REPORTS / default, show_default=True, help="The results file."
+        "--out", type=FILE, default=REPORTS / default, show_default=True, help="The results file."
     )
 
 

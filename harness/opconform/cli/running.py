@@ -6,7 +6,7 @@ from typing import Any
 
 import psutil
 
-from opconform.backend.discovery import locate
+from opconform.backend.locating import locate
 from opconform.backend.process import Limits
 from opconform.bench import run as bench
 from opconform.cases.profile import PROFILES
@@ -99,11 +99,7 @@ class Command:
 
     def _baseline(self, limits: Limits) -> Subject:
         source, backends = locate(self._given["baseline"]), self._enlisted()
-        same = (
-            one
-            for one in backends
-            if (one.source.target, one.source.attribute) == (source.target, source.attribute)
-        )
+        same = (one for one in backends if one.source.identity == source.identity)
         baseline = next(same, None) or enlist([source.given], limits, taken=[one.name for one in backends])[0]
         if isinstance(baseline, Absent):
             raise InputError(f"the baseline {baseline.name} does not load: {baseline.failure.reason}")

@@ -3,15 +3,31 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from opconform.backend.conventions import Convention
 from opconform.backend.messages import Observation
+from opconform.judge.leeway import with_leeway
 from opconform.judge.oracle import Oracle, Outputs
 from opconform.judge.outputs import judge_outputs
 from opconform.judge.verdict import Verdict
 
 
 def judge_observation(
-    oracle: Oracle, observation: Observation, requests: Sequence[str], prefilled: Outputs
+    oracle: Oracle,
+    observation: Observation,
+    requests: Sequence[str],
+    prefilled: Outputs,
+    conventions: Sequence[Convention] = (),
 ) -> Verdict:
+    """`conventions` are those that apply to this call."""
+    if not conventions:
+        return _judge(oracle, observation, requests, prefilled)
+    allows = {leeway for convention in conventions for leeway in convention.allows}
+    observation, used = with_leeway(oracle, observation, requests, allows)
+    reasons = tuple(convention.reason for convention in conventions if used & set(convention.allows))
+    return replace(_judge(oracle, observation, requests, prefilled), conventions=reasons)
+
+
+def _judge(oracle: Oracle, observation: Observation, requests: Sequence[str], prefilled: Outputs) -> Verdict:
     if stray := next((fault for fault in observation.faults if fault[0] == "memory"), None):
         return Verdict("fail", *stray)
     if observation.raised == "unsupported":

@@ -36,6 +36,8 @@ class Verdict:
     """Whether a kernel that returns zeros would have passed."""
     expected: Tensor | None = None
     observed: Tensor | None = None
+    conventions: tuple[str, ...] = ()
+    """The reasons of the conventions that the result needed."""
 
     @property
     def failed(self) -> bool:

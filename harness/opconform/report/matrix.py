@@ -35,7 +35,7 @@ NOT_RUN = Cell("none", "not run")
 
 def check_cell(check: Check) -> Cell:
     notes = [f"{counted(check.cases, 'case')}, {check.nontrivial:,} not trivial" if check.cases else ""]
-    notes += [f"claims: {check.claim}" if check.claim else "", check.reason or ""]
+    notes += [f"claims: {check.claim}" if check.claim else "", check.reason or "", *check.conventions]
     note = "; ".join(filter(None, notes))
     if check.status != "pass":
         tone = "fail" if check.status in FAILING else "known" if check.status == "known" else "none"
@@ -44,7 +44,9 @@ def check_cell(check: Check) -> Cell:
         return Cell("fallback", "fallback", note)
     if check.emulated:
         return Cell("emulated", "emulated", note)
-    return Cell("partial", "part", note) if check.declined else Cell("pass", "pass", note)
+    return (
+        Cell("partial", "part", note) if check.declined or check.conventions else Cell("pass", "pass", note)
+    )
 
 
 def operator_cell(checks: Sequence[Check], not_run: int) -> Cell:
@@ -73,7 +75,7 @@ def operator_cell(checks: Sequence[Check], not_run: int) -> Cell:
         )
     if emulated:
         return Cell("emulated", "emulated", note)
-    if any(check.claim or check.declined for check in passed):
+    if any(check.claim or check.declined or check.conventions for check in passed):
         return Cell("partial", "pass, narrowed", f"{note}; its kernels leave some calls out")
     return Cell("pass", "pass", note)
 

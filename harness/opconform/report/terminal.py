@@ -113,6 +113,12 @@ def _print_backend(console: Console, backend: BackendEntry, checks: Sequence[Che
     for check in checks:
         if (check.status, check.served, check.dtype) == ("unsupported", "native", ""):
             say(console, "  ", ("Warning", "yellow"), f": {check.op}: {check.reason}")
+    if relying := [check for check in checks if check.conventions]:
+        used = counted(
+            len({reason for check in relying for reason in check.conventions}), "declared convention"
+        )
+        excused = counted(sum(check.excused for check in checks), "case")
+        say(console, f"  {counted(len(relying), 'check')} relied on {used}, which left out {excused}.")
     for note in declarations(backend):
         say(console, f"  {note[0].upper()}{note[1:]}.")
 

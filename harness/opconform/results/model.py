@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 FORMAT = 1
 
 Status = Literal["pass", "fail", "crash", "timeout", "known", "unsupported", "unavailable"]
+Pace = Literal["faster", "slower", "same", "inconclusive"]
 FAILING = ("fail", "crash", "timeout")
 
 
@@ -34,6 +35,15 @@ class Run(Entry):
     machine: Machine = Field(default_factory=Machine)
     stopped: str | None = None
     """Why the run ended early."""
+    threads: int | None = None
+    """What every backend of a benchmark was given."""
+
+
+class ConventionEntry(Entry):
+    reason: str
+    ops: list[str] = Field(default_factory=list)
+    allows: list[str] = Field(default_factory=list)
+    when: str | None = None
 
 
 class BackendEntry(Entry):
@@ -45,7 +55,9 @@ class BackendEntry(Entry):
     emulated: bool = False
     flush_to_zero: bool = False
     ulps: dict[str, float] = Field(default_factory=dict)
-    copy_bytes_per_s: float | None = None
+    versions: dict[str, str] = Field(default_factory=dict)
+    """Of its interpreter, and of the packages that it imported."""
+    conventions: list[ConventionEntry] = Field(default_factory=list)
 
 
 class RuleEntry(Entry):
@@ -97,6 +109,10 @@ class Check(Unit):
     declined: int = 0
     skipped: int = 0
     """Cases inside the condition of a known failure."""
+    excused: int = 0
+    """Cases that a convention leaves out."""
+    conventions: list[str] = Field(default_factory=list)
+    """The reasons of the conventions that it relied on."""
     reason: str | None = None
     claim: str | None = None
     """What the kernels leave out."""
@@ -139,6 +155,33 @@ class KnownFailureEntry(Entry):
     reason: str
     place: str
     still_fails: bool
+    also: list[str] = Field(default_factory=list)
+    snippet: str | None = None
+
+
+class Ceiling(Entry):
+    """What one device of one host can do at best, measured in the same run as its benchmarks."""
+
+    host: str
+    device: str
+    bytes_per_s: float
+    """Read and written, from main memory."""
+    cached_bytes_per_s: float | None = None
+    """The same, for buffers that stay in the last cache."""
+    flops_per_s: float | None = None
+    """In a float32 matrix product."""
+
+
+class SweepPoint(Entry):
+    """A workload's place in a sweep. Its rows share `name`, and differ in `value` and `form`."""
+
+    name: str
+    over: Literal["size", "density"]
+    value: float
+    """The elements of the swept tensor, or the share of them that is stored."""
+    pattern: str
+    form: Literal["sparse", "dense"]
+    """`dense` is the same call with every tensor dense."""
 
 
 class Benchmark(Entry):
@@ -154,14 +197,25 @@ class Benchmark(Entry):
     inputs: str = ""
     tags: list[str] = Field(default_factory=list)
     samples_s: list[float] = Field(default_factory=list)
+    """One for each round, so that those of one workload pair up by position."""
     first_call_s: float | None = None
     upload_s: float | None = None
+    prepare_s: float | None = None
+    """Conversion to a library's tensors, and what a kernel prepares. It is not in the samples."""
     download_s: float | None = None
     bytes: int | None = None
     """Of the inputs and outputs, each counted once."""
+    flops: int | None = None
+    peak_bytes: int | None = None
+    """How far one call raised the process's memory."""
     speedup: float | None = None
-    """The baseline's median over this one's, from the same run."""
+    """The baseline's time over this one's, from the same rounds."""
+    speedup_interval: tuple[float, float] | None = None
+    """At 95% confidence."""
+    verdict: Pace | None = None
     baseline: str | None = None
+    sweep: SweepPoint | None = None
+    device: str = "cpu"
     host: str = ""
 
 
@@ -176,6 +230,7 @@ class Results(Entry):
     failures: list[Failure] = Field(default_factory=list)
     known_failures: list[KnownFailureEntry] = Field(default_factory=list)
     benchmarks: list[Benchmark] = Field(default_factory=list)
+    ceilings: list[Ceiling] = Field(default_factory=list)
 
     def rows(self) -> list[Check | Benchmark]:
         return [*self.checks, *self.benchmarks]

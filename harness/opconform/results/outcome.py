@@ -13,7 +13,11 @@ def lacks_native_kernel(check: Check) -> bool:
 
 def is_shortfall(check: Check) -> bool:
     """What `--strict` does not forgive."""
-    return check.status in ("known", "unsupported") or check.declined > 0 or lacks_native_kernel(check)
+    return (
+        check.status in ("known", "unsupported")
+        or bool(check.declined or check.conventions)
+        or lacks_native_kernel(check)
+    )
 
 
 def idle_backends(results: Results, named: Collection[str]) -> list[str]:

@@ -78,6 +78,7 @@ def merge(parts: Sequence[Results]) -> Results:
         benchmarks=_latest(
             (b for part in parts for b in part.benchmarks), lambda b: (b.backend, b.op, b.workload, b.host)
         ),
+        ceilings=_latest((c for part in parts for c in part.ceilings), lambda c: (c.host, c.device)),
     )
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from opconform.tensors.containers import Array, Csr, RowSparse, Tensor, arrays_of, is_sparse
 
 
-def defect(tensor: Tensor) -> str | None:
-    """The first broken invariant, in words, or None."""
+def defect(tensor: Tensor, ordered: bool = True) -> str | None:
+    """The first broken invariant, in words, or None. Unless `ordered`, indices may be unsorted or repeat."""
     if isinstance(tensor, np.ndarray):
         return None
     if not is_sparse(tensor):
@@ -23,10 +23,10 @@ def defect(tensor: Tensor) -> str | None:
     shape = tensor.shape
     if not isinstance(shape, tuple | list) or not all(isinstance(n, Integral) and int(n) >= 0 for n in shape):
         return f"its shape {shape!r} is not a tuple of lengths"
-    return _csr_defect(tensor) if isinstance(tensor, Csr) else _row_sparse_defect(tensor)
+    return (_csr_defect if isinstance(tensor, Csr) else _row_sparse_defect)(tensor, ordered)
 
 
-def _csr_defect(tensor: Csr) -> str | None:
+def _csr_defect(tensor: Csr, ordered: bool) -> str | None:
     indptr, stored = tensor.indptr, len(tensor.indices)
     if len(tensor.shape) != 2:
         return f"a csr tensor has 2 axes, not {len(tensor.shape)}"
@@ -43,19 +43,19 @@ def _csr_defect(tensor: Csr) -> str | None:
     disorder = np.zeros(stored + 1, bool)
     disorder[1:-1] = tensor.indices[1:] <= tensor.indices[:-1]
     disorder[indptr] = False
-    if disorder.any():
+    if ordered and disorder.any():
         at = int(disorder.argmax())
         return f"in row {np.searchsorted(indptr, at, 'right') - 1}, {_disorder('column', tensor.indices, at)}"
     return _out_of_range("column", tensor.indices, tensor.shape[1])
 
 
-def _row_sparse_defect(tensor: RowSparse) -> str | None:
+def _row_sparse_defect(tensor: RowSparse, ordered: bool) -> str | None:
     if not tensor.shape:
         return "a row_sparse tensor has at least 1 axis"
     wanted = (len(tensor.indices), *map(int, tensor.shape[1:]))
     if tensor.data.shape != wanted:
         return f"data has shape {tensor.data.shape}, but its indices and shape call for {wanted}"
-    if (disorder := tensor.indices[1:] <= tensor.indices[:-1]).any():
+    if ordered and (disorder := tensor.indices[1:] <= tensor.indices[:-1]).any():
         return _disorder("row", tensor.indices, int(disorder.argmax()) + 1)
     return _out_of_range("row", tensor.indices, tensor.shape[0])
 

@@ -1,0 +1,63 @@
+"""Finding a backend by its name in the settings, by installed name, by `path.py`, or by `module:attr`."""
+
+from dataclasses import replace
+from importlib.metadata import entry_points
+from pathlib import Path
+
+from opconform.backend.discovery import Source
+from opconform.errors import InputError, suggestion
+from opconform.spec.settings import Settings, settings
+
+GROUP = "opconform.backends"
+
+
+def named_backends() -> dict[str, Source]:
+    project = settings()
+    return _installed() | {name: _configured(project, name) for name in project.backend}
+
+
+def locate(given: str) -> Source:
+    project = settings()
+    return _configured(project, given) if given in project.backend else _plain(given, Path())
+
+
+def _installed() -> dict[str, Source]:
+    points = sorted(entry_points(group=GROUP), key=lambda point: point.name)
+    return {p.name: Source(p.name, p.module, p.attr or "backend", is_installed=True) for p in points}
+
+
+def _configured(project: Settings, name: str) -> Source:
+    entry = project.backend[name]
+    try:
+        source = _plain(entry.source or name, project.root)
+    except InputError as error:
+        raise InputError(f"{project.file}: tool.opconform.backend.{name}: {error}") from None
+    # A bare name is looked up on PATH. A link is not followed: a virtual environment's python is one.
+    python = str(project.path(entry.python)) if entry.python and "/" in entry.python else entry.python
+    return replace(
+        source,
+        given=name,
+        name=name,
+        python=python,
+        environment=tuple(entry.env.items()),
+        known_failures=entry.known and str(project.path(entry.known)),
+    )
+
+
+def _plain(given: str, root: Path) -> Source:
+    target, _, attribute = given.rpartition(":")
+    if not target or not attribute.isidentifier():
+        target, attribute = given, "backend"
+    if target.lower().endswith(".py"):
+        if not (root / target).is_file():
+            raise InputError(f"{target}: no such backend file")
+        return Source(given, str((root / target).resolve()), attribute, is_file=True)
+    if target != given:
+        return Source(given, target, attribute)
+    sources = _installed()
+    if given not in sources:
+        hint = suggestion(given, [*sources, *(name for name in settings().backend if name != given)])
+        raise InputError(
+            f"unknown backend '{given}'.{hint} A backend may also be a path.py or a module:attr."
+        )
+    return sources[given]

@@ -1,0 +1,62 @@
+"""Taking what a backend's conventions allow out of an observation, before it is judged."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from opconform.backend.conventions import conformed
+from opconform.backend.messages import Observation
+from opconform.judge.bounds import Bounded
+from opconform.judge.oracle import Oracle
+from opconform.tensors.containers import Tensor, arrays_of, is_sparse, storage_of, with_values
+from opconform.tensors.convert import stored_keys
+from opconform.tensors.invariants import defect
+
+
+def with_leeway(
+    oracle: Oracle, observation: Observation, requests: Sequence[str], allows: Collection[str]
+) -> tuple[Observation, set[str]]:
+    """The observation to judge, and the leeway that was needed."""
+    if oracle.refusal is not None:
+        if observation.raised == "exception" and "errors" in allows:
+            return replace(observation, raised="refusal"), {"errors"}
+        return observation, set()
+    used: set[str] = set()
+
+    def relaxed(at: int, tensor: Tensor | None) -> Tensor | None:
+        info = oracle.plan.outputs[at]
+        if info is None or tensor is None or requests[at] == "null":
+            return tensor
+        tensor, taken = conformed(tensor, info.stype, info.dtype, info.shape, allows)
+        used.update(taken)
+        if "pattern" in allows or "storage" in taken:
+            if (
+                moved := _on_pattern_of(oracle.outputs(0)[at], tensor)
+            ) is not tensor and "storage" not in taken:
+                used.add("pattern")
+            return moved
+        return tensor
+
+    results = [tuple(map(relaxed, range(len(outputs)), outputs)) for outputs in observation.results]
+    return replace(observation, results=results), used
+
+
+def _on_pattern_of(expected: Tensor, observed: Tensor) -> Tensor:
+    """The same dense value, with zeros stored or dropped as needed; or else `observed` itself."""
+    if (
+        not is_sparse(expected)
+        or (storage_of(observed), tuple(observed.shape)) != (storage_of(expected), tuple(expected.shape))
+        or defect(observed)
+        or all(map(np.array_equal, arrays_of(observed)[1:], arrays_of(expected)[1:]))
+    ):
+        return observed
+    wanted, stored = stored_keys(expected), stored_keys(observed)
+    inside = np.isin(stored, wanted)
+    if (observed.data[~inside] != 0).any():
+        return observed
+    values = np.zeros(expected.data.shape, observed.dtype)
+    if not isinstance(expected.data, Bounded):  # A zero that was left out has no sign.
+        np.copyto(values, expected.data, "unsafe", where=expected.data == 0)
+    values[np.searchsorted(wanted, stored[inside])] = observed.data[inside]
+    return with_values(expected, values)
