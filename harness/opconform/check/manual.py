@@ -1,8 +1,12 @@
 """An operator in words, for `show` and for the results."""
 
-from opconform.results.model import OperatorEntry, RuleEntry
+from opconform.check.grid import grid_of
+from opconform.errors import InputError
+from opconform.results.model import ExampleEntry, Manual, OperatorEntry, Role, RuleEntry, Table
+from opconform.spec.examples import literal_tensor
 from opconform.spec.operator import Operator
-from opconform.spec.schema import Backward, Rule
+from opconform.spec.schema import Attribute, Backward, Example, Input, Output, Rule, Spec
+from opconform.tensors.text import tensor_text
 
 
 def tensor_names(operator: Operator) -> tuple[list[str], list[str]]:
@@ -37,6 +41,8 @@ def describe(operator: Operator) -> OperatorEntry:
     spec, direction = operator.spec, operator.written
     rules = [_rule(operator, number, rule) for number, rule in enumerate(direction.storage, 1)]
     rules.append(RuleEntry(number=None, inputs=["otherwise"], outputs=[direction.otherwise]))
+    inputs, outputs = tensor_names(operator)
+    closeness = "exactly" if direction.accuracy.exact else "within the bound derived from"
     return OperatorEntry(
         name=operator.name,
         summary=f"The gradient of {spec.name}." if operator.is_backward else spec.summary,
@@ -44,7 +50,78 @@ def describe(operator: Operator) -> OperatorEntry:
         signature=kernel_signature(operator),
         tags=list(spec.tags),
         rules=rules,
+        inputs=inputs,
+        outputs=outputs,
+        errors=[error.doc for error in direction.errors],
+        accuracy=f"{closeness} {', or as '.join([direction.reference, *direction.accuracy.equivalent])}",
+        workloads=list(direction.workloads),
+        manual=_manual(operator.template or spec),
     )
+
+
+def _manual(spec: Spec) -> Manual:
+    tensors: dict[str, Input | Output] = {**spec.inputs, **spec.outputs}
+    return Manual(
+        name=spec.name,
+        summary=spec.summary,
+        description=spec.description.strip(),
+        aliases=list(spec.aliases),
+        tensors=Table(
+            headings=["tensor", "dtype", ""],
+            rows=[[name, one.dtype, f"{_presence(one)} {one.doc}".strip()] for name, one in tensors.items()],
+        ),
+        dtypes={variable: list(dtypes) for variable, dtypes in spec.dtypes.items()},
+        shapes=Table(
+            headings=[*tensors, "when"],
+            rows=[[*(f"[{form[name]}]" for name in tensors), form.get("when", "")] for form in spec.shapes],
+        ),
+        attributes=Table(
+            headings=["attribute", "values", "default", ""],
+            rows=[
+                [name, _values(kind), "required" if kind.required else repr(kind.default), kind.doc]
+                for name, kind in spec.attributes.items()
+            ],
+        ),
+        refusals=[requirement.error for requirement in spec.requires],
+        assumptions=list(spec.assumes),
+        examples=[_example(spec, example) for example in spec.examples],
+    )
+
+
+def _presence(tensor: Input | Output) -> str:
+    """How many there are, if not always one."""
+    if isinstance(tensor, Output):
+        parts = ["One for each repeated input." * tensor.each, tensor.when and f"Only if {tensor.when}."]
+        return " ".join(filter(None, parts))
+    if tensor.repeat is None:
+        return ""
+    least, most = tensor.repeat.least, tensor.repeat.most
+    if (least, most) == (0, 1):
+        return "Optional."
+    return f"{least} or more, numbered by #." if most is None else f"{least} to {most}, numbered by #."
+
+
+def _values(attribute: Attribute) -> str:
+    return ", ".join(attribute.choices) or attribute.type + (f" of {attribute.of}" if attribute.of else "")
+
+
+def _example(spec: Spec, example: Example) -> ExampleEntry:
+    groups: list[tuple[Role, dict[str, object]]] = [
+        ("given", example.inputs),
+        ("expected", example.outputs),
+        ("given", {"out_grad": example.out_grad} if example.gradients else {}),
+        ("expected", {f"{name}_grad": literal for name, literal in example.gradients.items()}),
+    ]
+    entry = ExampleEntry(doc=example.doc, tensors=[(n, repr(v)) for n, v in example.attributes.items()])
+    for role, literals in groups:
+        for name, literal in literals.items():
+            try:
+                tensor = literal_tensor(literal, example.dtype)
+                entry.tensors.append((name, tensor_text(tensor)))
+                entry.grids.append(grid_of(name, tensor, role))
+            except (ValueError, TypeError, LookupError, OverflowError) as error:
+                raise InputError(f"{spec.name}: `{name}` of an example is no tensor: {error}") from None
+    return entry
 
 
 def _rule(operator: Operator, number: int, rule: Rule) -> RuleEntry:

@@ -36,9 +36,8 @@ def judge_outputs(oracle: Oracle, observed: Outputs, requests: Sequence[str], pr
         except Fault as fault:
             shown = info and with_values(expected, _rounded(values_of(expected), info.dtype))
             well_formed = fault.kind not in ("structure", "storage", "request")
-            return Verdict(
-                "fail", fault.kind, str(fault), expected=shown, observed=tensor if well_formed else None
-            )
+            found = tensor if well_formed else None
+            return Verdict("fail", fault.kind, str(fault), expected=shown, observed=found, wrong=fault.wrong)
     return Verdict("pass", accuracy=accuracy, trivial=trivial)
 
 
@@ -97,8 +96,10 @@ def _value_fault(name: str, expected: Tensor, found: Array, wrong: Array) -> Fau
     else:
         message += f"{'' if allowance[worst] else 'exactly '}{centre[worst]!s}"
     message += f" ({len(wrong)} of {found.size} elements differ)"
+    kind = "value" if finite else "non-finite"
     if found.itemsize > 1 and set(seen[worst].tobytes()) == {POISON}:
-        return Fault(
-            "memory", f"{message}. That is filler from memory that was never written, or is out of bounds"
-        )
-    return Fault("value" if finite else "non-finite", message)
+        kind = "memory"
+        message += ". That is filler from memory that was never written, or is out of bounds"
+    marks = np.zeros(found.shape, np.int8)
+    marks.flat[wrong], marks.flat[wrong[worst]] = 1, 2
+    return Fault(kind, message, with_values(expected, marks))

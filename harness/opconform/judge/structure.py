@@ -4,7 +4,7 @@ import numpy as np
 
 from opconform.judge.verdict import Fault
 from opconform.spec.expression import TensorInfo
-from opconform.tensors.containers import Array, Csr, Tensor, arrays_of, is_sparse, storage_of
+from opconform.tensors.containers import Array, Csr, Tensor, arrays_of, is_sparse, storage_of, with_values
 from opconform.tensors.convert import coordinates, stored_keys
 from opconform.tensors.dtypes import dtype_name
 from opconform.tensors.invariants import defect
@@ -33,17 +33,21 @@ def values_on_pattern(name: str, observed: Tensor, expected: Tensor, may_omit: b
     limit = f"it {'may store only' if may_omit else 'must store exactly'} {stores}"
     if len(extra := np.flatnonzero(~np.isin(stored, allowed))):
         value = f" = {observed.data[extra[0]]}" if isinstance(observed, Csr) else ""
-        raise Fault(
-            "pattern", f"{name} stores {_entry(observed, extra[0])}{value}, but {limit} ({len(extra)} extra)"
-        )
+        message = f"{name} stores {_entry(observed, extra[0])}{value}, but {limit} ({len(extra)} extra)"
+        raise _pattern_fault(message, observed, extra)
     if not may_omit:
         missing = np.flatnonzero(~np.isin(allowed, stored))
-        raise Fault(
-            "pattern", f"{name} lacks {_entry(expected, missing[0])}, but {limit} ({len(missing)} missing)"
-        )
+        message = f"{name} lacks {_entry(expected, missing[0])}, but {limit} ({len(missing)} missing)"
+        raise _pattern_fault(message, expected, missing)
     values = np.zeros(expected.data.shape, observed.dtype)
     values[np.searchsorted(allowed, stored)] = observed.data
     return values
+
+
+def _pattern_fault(message: str, tensor: Tensor, entries: Array) -> Fault:
+    marks = np.zeros(tensor.data.shape, np.int8)
+    marks[entries] = 1
+    return Fault("pattern", message, with_values(tensor, marks))
 
 
 def _entry(tensor: Tensor, position: int) -> str:

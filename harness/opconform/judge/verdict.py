@@ -36,6 +36,8 @@ class Verdict:
     """Whether a kernel that returns zeros would have passed."""
     expected: Tensor | None = None
     observed: Tensor | None = None
+    wrong: Tensor | None = None
+    """Of the output's shape: 1 where it is wrong, and more where the message points, if not at the first."""
     conventions: tuple[str, ...] = ()
     """The reasons of the conventions that the result needed."""
 
@@ -52,6 +54,6 @@ class Verdict:
 class Fault(Exception):
     """Raised inside the judge at the first thing that is wrong."""
 
-    def __init__(self, kind: str, message: str) -> None:
+    def __init__(self, kind: str, message: str, wrong: Tensor | None = None) -> None:
         super().__init__(message)
-        self.kind = kind
+        self.kind, self.wrong = kind, wrong

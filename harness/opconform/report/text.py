@@ -2,7 +2,7 @@
 
 import re
 
-from opconform.results.model import BackendEntry, Failure
+from opconform.results.model import BackendEntry, Failure, Manual, OperatorEntry, Table
 
 # Control characters could move the cursor, and direction marks could reorder a line.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -54,3 +54,32 @@ def declarations(backend: BackendEntry) -> list[str]:
     notes = ["emulated on the CPU, not run on its device"] if backend.emulated else []
     notes += ["flushes subnormals to zero"] if backend.flush_to_zero else []
     return notes + [f"allowed {budget:g} ulps for {function}" for function, budget in backend.ulps.items()]
+
+
+def rule_table(operator: OperatorEntry) -> Table:
+    inputs, outputs = ", ".join(operator.inputs) or "inputs", ", ".join(operator.outputs) or "outputs"
+    return Table(
+        headings=["rule", inputs, outputs, "when", "stores", "requests"],
+        rows=[
+            [
+                str(rule.number or ""),
+                ", ".join(rule.inputs),
+                ", ".join(rule.outputs),
+                rule.when,
+                rule.stores,
+                ", ".join(rule.requests),
+            ]
+            for rule in operator.rules
+        ],
+    )
+
+
+def call_terms(manual: Manual) -> list[str]:
+    refusals = [f"Refused before any kernel runs: {refusal}." for refusal in manual.refusals]
+    return refusals + [f"The caller guarantees: {assumption}" for assumption in manual.assumptions]
+
+
+def kernel_terms(operator: OperatorEntry) -> list[str]:
+    terms = [f"The kernel raises OperatorError: {error}" for error in operator.errors]
+    terms += [f"Accuracy: {operator.accuracy}"] if operator.accuracy else []
+    return terms + ([f"Workloads: {', '.join(operator.workloads)}"] if operator.workloads else [])

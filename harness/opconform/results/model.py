@@ -8,6 +8,7 @@ FORMAT = 1
 
 Status = Literal["pass", "fail", "crash", "timeout", "known", "unsupported", "unavailable"]
 Pace = Literal["faster", "slower", "same", "inconclusive"]
+Role = Literal["given", "expected", "observed"]
 FAILING = ("fail", "crash", "timeout")
 
 
@@ -69,6 +70,52 @@ class RuleEntry(Entry):
     requests: list[str] = Field(default_factory=list)
 
 
+class Grid(Entry):
+    """A tensor, or a part of a large one, as a table. Its last axis runs across."""
+
+    name: str
+    role: Role = "given"
+    storage: str = "dense"
+    dtype: str = ""
+    shape: list[int] = Field(default_factory=list)
+    notes: list[str] = Field(default_factory=list)
+    rows: list[list[int]] = Field(default_factory=list)
+    """For each row, its index on the other axes."""
+    columns: list[int] = Field(default_factory=list)
+    cells: list[list[str | None]] = Field(default_factory=list)
+    """None where nothing is stored."""
+    wrong: list[tuple[int, int]] = Field(default_factory=list)
+    """The places in `cells` that the judge refused."""
+
+
+class Table(Entry):
+    headings: list[str]
+    rows: list[list[str]]
+
+
+class ExampleEntry(Entry):
+    doc: str = ""
+    tensors: list[tuple[str, str]] = Field(default_factory=list)
+    """Pairs of a name and a line of text, for the attributes too."""
+    grids: list[Grid] = Field(default_factory=list)
+
+
+class Manual(Entry):
+    """What a spec says for both its directions."""
+
+    name: str
+    summary: str = ""
+    description: str = ""
+    aliases: list[str] = Field(default_factory=list)
+    tensors: Table
+    dtypes: dict[str, list[str]] = Field(default_factory=dict)
+    shapes: Table
+    attributes: Table
+    refusals: list[str] = Field(default_factory=list)
+    assumptions: list[str] = Field(default_factory=list)
+    examples: list[ExampleEntry] = Field(default_factory=list)
+
+
 class OperatorEntry(Entry):
     name: str
     summary: str = ""
@@ -76,6 +123,14 @@ class OperatorEntry(Entry):
     signature: str = ""
     tags: list[str] = Field(default_factory=list)
     rules: list[RuleEntry] = Field(default_factory=list)
+    inputs: list[str] = Field(default_factory=list)
+    """A kernel's, with a star on one that repeats."""
+    outputs: list[str] = Field(default_factory=list)
+    errors: list[str] = Field(default_factory=list)
+    """What a kernel must raise."""
+    accuracy: str = ""
+    workloads: list[str] = Field(default_factory=list)
+    manual: Manual | None = None
 
 
 class Coverage(Entry):
@@ -138,6 +193,7 @@ class Failure(Entry):
     message: str
     tensors: list[tuple[str, str]] = Field(default_factory=list)
     """The call as it is shown: pairs of a name and a line of text."""
+    grids: list[Grid] = Field(default_factory=list)
     clues: list[str] = Field(default_factory=list)
     condition: str = ""
     case: dict[str, Any] | None = None
