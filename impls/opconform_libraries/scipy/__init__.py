@@ -5,13 +5,8 @@ from functools import partial
 import numpy as np
 
 from opconform import Backend, Csr, RowSparse
-from opconform_libraries.numpy_like import Array, import_kernels, register_shared, require
+from opconform_libraries.numpy_like import Array, import_kernels, require
 from opconform_libraries.scipy.conventions import CONVENTIONS
-
-
-def _setup() -> None:
-    register_shared(backend)
-    import_kernels(__name__)
 
 
 def _wrap(tensor: Array) -> Array:
@@ -39,7 +34,7 @@ def _unwrap(result: Array) -> Array:
 backend = Backend(
     "scipy",
     probe=partial(require, "scipy"),
-    setup=_setup,
+    setup=partial(import_kernels, __name__),
     wrap=_wrap,
     unwrap=_unwrap,
     conventions=CONVENTIONS,

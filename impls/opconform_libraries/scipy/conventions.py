@@ -1,41 +1,36 @@
 """What SciPy and NumPy do differently on purpose."""
 
 from opconform import Convention
+from opconform_libraries.numpy_like.conventions import COMPARISONS, SHARED
 
-CONVENTIONS = [
+CONVENTIONS = (
+    *SHARED,
     Convention(
         "A sparse array divided by a number is float64.",
         ops="div_scalar",
         allows="dtype",
         when="storage == ('csr',)",
     ),
+    Convention("Counts have the type of the indices.", ops="getnnz", allows="dtype"),
     Convention(
-        "An index out of range raises IndexError.",
-        ops=["take", "take.backward", "retain.backward", "dgl_subgraph"],
-        allows="errors",
+        "A sparse result of a comparison, a maximum or a sum stores no zeros.",
+        ops=[*COMPARISONS, "relu", "clip", "quadratic"],
+        allows="pattern",
     ),
     Convention(
-        "A negative index counts from the end.",
-        ops=["take", "take.backward"],
-        when="mode == 'raise' and indices.min < 0",
+        "In the product of two sparse arrays, an unstored zero times NaN or infinity is NaN, as in NumPy.",
+        ops="elemwise_mul",
+        when="storage == ('csr', 'csr') and not (lhs.finite and rhs.finite)",
     ),
-    Convention("A negative index counts from the end.", ops="retain.backward", when="indices.min < 0"),
+    Convention("A negative row counts from the end.", ops="retain.backward", when="indices.min < 0"),
     Convention(
         "`isin` passes over a row that does not exist.",
         ops="retain",
         when="indices.min < 0 or indices.max >= data.shape[0]",
     ),
     Convention(
-        "A result without axes is a scalar.", ops=["sum", "mean", "norm", "getnnz", "dot"], allows="shape"
-    ),
-    Convention(
-        "A comparison gives booleans.",
-        ops=["*equal_scalar", "greater_scalar", "lesser_scalar"],
-        allows="dtype",
-    ),
-    Convention(
         "NumPy wraps an index by repeated subtraction, which takes too long for one far out of range.",
         ops="take",
         when="mode == 'wrap' and storage[0] == 'dense' and max(-indices.min, indices.max) > 1000000",
     ),
-]
+)

@@ -7,19 +7,19 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from opconform import RowSparse
-from opconform_libraries.numpy_like import INTEGERS, NUMBERS, Array
+from opconform_libraries.numpy_like import DENSE_NUMBERS, INTEGERS, NUMBERS, Array
+from opconform_libraries.numpy_like.idioms import positions
 from opconform_libraries.scipy import backend
-from opconform_libraries.scipy.ufuncs import ALL_NUMBERS
 
 kernel = partial(backend.kernel, requests=["write"])
 
 
-@kernel("where", "dense", "dense", "dense", dtypes={"condition": ALL_NUMBERS, "x": ALL_NUMBERS})
+@kernel("where", "dense", "dense", "dense", dtypes={"condition": DENSE_NUMBERS, "x": DENSE_NUMBERS})
 def where(condition: Array, x: Array, y: Array) -> Array:
     return np.where(np.expand_dims(condition, tuple(range(condition.ndim, x.ndim))), x, y)
 
 
-@kernel("where", "csr", "dense", "dense", dtypes={"condition": NUMBERS, "x": ALL_NUMBERS})
+@kernel("where", "csr", "dense", "dense", dtypes={"condition": NUMBERS, "x": DENSE_NUMBERS})
 def where_stored(condition: Array, x: Array, y: Array) -> Array:
     cells = condition.nonzero()
     result = y.copy()
@@ -27,7 +27,7 @@ def where_stored(condition: Array, x: Array, y: Array) -> Array:
     return result
 
 
-@kernel("where.backward", "dense", "dense", dtypes={"condition": ALL_NUMBERS, "out_grad": ALL_NUMBERS})
+@kernel("where.backward", "dense", "dense", dtypes={"condition": DENSE_NUMBERS, "out_grad": DENSE_NUMBERS})
 def where_backward(out_grad: Array, condition: Array, *, wrt: tuple[int, ...]) -> tuple[Array, ...]:
     mask = np.expand_dims(condition, tuple(range(condition.ndim, out_grad.ndim)))
     return (
@@ -37,14 +37,9 @@ def where_backward(out_grad: Array, condition: Array, *, wrt: tuple[int, ...]) -
     )
 
 
-@kernel("take", "dense", "dense", dtypes={"a": ALL_NUMBERS, "indices": INTEGERS})
+@kernel("take", "dense", "dense", dtypes={"a": DENSE_NUMBERS, "indices": INTEGERS})
 def take(a: Array, indices: Array, *, axis: int, mode: str, out: Array, req: str) -> Array:
     return a.take(indices, axis, out, mode)
-
-
-@kernel("take", "csr", "dense", dtypes={"a": NUMBERS, "indices": INTEGERS})
-def take_rows(a: Array, indices: Array, *, axis: int, mode: str) -> Array:
-    return a[_positions(indices, a.shape[0], mode)]
 
 
 @kernel("take.backward", "dense", "dense|csr", "dense", dtypes={"out_grad": NUMBERS, "indices": INTEGERS})
@@ -57,13 +52,13 @@ def take_backward(
     )
 
 
-@kernel("retain", "row_sparse", "dense", dtypes={"data": ALL_NUMBERS, "indices": INTEGERS})
+@kernel("retain", "row_sparse", "dense", dtypes={"data": DENSE_NUMBERS, "indices": INTEGERS})
 def retain(data: RowSparse, indices: Array) -> RowSparse:
     kept = np.isin(data.indices, indices)
     return RowSparse(data.data.compress(kept, axis=0), data.indices[kept], data.shape)
 
 
-@kernel("retain.backward", "dense", "dense", dtypes={"out_grad": ALL_NUMBERS, "indices": INTEGERS})
+@kernel("retain.backward", "dense", "dense", dtypes={"out_grad": DENSE_NUMBERS, "indices": INTEGERS})
 def retain_backward(out_grad: Array, indices: Array, *, wrt: tuple[int, ...]) -> tuple[RowSparse, None]:
     listed = np.zeros(len(out_grad), bool)
     listed[indices] = True
@@ -71,8 +66,8 @@ def retain_backward(out_grad: Array, indices: Array, *, wrt: tuple[int, ...]) ->
     return RowSparse(out_grad.take(rows, axis=0), rows, out_grad.shape), None
 
 
-@kernel("embedding", "dense", "dense", dtypes={"weight": ALL_NUMBERS, "data": INTEGERS})
-@kernel("sparse_embedding", "dense", "dense", dtypes={"weight": ALL_NUMBERS, "data": INTEGERS})
+@kernel("embedding", "dense", "dense", dtypes={"weight": DENSE_NUMBERS, "data": INTEGERS})
+@kernel("sparse_embedding", "dense", "dense", dtypes={"weight": DENSE_NUMBERS, "data": INTEGERS})
 def embedding(data: Array, weight: Array, *, out: Array, req: str, **_: object) -> Array:
     return weight.take(data, 0, out, "clip")
 
@@ -92,22 +87,15 @@ def embedding_backward(
     )
 
 
-def _positions(indices: Array, length: int, mode: str) -> Array:
-    if mode == "raise":
-        return indices
-    wide = indices.astype(np.intp, copy=False)
-    return wide % length if mode == "wrap" else wide.clip(0, length - 1)
-
-
 def _scatter_add(values: Array, indices: Array, shape: tuple[int, ...], axis: int, mode: str) -> Array:
-    positions = _positions(indices, shape[axis], mode)
+    targets = positions(indices, shape[axis], mode)
     # A product with a selection matrix is several times faster than `add.at`, but checks no index.
     if axis == 0 and mode != "raise":
-        count = positions.size
+        count = targets.size
         selection = csc_array(
-            (np.ones(count, values.dtype), positions.ravel(), np.arange(count + 1)), shape=(shape[0], count)
+            (np.ones(count, values.dtype), targets.ravel(), np.arange(count + 1)), shape=(shape[0], count)
         )
         return (selection @ values.reshape(count, math.prod(shape[1:]))).reshape(shape)
     sums = np.zeros(shape, values.dtype)
-    np.add.at(sums, (*[slice(None)] * axis, positions), values)
+    np.add.at(sums, (*[slice(None)] * axis, targets), values)
     return sums

@@ -5,17 +5,21 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from scipy import sparse
 from scipy.sparse import linalg
 
-from opconform_libraries.numpy_like import FLOATS, NUMBERS, Array, Axes, only_axis
+from opconform_libraries.numpy_like import DENSE_FLOATS, DENSE_NUMBERS, FLOATS, NUMBERS, Array
+from opconform_libraries.numpy_like.idioms import Axes, mean, only_axis, total
 from opconform_libraries.scipy import backend
 
+backend.kernel("sum", "csr", dtypes=NUMBERS)(total)
+backend.kernel("mean", "csr", dtypes=FLOATS)(mean)
 
-@backend.kernel("sum", "dense", dtypes=NUMBERS)
-def total(data: Array, *, axis: Axes, keepdims: bool, exclude: bool) -> Array:
+
+@backend.kernel("sum", "dense", dtypes=DENSE_NUMBERS)
+def dense_total(data: Array, *, axis: Axes, keepdims: bool, exclude: bool) -> Array:
     return data.sum(_reduced_axes(data, axis, exclude), data.dtype, keepdims=keepdims)
 
 
-@backend.kernel("mean", "dense", dtypes=(*FLOATS, "float16"))
-def mean(data: Array, *, axis: Axes, keepdims: bool, exclude: bool) -> Array:
+@backend.kernel("mean", "dense", dtypes=DENSE_FLOATS)
+def dense_mean(data: Array, *, axis: Axes, keepdims: bool, exclude: bool) -> Array:
     return data.mean(_reduced_axes(data, axis, exclude), keepdims=keepdims)
 
 

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import sparse
 
-from opconform_libraries.numpy_like import NUMBERS, Array, Bounds, window
+from opconform_libraries.numpy_like import DENSE_NUMBERS, NUMBERS, Array
+from opconform_libraries.numpy_like.idioms import Bounds, window
 from opconform_libraries.scipy import backend
-from opconform_libraries.scipy.ufuncs import ALL_NUMBERS
 
 
-@backend.kernel("concat", "dense...", dtypes=ALL_NUMBERS, requests=["write"])
+@backend.kernel("concat", "dense...", dtypes=DENSE_NUMBERS, requests=["write"])
 def concat(*data: Array, dim: int, num_args: int | None, out: Array, req: str) -> Array:
     return np.concatenate(data, dim, out=out)
 
@@ -18,9 +18,9 @@ def stack_rows(*data: Array, dim: int, num_args: int | None) -> Array:
     return sparse.vstack(data, format="csr")
 
 
-@backend.kernel("slice", "dense", dtypes=ALL_NUMBERS)
+@backend.kernel("slice", "dense", dtypes=DENSE_NUMBERS)
 def slice_dense(data: Array, **bounds: Bounds) -> Array:
-    return data[window(**bounds)].copy()
+    return window(data, **bounds).copy()
 
 
 @backend.kernel("dgl_adjacency", "csr")
