@@ -33,7 +33,7 @@ Storage = Annotated[Literal["dense", "csr", "row_sparse"], BeforeValidator(stora
 Dtypes = Annotated[tuple[str, ...], BeforeValidator(_expand_dtypes), Field(min_length=1)]
 Expression = Annotated[str, BeforeValidator(_as_text)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
-FunctionPath = Annotated[str, Field(pattern=r"^[\w.]+:\w+$")]
+FunctionPath = Annotated[str, Field(pattern=r"^([\w.]+|.+\.[Pp][Yy]):\w+$")]
 
 
 class Repeat(Section):
@@ -48,6 +48,7 @@ class Input(Section):
     values: Literal["numbers", "truth", "divisor"] = "numbers"
     domain: tuple[float, float] | None = None
     index_into: Expression | None = None
+    in_range: bool = False
     repeat: Repeat | None = None
 
 
@@ -151,8 +152,8 @@ class Example(Section):
 class Direction(Section):
     """What the forward and the backward pass each state for themselves."""
 
-    reference: FunctionPath
-    storage: tuple[Rule, ...] = Field(min_length=1)
+    reference: FunctionPath | None = None
+    storage: tuple[Rule, ...] = ()
     otherwise: Literal["fallback", "error"] = "fallback"
     requests: tuple[Request, ...] = ("write", "add", "null")
     inplace: tuple[str, ...] = ()
@@ -164,7 +165,7 @@ class Direction(Section):
 class Backward(Direction):
     doc: str = ""
     uses: tuple[str, ...] = ()
-    differentiable: tuple[str, ...] = Field(min_length=1)
+    differentiable: tuple[str, ...] = ()
     only_on_request: dict[str, Expression] = Field(default_factory=dict)
     zeros: dict[str, Literal["dense", "same"]] = Field(default_factory=dict)
 
@@ -173,11 +174,12 @@ class Spec(Direction):
     format: int = FORMAT
     name: Name
     summary: str
+    reference: FunctionPath
     description: str = ""
     aliases: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     helpers: dict[Name, FunctionPath] = Field(default_factory=dict)
-    dtypes: dict[Name, Dtypes]
+    dtypes: dict[Name, Dtypes] = Field(default_factory=lambda: {"T": GROUPS["floats"]})
     inputs: dict[Name, Input] = Field(min_length=1)
     attributes: dict[Name, Attribute] = Field(default_factory=dict)
     outputs: dict[Name, Output] = Field(default_factory=lambda: {"output": Output()}, min_length=1)
