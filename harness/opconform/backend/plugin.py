@@ -34,6 +34,7 @@ class Claim:
     serves_fallback: bool
     function: str
     prepares: bool = False
+    validates: bool = False
 
 
 class Backend:
@@ -88,6 +89,7 @@ class Backend:
         when: str | None = None,
         serves_fallback: bool = False,
         prepares: bool = False,
+        validates: bool = False,
     ) -> Callable[[Function], Function]:
         """Register the decorated function for `op`, given one storage type per input."""
         if not isinstance(op, str) or not storage:
@@ -107,6 +109,7 @@ class Backend:
                 serves_fallback=serves_fallback,
                 function=getattr(function, "__name__", type(function).__name__),
                 prepares=prepares,
+                validates=validates,
             )
             self._claims.append(claim)
             self._functions.append(function)

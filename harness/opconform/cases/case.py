@@ -1,13 +1,14 @@
 """A case: one concrete call, with its write requests and the way its tensors lie in memory."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
 from opconform.backend.messages import Twin
 from opconform.backend.staging import STRIDED
+from opconform.errors import OperatorError
 from opconform.spec.evaluation import forward_outputs
 from opconform.spec.operator import Operator
 from opconform.spec.plan import Plan, infer, info_of
@@ -47,6 +48,8 @@ class Case:
     """What differs in a call that is made first, on the same memory."""
     repeats: int = 1
     twin: Twin | None = None
+    refused: bool = False
+    """Whether it is meant to break what the spec requires, so that the kernel must raise."""
 
     def __post_init__(self) -> None:
         """Tensors that share memory have the same values, whatever edit this case came from."""
@@ -81,8 +84,10 @@ class Case:
             return "only inputs can be twins or broadcast"
         if self.twin and not self._twin_fits(dict(zip(operator.given, self.given, strict=True))):
             return f"{self.twin.name} cannot be {self.twin.of}"
-        if problem := missing_rows(plan, dict(zip(operator.given, self.given, strict=True))):
-            return problem
+        if self.refused != bool(self.refusal):
+            return self.refusal or "it is marked as refused, but the spec takes it"
+        if self.refused and operator.is_backward:
+            return "only a forward call can be marked as refused"
         for at, to in self.destinations.items():
             if plan.outputs[at] is None or to.request not in plan.requests(at):
                 return f"{operator.outputs[at]} does not take the request '{to.request}'"
@@ -96,7 +101,24 @@ class Case:
 
     @cached_property
     def plan(self) -> Plan:
-        return infer(self.operator, [info_of(tensor) for tensor in self.given], self.attrs, self.wrt)
+        if not self.refused:
+            return self._inferred(self.operator)
+        try:
+            return self._inferred(_tolerant(self.operator))
+        except Exception as error:  # A spec's expressions and helpers may count on what it requires.
+            raise OperatorError(str(error)) from None
+
+    def _inferred(self, operator: Operator) -> Plan:
+        return infer(operator, [info_of(tensor) for tensor in self.given], self.attrs, self.wrt)
+
+    @cached_property
+    def refusal(self) -> str | None:
+        """Why the spec refuses the call, although it has a plan."""
+        try:
+            plan = self._inferred(self.operator) if self.refused else self.plan
+        except OperatorError as error:
+            return str(error)
+        return missing_rows(plan, dict(zip(self.operator.given, self.given, strict=True)))
 
     @cached_property
     def inputs(self) -> tuple[Tensor, ...]:
@@ -134,3 +156,8 @@ class Case:
             target = " into out" if to.over is None else f" over {self.operator.inputs[to.over]}"
             parts.append(prefix + to.request + target * (to.request != "null"))
         return ", ".join(parts)
+
+
+@cache
+def _tolerant(operator: Operator) -> Operator:
+    return replace(operator, spec=operator.spec.model_copy(update={"requires": ()}))

@@ -46,6 +46,7 @@ def encode_case(case: Case) -> dict[str, Any]:
         "primer": case.primer,
         "repeats": case.repeats > 1 and case.repeats,
         "twin": case.twin and asdict(case.twin),
+        "refused": case.refused,
     }
     return record | {key: value for key, value in optional.items() if value}
 
@@ -74,7 +75,8 @@ def _decode(record: Any, catalog: Catalog) -> Case:
     operator = operator.with_inputs(len(record["inputs"]))
     given = tuple(map(_tensor, [*record["inputs"], *record.get("out_grads", [])]))
     attrs = {name: value for name, value in record.get("attrs", {}).items() if name != "is_int"}
-    plan = Case(operator, given, attrs, record.get("wrt")).plan
+    refused = bool(record.get("refused"))
+    plan = Case(operator, given, attrs, record.get("wrt"), refused=refused).plan
     destinations = {}
     for name, entry in record.get("requests", {}).items():
         over = (
@@ -93,7 +95,8 @@ def _decode(record: Any, catalog: Catalog) -> Case:
         raise ValueError(f"repeats must be from 1 to {MOST_REPEATS}")
     attrs = {name: plan.attrs[name] for name in operator.spec.attributes}
     twin = Twin(**record["twin"]) if "twin" in record else None
-    case = Case(operator, given, attrs, plan.attrs.get("wrt"), destinations, layouts, primer, repeats, twin)
+    wrt = plan.attrs.get("wrt")
+    case = Case(operator, given, attrs, wrt, destinations, layouts, primer, repeats, twin, refused)
     if flaw := case.flaw():
         raise ValueError(flaw)
     return case

@@ -30,6 +30,8 @@ Experiment = tuple[Clue, Callable[[], Case]]
 
 
 def explain(case: Case, passes: Callable[[Case], bool]) -> list[Clue]:
+    if case.refused:
+        return [Clue("The spec refuses this call, and the kernel says validates=True.", "refused")]
     clues: dict[Clue, None] = {}
     with suppress(OutOfBudget):
         for clue, changed in (*_conventions(case), *_attributes(case), *_sizes(case), *_contents(case)):

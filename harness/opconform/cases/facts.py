@@ -1,7 +1,8 @@
 """What a condition in a known-failure file can say about a case."""
 
+import math
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from opconform.cases.case import Case
 from opconform.spec.expression import FIELDS, TensorInfo, holds_if_defined
 from opconform.spec.operator import Operator
 from opconform.spec.plan import info_of
-from opconform.tensors.containers import Array, values_of
+from opconform.tensors.containers import Array, Tensor, values_of
+from opconform.tensors.convert import to_dense
 from opconform.tensors.dtypes import finfo, is_float
 
 TENSOR_FIELDS = (
@@ -24,14 +26,29 @@ TENSOR_FIELDS = (
     "has_subnormal",
     "sorted",
     "unique",
+    "ties",
 )
+_MOST_COMPARED = 1 << 25
 
 
 @dataclass(frozen=True)
 class TensorFacts(TensorInfo):
-    """Each fact is about the stored values."""
+    """Each fact but `ties` is about the stored values."""
 
-    _values: Array = field(compare=False)
+    _tensor: Tensor = field(compare=False)
+    _others: tuple[Tensor, ...] = field(compare=False)
+
+    @cached_property
+    def _values(self) -> Array:
+        return values_of(self._tensor).reshape(-1)
+
+    @property
+    def ties(self) -> bool:
+        """Whether another input has an equal element in the same place. An unstored one is 0."""
+        alike = [other for other in self._others if math.prod(other.shape) == self.size]
+        if self.size > _MOST_COMPARED:  # Such tensors are sparse, and have an unstored place in common.
+            return bool(alike)
+        return any((to_dense(other).ravel() == to_dense(self._tensor).ravel()).any() for other in alike)
 
     @property
     def stored(self) -> int:
@@ -85,6 +102,7 @@ def fact_names(operator: Operator) -> list[str]:
         "strided",
         "twins",
         "primed",
+        "refused",
         "inputs",
         "outputs",
         "storage",
@@ -100,7 +118,12 @@ def _facts_of(case: Case) -> dict[str, Any]:
     operator = case.operator
     tensors = dict(zip((*operator.given, *operator.inputs), (*case.given, *case.inputs), strict=True))
     facts = {
-        name: TensorFacts(**vars(info_of(t)), _values=values_of(t).reshape(-1)) for name, t in tensors.items()
+        name: TensorFacts(
+            **vars(info_of(tensor)),
+            _tensor=tensor,
+            _others=tuple(tensors[other] for other in operator.inputs if other != name),
+        )
+        for name, tensor in tensors.items()
     }
     return {
         **case.plan.names,
@@ -115,4 +138,5 @@ def _facts_of(case: Case) -> dict[str, Any]:
         "strided": case.is_strided,
         "twins": case.twin is not None,
         "primed": case.primer is not None,
+        "refused": case.refused,
     }

@@ -58,6 +58,8 @@ class Examiner:
         if not self.subject.can_hold(case.plan):
             return None
         claim = claims.kernel(case.plan, case.requests, case.is_strided)
+        if case.refused and not (claim and claim.validates):
+            return None
         if claim and (plain or claim.takes_out):
             return Route(claim, case.plan, densifies=False)
         route = claims.route(case.plan) if plain and not case.is_strided and not is_huge(case) else None
@@ -77,7 +79,8 @@ class Examiner:
         for case, route in batch:
             inputs = tuple(map(to_dense, case.inputs)) if route.densifies else case.inputs
             added_to = tuple(to.old if to.request == "add" else None for to in case.outputs)
-            oracles.append(Oracle(route.plan, inputs, added_to, self.subject.allowances))
+            refusal = case.refusal if case.refused else None
+            oracles.append(Oracle(route.plan, inputs, added_to, self.subject.allowances, refusal))
             trials.append(_trial(case, route, oracles[-1], inputs))
         try:
             observations = self._observe(trials)

@@ -28,8 +28,11 @@ from opconform import Csr, RowSparse
 
 
 def snippet(case: Case, backend: str, verdict: Verdict) -> str | None:
-    """It prints what the reference and the backend give. None for a case too large to write out."""
-    if sum(values_of(tensor).size for tensor in case.given) > _MOST_VALUES:
+    """It prints what the reference and the backend give. None for a case too large to write out.
+
+    None for a refused call too, which `opconform.call` would never hand to the kernel.
+    """
+    if case.refused or sum(values_of(tensor).size for tensor in case.given) > _MOST_VALUES:
         return None
     operator, body = case.operator, []
     tensors = dict(zip(operator.given, case.given, strict=True))

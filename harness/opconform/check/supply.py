@@ -16,6 +16,7 @@ from opconform.cases.drawing import Drawer
 from opconform.cases.path import Path
 from opconform.cases.profile import Profile
 from opconform.cases.recipe import Recipe
+from opconform.cases.refusals import refused_cases
 from opconform.cases.search import searched_recipes
 from opconform.cases.terms import Terms
 from opconform.check.subject import Subject
@@ -42,6 +43,8 @@ class Supply:
         if claim.when and not drawer.path.admitted and not self._reaches(drawer, claim):
             return
         yield from _drawn(drawer, self.recipes(drawer, claim))
+        if claim.validates:
+            yield from (("refused", case) for case in refused_cases(drawer))
 
     def _reaches(self, drawer: Drawer, claim: Claim) -> bool:
         if self.path.rule and claim.when == self.path.rule.when:

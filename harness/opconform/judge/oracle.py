@@ -23,10 +23,17 @@ class Oracle:
     """The expected outputs of one call, in each form that the spec accepts.
 
     `before` holds, for each output that is accumulated into, its old content. If the call falls back,
-    the expected outputs are dense whatever their storage type.
+    the expected outputs are dense whatever their storage type. With a `refusal` there are none.
     """
 
-    def __init__(self, plan: Plan, inputs: Sequence[Tensor], before: Outputs, allowances: Allowances) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        inputs: Sequence[Tensor],
+        before: Outputs,
+        allowances: Allowances,
+        refusal: str | None = None,
+    ) -> None:
         self.plan = plan
         self._native = plan if plan.rule else densified(plan)
         self._inputs = inputs if plan.rule else [to_dense(tensor) for tensor in inputs]
@@ -34,9 +41,10 @@ class Oracle:
         self._allowances = allowances
         self._forms = self._list_forms()
         self._outputs: dict[int, Outputs] = {}
-        self.refusal: str | None = None
+        self.refusal = refusal
         try:
-            self.outputs(0)
+            if refusal is None:
+                self.outputs(0)
         except OperatorError as error:
             self.refusal = str(error)
 

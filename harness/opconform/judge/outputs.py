@@ -53,7 +53,10 @@ def _is_trivial(values: Any) -> bool:
 
 def _require_untouched(name: str, observed: Tensor, before: Tensor) -> None:
     def content(tensor: Tensor) -> list[object]:
-        return [type(tensor), tuple(tensor.shape), *(array.tobytes() for array in arrays_of(tensor))]
+        values, *indices = arrays_of(tensor)
+        # A library may hold its copy of the indices in another width.
+        positions = (array.astype(np.int64).tobytes() for array in indices)
+        return [type(tensor), tuple(tensor.shape), values.tobytes(), *positions]
 
     if content(observed) != content(before):
         raise Fault("request", f"{name} was changed, but the request 'null' touches nothing")
