@@ -10,18 +10,19 @@ from functools import lru_cache
 import pytest
 
 from opconform.backend.direct import dispatcher
-from opconform.bench.run import Options, select_tasks
-from opconform.bench.workloads import variants
+from opconform.bench.tasks import Variation, select_tasks
+from opconform.check.selection import Selection
 from opconform.judge.bounds import Allowances
 from opconform.judge.oracle import Oracle
 from opconform.judge.outputs import judge_outputs
+from opconform.workloads.tensors import variant
 
-TASKS = {f"{task.plan.operator.name}-{task.name}": task for task in select_tasks(Options(seed=0))}
+TASKS = {f"{task.plan.operator.name}-{task.name}": task for task in select_tasks(Selection(), Variation())}
 
 
 @lru_cache(maxsize=1)
 def case_and_oracle(name):
-    (case,) = variants(TASKS[name].plan, TASKS[name].workload, seed=0, count=1)
+    case = variant(TASKS[name], seed=0, number=0)
     return case, Oracle(case.plan, case.inputs, (None,) * len(case.outputs), Allowances())
 
 

@@ -109,7 +109,7 @@ def sanitize(schedule: Schedule, tool: str, share: float, *arguments: object) ->
 def standings(results: dict[str, Any], backend: str) -> list[dict[str, Any]]:
     """For each workload, the speed relative to the fastest peer and the share of copy bandwidth."""
     timed = [entry for entry in results.get("benchmarks", ()) if entry["median_s"]]
-    copy = max((entry.get("copy_bytes_per_s") or 0 for entry in results.get("backends", ())), default=0)
+    copy = max((ceiling["bytes_per_s"] for ceiling in results.get("ceilings", ())), default=0)
     rows = []
     for own in (entry for entry in timed if entry["backend"] == backend):
         key = {name: own[name] for name in ("op", "workload")}

@@ -21,8 +21,11 @@ def read_limited(path: Path, limit_mib: int) -> bytes:
 
 
 def read_text(path: Path, limit_mib: int) -> str:
+    return decoded(read_limited(path, limit_mib))
+
+
+def decoded(content: bytes) -> str:
     """UTF-8 or UTF-16, with any line ends."""
-    content = read_limited(path, limit_mib)
     encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     # A stray byte is most likely in a comment. Elsewhere the parser will point at it.
     return re.sub(r"\r\n?", "\n", content.decode(encoding, "replace"))

@@ -30,6 +30,7 @@ examples:
     outputs: {output: [4, 6]}
     out_grad: [5, 6]
     gradients: {args0: [5, 6], args1: [5, 6]}
+flops: sum(one.stored for one in args) - output.stored
 workloads:
   dense:
     inputs: {args0: &dense {shape: [2048, 2048]}, args1: *dense, args2: *dense, args3: *dense, args4: *dense}

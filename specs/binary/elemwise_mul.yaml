@@ -30,6 +30,8 @@ examples:
     gradients: {lhs: [[3, .nan, 15]], rhs: {csr: [[2, ~, 0]]}}
   - inputs: {lhs: {csr: [[2, .inf, ~]]}, rhs: {csr: [[3, ~, ~]]}}
     outputs: {output: {csr: [[6, 0, ~]]}}
+bytes: min(total, 3 * output.nbytes)
+flops: output.stored
 workloads:
   csr_dense:
     inputs: {lhs: {storage: csr, shape: [4096, 4096], stored: 1000000}, rhs: {shape: [4096, 4096]}}

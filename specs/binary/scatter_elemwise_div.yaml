@@ -19,6 +19,8 @@ backward:
 examples:
   - inputs: {lhs: {row_sparse: [[6, 8], ~, [1, -1]]}, rhs: {row_sparse: [[2, 4], [0, .nan], ~]}}
     outputs: {output: {row_sparse: [[3, 2], ~, [.inf, -.inf]]}}
+bytes: min(total, 3 * output.nbytes)
+flops: output.stored
 workloads:
   row_sparse:
     inputs: {lhs: {storage: row_sparse, shape: [200000, 64], stored: 100000}, rhs: {shape: [200000, 64]}}

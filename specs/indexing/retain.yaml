@@ -28,6 +28,7 @@ examples:
     outputs: {output: {row_sparse: [[1, 2], ~, ~, [5, 6]]}}
     out_grad: [[1, 1], [2, 2], [3, 3], [4, 4]]
     gradients: {data: {row_sparse: [[1, 1], ~, ~, [4, 4]]}}
+bytes: indices.nbytes + 2 * output.nbytes
 workloads:
   half:
     tags: [headline]
@@ -45,6 +46,7 @@ backward:
     - {in: [dense, dense], out: [row_sparse, ~], pattern: within, stores: the listed rows}
   otherwise: error
   accuracy: {exact: true}
+  bytes: indices.nbytes + 2 * data_grad.nbytes
   workloads:
     half:
       inputs:

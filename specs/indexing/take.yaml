@@ -44,6 +44,7 @@ examples:
     gradients: {a: [[0, 2, 4], [0, 5, 10]]}
   - inputs: {a: {csr: [[1, ~], [~, 2]]}, indices: [7, 0]}
     outputs: {output: {csr: [[~, 2], [1, ~]]}}
+bytes: indices.nbytes + 2 * output.nbytes
 workloads:
   rows: &rows
     tags: [headline]
@@ -64,4 +65,6 @@ backward:
   errors: *errors
   storage:
     - {in: [dense, any, dense], out: [dense, ~]}
+  bytes: total - a.nbytes
+  flops: out_grad.stored
   workloads: {rows: *rows}

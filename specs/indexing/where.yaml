@@ -28,6 +28,7 @@ examples:
   - doc: A 1-D condition picks rows.
     inputs: {condition: [0, 1], x: [[1, 2], [3, 4]], y: [[5, 6], [7, 8]]}
     outputs: {output: [[5, 6], [3, 4]]}
+bytes: total - x.nbytes if condition.stype == 'csr' else total
 workloads:
   csr:
     tags: [headline]

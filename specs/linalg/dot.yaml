@@ -55,6 +55,7 @@ examples:
   - inputs: {lhs: {csr: [[~, 2, ~]]}, rhs: [[3, 4]]}
     attributes: {transpose_a: true}
     outputs: {output: {row_sparse: [~, [6, 8], ~]}}
+flops: 2 * lhs.stored * rhs.stored // max(k, 1)
 workloads:
   csr_matrix:
     tags: [headline]
@@ -92,6 +93,8 @@ backward:
       when: lhs.ndim == 2 and not transpose_a
       densify: finite
       reference: opconform_reference.linalg:dot_backward_lhs
+  flops: len(wrt) * 2 * lhs.stored * rhs.stored // max(k, 1)
+  bytes: total - (0 if 0 in wrt else rhs.nbytes) - (0 if 1 in wrt else lhs.nbytes)
   workloads:
     csr_matrix:
       inputs: {lhs: *A, rhs: {shape: [40000, 64]}}

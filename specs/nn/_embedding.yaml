@@ -16,6 +16,7 @@ requires:
 assumes: [Floating ids are finite and smaller than 2⁶³ in magnitude.]
 otherwise: error
 accuracy: {exact: true, signed_zeros: true}
+bytes: data.nbytes + 2 * output.nbytes
 workloads:
   row_sparse:
     inputs:
@@ -28,3 +29,5 @@ backward:
   differentiable: [weight]
   zeros: {data: dense}
   otherwise: error
+  bytes: total - weight.nbytes
+  flops: out_grad.stored

@@ -34,6 +34,7 @@ examples:
   - inputs: {data: [[[1], [2]]], weight: {row_sparse: [[3, 4]]}}
     attributes: {num_hidden: 1, no_bias: true}
     outputs: {output: [[11]]}
+flops: 2 * data.size * num_hidden
 workloads:
   dense: &dense
     inputs: {data: {shape: [16384, 256]}, weight: {shape: [256, 256]}, bias: {shape: [256]}}
@@ -52,4 +53,5 @@ backward:
   storage:
     - {in: [dense, dense, dense, any...], out: [dense...]}
     - {in: [dense, csr, dense, any...], out: [dense...], densify: finite}
+  flops: 4 * data.size * num_hidden
   workloads: {dense: *dense}

@@ -32,6 +32,7 @@ examples:
   - inputs: {weight: [[1], [4]], grad: {row_sparse: [~, [3]]}, history: [[2], [6]]}
     attributes: {lr: 2, epsilon: 1}
     outputs: {new_weight: [[1], [2.5]], new_history: [[2], [15]]}
+flops: 8 * grad.stored
 workloads:
   lazy:
     inputs:

@@ -44,6 +44,7 @@ examples:
   - inputs: {weight: [[1], [4]], grad: {row_sparse: [~, [4]]}, mean: [[3], [2]], var: [[5], [0]]}
     attributes: {lr: 0.5, beta1: 0.5, beta2: 0.75, epsilon: 1}
     outputs: {new_weight: [[1], [3.5]], new_mean: [[3], [3]], new_var: [[5], [4]]}
+flops: 15 * grad.stored
 workloads:
   dense:
     inputs:

@@ -38,6 +38,7 @@ examples:
     inputs: {weight: [1, 1], grad: [0, 4], z: [0.5, 3], n: [1, 9]}
     attributes: {lr: 1, lamda1: 2, beta: 3}
     outputs: {new_weight: [0, -0.375], new_z: [0.5, 5], new_n: [1, 25]}
+flops: 18 * grad.stored
 workloads:
   dense:
     inputs:

@@ -31,6 +31,7 @@ examples:
   - inputs: {weight: [[1, 1], [4, 4]], grad: {row_sparse: [~, [2, 4]]}, history: [[2], [5]]}
     attributes: {lr: 2, epsilon: 1}
     outputs: {new_weight: [[1, 1], [3, 2]], new_history: [[2], [15]]}
+flops: 6 * grad.stored
 workloads:
   dense:
     inputs:

@@ -39,6 +39,7 @@ examples:
   - inputs: {weight: [[1], [4]], grad: {row_sparse: [~, [2]]}, mom: [[3], [1]]}
     attributes: {lr: 0.5, momentum: 0.5}
     outputs: {new_weight: [[1], [3.5]], new_mom: [[3], [-0.5]]}
+flops: 7 * grad.stored
 workloads:
   dense:
     inputs:

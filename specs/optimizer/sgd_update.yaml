@@ -30,6 +30,7 @@ examples:
   - inputs: {weight: [[1, 2], [4, 8]], grad: {row_sparse: [~, [2, -2]]}}
     attributes: {lr: 0.5, wd: 0.5, lazy_update: false}
     outputs: {new_weight: [[0.75, 1.5], [2, 7]]}
+flops: 5 * grad.stored
 workloads:
   dense:
     inputs:

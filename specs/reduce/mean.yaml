@@ -39,3 +39,4 @@ backward:
     - {in: [dense, any], out: [dense]}
   accuracy:
     equivalent: [opconform_reference.reduce:mean_backward_by_reciprocal]
+  bytes: total - data.nbytes

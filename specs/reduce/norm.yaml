@@ -34,6 +34,7 @@ examples:
     outputs: {output: [5, 2]}
     out_grad: [10, 3]
     gradients: {data: [[6, -8], [0, 3]]}
+flops: 2 * data.stored
 workloads:
   csr_rows:
     inputs: {data: {storage: csr, shape: [40000, 40000], stored: 2000000}}

@@ -28,6 +28,7 @@ examples:
   - inputs: {data: {row_sparse: [[1, 2], ~, [3, 4]]}}
     attributes: {axis: 1, exclude: true}
     outputs: {output: [10, 20]}
+flops: 2 * data.stored
 workloads:
   rows:
     inputs: {data: &data {storage: row_sparse, shape: [1000000, 64], stored: 100000}}

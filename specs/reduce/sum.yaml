@@ -46,3 +46,4 @@ backward:
   storage:
     - {in: [dense, any], out: [dense]}
   accuracy: {exact: true}
+  bytes: total - data.nbytes

@@ -15,6 +15,7 @@ storage:
   - {in: [dense, dense], out: [dense]}
   - {in: [dense, csr], out: [dense]}
 inplace: [data, label]
+bytes: total - label.nbytes
 workloads: &workloads
   csr:
     inputs: {data: {shape: [2048, 4096]}, label: {storage: csr, shape: [2048, 4096], stored: 83886}}
@@ -26,4 +27,6 @@ backward:
     - {in: [any, dense, dense], out: [dense, ~]}
     - {in: [any, dense, csr], out: [dense, ~]}
   inplace: [out_grad, output, label]
+  bytes: total - out_grad.nbytes
+  flops: 2 * output.size
   workloads: *workloads

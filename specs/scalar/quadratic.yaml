@@ -13,6 +13,7 @@ storage:
   - {in: [dense], out: [dense]}
   - {in: [csr], out: [csr], when: c == 0, pattern: same}
 accuracy: {equivalent: [opconform_reference.scalar:quadratic_by_horner]}
+flops: 4 * output.stored
 workloads:
   csr: {attributes: {a: 2, b: -1}}
 backward:

@@ -46,4 +46,5 @@ backward:
   storage:
     - {in: [dense, any...], out: [dense...]}
   accuracy: {exact: true}
+  bytes: 2 * out_grad.nbytes
   workloads: {columns: *columns}

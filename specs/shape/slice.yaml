@@ -41,6 +41,7 @@ examples:
   - inputs: {data: {csr: [[1, ~, 2], [~, 3, ~], [4, ~, 5]]}}
     attributes: {begin: [~, -2], end: [2, ~]}
     outputs: {output: {csr: [[~, 2], [3, ~]]}}
+bytes: 2 * output.nbytes
 workloads:
   window: &window
     inputs: {data: {shape: [4096, 4096]}}
@@ -57,4 +58,5 @@ backward:
   storage:
     - {in: [dense, any], out: [dense]}
   accuracy: {exact: true}
+  bytes: total - data.nbytes
   workloads: {window: *window}

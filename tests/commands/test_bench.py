@@ -4,11 +4,14 @@ import statistics
 
 import pytest
 
-from opconform.bench import workloads
-from opconform.bench.run import Options, select_tasks
+from opconform.bench.tasks import Variation, select_tasks
+from opconform.check.selection import Selection
 from opconform.spec.catalog import catalog
+from opconform.spec.evaluation import evaluate_plainly
 from opconform.tensors.containers import arrays_of
 from opconform.tensors.invariants import defect
+from opconform.workloads.cost import bytes_and_flops
+from opconform.workloads.tensors import variant
 
 KERNEL = """
     calls = []
@@ -18,7 +21,7 @@ KERNEL = """
         calls.append(data * scalar)
         {ending}
 """
-SMALL = ("mul_scalar", "--scale", 0.01, "--seed", 1)
+SMALL = ("mul_scalar", "--scale", 0.01, "--seed", 1, "--rounds", 6)
 
 
 def bench(project, ending):
@@ -32,9 +35,15 @@ def bench(project, ending):
 def test_a_right_kernel_is_timed_against_the_reference(project):
     outcome, rows = bench(project, "return calls[-1]")
     mine, baseline = rows["mine", "mul_scalar", "dense"], rows["reference", "mul_scalar", "dense"]
-    assert (outcome.status, len(mine["samples_s"])) == (0, 5)
+    assert (outcome.status, len(mine["samples_s"])) == (0, 6)
     assert mine["median_s"] == statistics.median(mine["samples_s"])
-    assert mine["speedup"] == baseline["median_s"] / mine["median_s"]
+    ratios = [theirs / own for theirs, own in zip(baseline["samples_s"], mine["samples_s"], strict=True)]
+    assert mine["speedup_interval"] == pytest.approx([min(ratios), max(ratios)])
+    assert min(ratios) <= mine["speedup"] <= max(ratios)
+    assert mine["bytes"] == 8 * mine["flops"] > 0
+    results = outcome.results("bench.json")
+    assert [ceiling["device"] for ceiling in results["ceilings"]] == ["cpu"]
+    assert "numpy" in results["backends"][1]["versions"]
     assert (rows["mine", "mul_scalar", "csr"]["status"], rows["mine", "mul_scalar", "csr"]["median_s"]) == (
         "unsupported",
         None,
@@ -54,6 +63,65 @@ def test_a_kernel_that_is_wrong_when_timed_gets_no_figure(project, ending, statu
     outcome, rows = bench(project, ending)
     mine = rows["mine", "mul_scalar", "dense"]
     assert (outcome.status, mine["status"], mine["median_s"], mine["speedup"]) == (1, status, None, None)
+
+
+def test_a_kernel_that_keeps_results_by_content_gets_no_figure(project):
+    source = """
+        kept = {}
+
+        @backend.kernel("mul_scalar", "dense", dtypes=["float32"])
+        def mul_scalar(data, *, scalar):
+            if (key := data[0, :8].tobytes()) not in kept:
+                time.sleep(0.2)
+                kept[key] = data * scalar
+            return kept[key]
+    """
+    outcome = project.run("bench", "--backend", project.backend(source), *SMALL)
+    assert (outcome.status, "keeps earlier results" in outcome.out) == (1, True)
+
+
+def test_backends_get_equal_threads_and_stand_still_while_another_is_timed(project):
+    source = """
+        import pathlib, psutil
+        pathlib.Path(f"{os.getpid()}.pid").touch()
+
+        @backend.kernel("mul_scalar", "dense", dtypes=["float32"])
+        def mul_scalar(data, *, scalar):
+            assert len(os.sched_getaffinity(0)) == int(os.environ["OMP_NUM_THREADS"]) == 1
+            workers = {int(path.stem) for path in pathlib.Path().glob("*.pid")} & set(psutil.pids())
+            for other in workers - {os.getpid()}:
+                pathlib.Path("met").touch()
+                while psutil.Process(other).status() != "stopped":
+                    time.sleep(0.01)
+            return data * scalar
+    """
+    first, second = (project.backend(source, name) for name in ("a.py", "b.py"))
+    outcome = project.run("bench", "-b", first, "--baseline", second, "--threads", 1, "--timeout", 2, *SMALL)
+    assert (outcome.status, (project.directory / "met").exists()) == (0, True)
+    assert outcome.results("bench.json")["runs"][0]["threads"] == 1
+
+
+def test_a_density_sweep_times_each_point_as_sparse_and_as_dense(project):
+    options = (
+        "--workload",
+        "csr",
+        "--sweep",
+        "density",
+        "--pattern",
+        "banded",
+        "--scale",
+        0.001,
+        "--rounds",
+        2,
+    )
+    outcome = project.run("bench", "where", "--direction", "forward", "-b", "reference", *options)
+    rows = outcome.results("bench.json")["benchmarks"]
+    assert {(row["sweep"]["form"], row["storage"][0]) for row in rows} == {
+        ("sparse", "csr"),
+        ("dense", "dense"),
+    }
+    assert ({row["sweep"]["pattern"] for row in rows}, len(rows)) == ({"banded"}, 14)
+    assert "reference: sparse is ahead" in outcome.out
 
 
 def test_an_emulated_backend_is_never_timed(project):
@@ -78,10 +146,10 @@ def test_run_checks_times_and_reports_and_gives_a_failed_kernel_no_speedup(proje
 
 
 def test_every_workload_is_a_native_call_whose_variants_fit_the_same_memory():
-    tasks = select_tasks(Options(seed=0, scale=0.002))
+    tasks = select_tasks(Selection(), Variation(scale=0.002))
     assert {task.plan.operator.spec.name for task in tasks} == set(catalog().specs)
     for task in tasks:
-        first, second = workloads.variants(task.plan, task.workload, 0, 2)
+        first, second = (variant(task, 0, number) for number in range(2))
         assert first.plan.rule is not None
         assert {defect(tensor) for tensor in first.inputs} == {None}
         arrays = [
@@ -89,3 +157,6 @@ def test_every_workload_is_a_native_call_whose_variants_fit_the_same_memory():
         ]
         assert [array.shape for array in arrays[0]] == [array.shape for array in arrays[1]]
         assert (arrays[0][0] != arrays[1][0]).any()
+        outputs = evaluate_plainly(first.operator, first.plan.rule, first.inputs, first.plan.attrs)
+        moved, computed = bytes_and_flops(first, outputs)
+        assert moved > 0 and (computed > 0 or first.operator.direction.accuracy.exact), task.title

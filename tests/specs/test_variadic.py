@@ -6,10 +6,11 @@ import pytest
 import opconform
 from drawn import boundary_cases, native_paths
 from opconform import Csr, OperatorError, RowSparse
-from opconform.bench.workloads import plan_of, scaled
 from opconform.cases.primer import primer_call
 from opconform.check.manual import kernel_signature
 from opconform.spec.catalog import catalog
+from opconform.workloads.task import Task
+from opconform.workloads.varying import scaled
 
 GRAPH = Csr(np.arange(10, 15), np.array([1, 2, 0, 0, 2]), np.array([0, 2, 3, 5]), (3, 3))
 
@@ -82,7 +83,7 @@ def test_a_primer_keeps_sorted_indices_sorted():
 
 def test_a_scaled_workload_keeps_its_length_attributes():
     operator = catalog().operator("embedding")
-    plan = plan_of(operator, "dense", scaled(operator.spec.workloads["dense"], 0.01))
+    plan = scaled(Task(operator, "dense", operator.spec.workloads["dense"]), 0.01).plan
     assert plan.attrs["input_dim"] == plan.inputs[1].shape[0] == 2000
 
 

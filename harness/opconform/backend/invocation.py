@@ -79,6 +79,6 @@ def _write_back(out: Tensor, written: Tensor) -> None:
     if found != wanted:
         raise MalformedResult("turned `out` into a {} tensor of shape {}".format(*found))
     if is_sparse(out):
-        vars(out).update(vars(written))
+        out.__dict__.update(vars(written))
     else:
         out[...] = written

@@ -47,3 +47,27 @@ def address_space_limit(more_bytes: int | None) -> Iterator[None]:
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_AS, (soft, hard))
+
+
+def release_freed_memory() -> None:
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
+class PeakMemory:
+    """The most that the process's resident memory rises from now on."""
+
+    def __init__(self) -> None:
+        release_freed_memory()
+        try:
+            Path("/proc/self/clear_refs").write_text("5")
+            self._before: int | None = _high_water()
+        except OSError:
+            self._before = None
+
+    def rise(self) -> int | None:
+        return None if self._before is None else max(_high_water() - self._before, 0)
+
+
+def _high_water() -> int:
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) << 10

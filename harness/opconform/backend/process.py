@@ -11,7 +11,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -21,19 +20,15 @@ from typing import Any, Literal
 import psutil
 
 from opconform.backend import wire
+from opconform.backend.conditions import Conditions
 from opconform.backend.discovery import Source
 from opconform.backend.messages import COMPILING, Description, LoadFailure
-from opconform.backend.staging import POISON
 
 _POLL_S = 0.05
 _UNFIT = "a backend's interpreter"
 """How boot.py begins when it turns an interpreter down."""
 _LONGEST_COMPILE_S = 600
 _LOG_BYTES = 1 << 20
-# glibc then fills what malloc returns with the poison byte. Its per-thread cache would skip that.
-_DIRTY_MALLOC = f"glibc.malloc.perturb={POISON ^ 0xFF}:glibc.malloc.tcache_count=0"
-# Without this, each large case pays for fresh pages several times over.
-_KEEP_FREED_MEMORY = "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=268435456"
 
 
 @dataclass(frozen=True)
@@ -60,18 +55,12 @@ class WorkerLost(Exception):
 class Worker:
     """A process is started on the first request, and again after one is lost."""
 
-    def __init__(
-        self,
-        source: Source,
-        limits: Limits,
-        dirty_memory: bool = False,
-        environment: Mapping[str, str] | None = None,
-    ) -> None:
+    def __init__(self, source: Source, limits: Limits, conditions: Conditions | None = None) -> None:
         self._source = source
-        self._environment = {**(environment or {}), **dict(source.environment)}
         self._limits = limits
-        self._dirty_memory = dirty_memory
+        self._conditions = conditions or Conditions()
         self._process: subprocess.Popen[bytes] | None = None
+        self._is_paused = False
 
     def __enter__(self) -> "Worker":
         return self
@@ -89,10 +78,6 @@ class Worker:
         self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         self._steps = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         descriptors = [self._steps.fileno(), theirs.fileno()]
-        environment = os.environ | self._environment
-        if self._dirty_memory:
-            tunables = [environment.get("GLIBC_TUNABLES"), _DIRTY_MALLOC, _KEEP_FREED_MEMORY]
-            environment["GLIBC_TUNABLES"] = ":".join(filter(None, tunables))
         with theirs:
             self._process = subprocess.Popen(
                 [*_command(self._source), *map(str, descriptors)],
@@ -100,15 +85,25 @@ class Worker:
                 stdout=self._log,
                 stderr=self._log,
                 pass_fds=descriptors,
-                env=environment,
+                env=self._conditions.environment() | dict(self._source.environment),
                 start_new_session=True,
             )
+        self._conditions.confine(self._process.pid)
+
+    def pause(self) -> None:
+        """Until the next request nothing of it runs, not even a thread that spins while it waits."""
+        self._signal(signal.SIGSTOP)
+        self._is_paused = True
+
+    def _signal(self, number: int) -> None:
+        if self._process is not None:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, number)
 
     def stop(self) -> None:
         """Kill the worker, and whatever it started."""
         if self._process is not None:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+            self._signal(signal.SIGKILL)
             self._process.wait()
             self._process = None
             self._connection.close()
@@ -140,6 +135,9 @@ class Worker:
         """With `growth_mib`, the process may take only that much more memory than it has."""
         if self._process is None:
             self.start()
+        elif self._is_paused:
+            self._signal(signal.SIGCONT)
+        self._is_paused = False
         self._most_bytes = self._limits.memory_mib << 20
         if growth_mib is not None:
             self._most_bytes = min(self._most_bytes, self._resident_bytes() + (growth_mib << 20))

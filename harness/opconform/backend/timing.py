@@ -1,28 +1,35 @@
 """Timing a kernel, inside a worker."""
 
-from collections.abc import Sequence
+import gc
+import statistics
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from opconform.backend.device import Device
-from opconform.backend.invocation import Outputs, invoke
+from opconform.backend.device import Device, is_host
+from opconform.backend.invocation import KernelCall, Outputs
+from opconform.backend.limits import PeakMemory, release_freed_memory
 from opconform.backend.messages import Invocation, Observation
-from opconform.backend.plugin import Backend
-from opconform.backend.staging import same_bytes, same_tensors
+from opconform.backend.plugin import Backend, conversion_of
+from opconform.backend.staging import same_tensors
 from opconform.backend.trial import fetch, observing
-from opconform.tensors.containers import Tensor, arrays_of, map_arrays
+from opconform.tensors.containers import Tensor, arrays_of, map_arrays, values_of
 
-_COPY_BYTES = 1 << 28
+_LAP_S = 0.015
+_MOST_CALLS = 25
+"""One short call says little, so a lap goes on for a while, and gives the median."""
 
 
 @dataclass
-class Lap(Observation):
-    """One timed call. Its outputs are sent only if they differ from those already sent for these inputs."""
-
+class Lap:
     seconds: float = 0.0
-    upload_s: float | None = None
-    download_s: float | None = None
+    observations: list[tuple[int, Observation]] = field(default_factory=list)
+    """By variant. A call is left out if it gave the same bytes as one that was sent before."""
+    apart: dict[str, float] = field(default_factory=dict)
+    """The seconds of the steps that are not timed with the kernel."""
 
 
 @dataclass
@@ -39,39 +46,81 @@ class Stopwatch:
         self._device = backend.device
         self._variants: list[_Variant] = []
         self._inputs: list[Tensor] = []
+        self._calls = 0
 
     def prepare(self, variants: Sequence[Invocation]) -> None:
-        self._variants = [_Variant(call) for call in variants]
-        self._inputs = []
+        self._variants, self._inputs, self._calls = [_Variant(call) for call in variants], [], 0
+        release_freed_memory()
 
-    def lap(self, number: int) -> Lap:
-        lap, variant = Lap(), self._variants[number]
-        with observing(self._device, lap):
-            self._time(variant, lap)
-        return lap
+    def lap(self) -> Lap:
+        """Each variant's first call makes a lap of its own."""
+        lap, samples, deadline = Lap(), [], time.perf_counter() + _LAP_S
+        while True:
+            number, observation = self._calls % len(self._variants), Observation()
+            with observing(self._device, observation):
+                samples.append(self._observe(self._variants[number], observation, lap))
+            self._calls += 1
+            if observation.results or observation.raised or observation.faults:
+                lap.observations.append((number, observation))
+            if lap.observations or len(samples) == _MOST_CALLS or time.perf_counter() > deadline:
+                lap.seconds = statistics.median(samples or [0.0])
+                return lap
 
-    def _time(self, variant: _Variant, lap: Lap) -> None:
+    def unseen(self, positions: Sequence[int]) -> float | None:
+        """The seconds of a call whose values at these inputs it has not met. None if it fails on them."""
+        call, self._calls = self._variants[0].call, self._calls + 1
+        with observing(self._device, Observation()):
+            self._load(call.inputs)
+            for at in positions:
+                rolled = np.roll(values_of(call.inputs[at]), self._calls + len(self._variants))
+                values_of(self._inputs[at])[...] = self._device.upload(rolled)
+            return self._time(call, Lap())[0]
+        return None
+
+    def peak_bytes(self) -> int | None:
+        """How far one call raises the memory of the process, its result included."""
+        call = self._variants[0].call
+        with observing(self._device, Observation()):
+            self._load(call.inputs)
+            prepared = KernelCall(self._backend, call, self._inputs, (None,) * len(call.requests))
+            peak = PeakMemory()
+            prepared.run()
+            return peak.rise() if self._device.name == "cpu" else None
+        return None
+
+    def _observe(self, variant: _Variant, observation: Observation, lap: Lap) -> float:
         call, device = variant.call, self._device
-        outs = (None,) * len(call.requests)
-        returned: list[Outputs] = []
-        outputs: list[Tensor | None] = []
-
-        def run() -> None:
-            returned.append(invoke(self._backend, call, self._inputs, outs))
-
-        upload_s = Device.time(device, lambda: self._load(call.inputs))
-        lap.seconds = device.time(run)
-        download_s = Device.time(
-            device, lambda: outputs.extend(fetch(device, tensor) for tensor in returned[0])
-        )
-        if type(device) is not Device:
-            lap.upload_s, lap.download_s = upload_s, download_s
+        with self._apart(lap, "upload_s", not is_host(device)):
+            self._load(call.inputs)
+        seconds, returned = self._time(call, lap)
+        with self._apart(lap, "download_s", not is_host(device)):
+            outputs = tuple(fetch(device, tensor, copy=False) for tensor in returned)
         if not any(all(map(same_tensors, outputs, sent)) for sent in variant.sent):
-            variant.sent[1:] = [tuple(outputs)]
-            lap.results.append(tuple(outputs))
-        for staged, tensor in zip(self._inputs, call.inputs, strict=True):
-            if not all(map(same_bytes, map(device.download, arrays_of(staged)), arrays_of(tensor))):
-                lap.faults.append(("aliasing", "an input was changed"))
+            variant.sent[1:] = [tuple(fetch(Device(), tensor) for tensor in outputs)]
+            observation.results.append(variant.sent[-1])
+            staged = (fetch(device, tensor, copy=False) for tensor in self._inputs)
+            if not all(map(same_tensors, staged, call.inputs)):
+                observation.faults.append(("aliasing", "an input was changed"))
+        return seconds
+
+    def _time(self, call: Invocation, lap: Lap) -> tuple[float, Outputs]:
+        with self._apart(lap, "prepare_s", call.claim.prepares or conversion_of(self._backend) is not None):
+            prepared = KernelCall(self._backend, call, self._inputs, (None,) * len(call.requests))
+        returned = []
+        gc.disable()
+        try:
+            seconds = self._device.time(lambda: returned.append(prepared.run()))
+        finally:
+            gc.enable()
+        return seconds, prepared.outputs(returned[0])
+
+    @contextmanager
+    def _apart(self, lap: Lap, step: str, is_reported: bool) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self._device.synchronize()
+        if is_reported:
+            lap.apart[step] = time.perf_counter() - start
 
     def _load(self, inputs: Sequence[Tensor]) -> None:
         if not self._inputs:
@@ -82,12 +131,3 @@ class Stopwatch:
         for staged, tensor in zip(self._inputs, inputs, strict=True):
             for target, array in zip(arrays_of(staged), arrays_of(tensor), strict=True):
                 target[...] = self._device.upload(array)
-
-    def copy_bandwidth(self) -> float:
-        """Bytes read and written per second by the device's own copy of a buffer too large for any cache."""
-        source, target = (self._device.upload(np.ones(_COPY_BYTES // 4, np.float32)) for _ in range(2))
-        return (
-            2
-            * _COPY_BYTES
-            / min(self._device.time(lambda: target.__setitem__(..., source)) for _ in range(5))
-        )

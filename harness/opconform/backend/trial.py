@@ -68,12 +68,13 @@ def describe_exception(error: BaseException) -> str:
     return f"raised {type(error).__name__}: {str(error).strip()[:2000]}".removesuffix(": ") + place
 
 
-def fetch(device: Device, tensor: Tensor | None) -> Tensor | None:
-    """A host copy of a result, made only of what can cross the pipe."""
+def fetch(device: Device, tensor: Tensor | None, copy: bool = True) -> Tensor | None:
+    """A result on the host, made only of what can cross the pipe."""
     if tensor is None:
         return None
     try:
-        arrays = [np.array(device.download(array), order="C") for array in arrays_of(tensor)]
+        make = np.array if copy else np.asarray
+        arrays = [make(device.download(array), order="C") for array in arrays_of(tensor)]
         if any(array.dtype.hasobject or array.dtype.names for array in arrays):
             raise TypeError("its elements are not numbers")
         if not is_sparse(tensor):

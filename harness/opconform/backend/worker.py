@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from opconform.backend import discovery, plugin, wire
+from opconform.backend.ceilings import measure_ceilings
 from opconform.backend.device import is_host
 from opconform.backend.hosting import run_on_host
 from opconform.backend.invocation import Outputs
@@ -87,6 +88,9 @@ class _Server:
 
     def timing(self, step: str, *arguments: Any) -> Any:
         return getattr(self.stopwatch, step)(*arguments)
+
+    def ceilings(self, threads: int) -> dict[str, float | None]:
+        return measure_ceilings(self.backend.device, threads)
 
 
 def _versions() -> dict[str, str]:

@@ -1,6 +1,5 @@
-"""A whole benchmark: each workload on every backend in turn, with the timed outputs judged."""
+"""A whole benchmark: each workload in turn, and then the machine's ceilings."""
 
-import random
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -8,23 +7,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from opconform.backend.process import Limits
-from opconform.bench import workloads
-from opconform.bench.contender import Contender
-from opconform.cases.case import Case
+from opconform.bench.contender import Contender, obstacle
+from opconform.bench.race import Rounds, race
 from opconform.check.manual import describe
 from opconform.check.run import Listener
 from opconform.check.selection import Selection
+from opconform.check.shards import divide
 from opconform.check.subject import Absent, Subject
-from opconform.errors import InputError, suggestion
-from opconform.judge.oracle import Oracle
-from opconform.results.machine import now, this_machine
-from opconform.results.model import Benchmark, Results, Run
-from opconform.spec.plan import Plan
-from opconform.spec.schema import Workload
-from opconform.tensors.containers import arrays_of
-from opconform.tensors.text import shape_text
-
-_VARIANTS = 2
+from opconform.errors import InputError
+from opconform.results.machine import now, this_machine, usable_cores
+from opconform.results.model import Benchmark, Ceiling, Results, Run
+from opconform.workloads.task import Task
 
 
 @dataclass(frozen=True)
@@ -32,144 +25,97 @@ class Options:
     seed: int
     selection: Selection = field(default_factory=Selection)
     limits: Limits = field(default_factory=Limits)
-    names: tuple[str, ...] = ()
-    rounds: int = 5
-    scale: float = 1.0
-
-
-@dataclass(frozen=True)
-class Task:
-    name: str
-    workload: Workload
-    plan: Plan
-
-    def fields(self) -> dict[str, Any]:
-        """For a `Benchmark`."""
-        pairs = zip(self.plan.operator.inputs, self.plan.inputs, strict=True)
-        return {
-            "op": self.plan.operator.name,
-            "workload": self.name,
-            "dtype": self.plan.dtype,
-            "storage": list(self.plan.storage),
-            "tags": list(self.workload.tags),
-            "inputs": ", ".join(f"{name} {info.stype} {shape_text(info.shape)}" for name, info in pairs),
-        }
-
-
-def select_tasks(options: Options) -> list[Task]:
-    selection, tasks = options.selection, []
-    operators = selection.operators()
-    known = sorted({name for operator in operators for name in operator.direction.workloads})
-    for name in options.names:
-        if name not in known:
-            raise InputError(f"unknown workload '{name}'.{suggestion(name, known)}")
-    for operator in operators:
-        for name, workload in operator.direction.workloads.items():
-            if selection.has_tag([*operator.spec.tags, *workload.tags]) and name in (options.names or [name]):
-                sized = workloads.scaled(workload, options.scale)
-                plan = workloads.plan_of(operator, name, sized)
-                if selection.has_dtype(plan.dtype) and selection.has_storage(plan.storage):
-                    tasks.append(Task(name, sized, plan))
-    return tasks
+    rounds: Rounds = field(default_factory=Rounds)
+    threads: int = field(default_factory=usable_cores)
+    shard: tuple[int, int] | None = None
 
 
 def run_bench(
-    backends: Sequence[Subject | Absent], baseline: Subject, options: Options, listener: Listener
+    tasks: Sequence[Task],
+    backends: Sequence[Subject | Absent],
+    baseline: Subject,
+    options: Options,
+    listener: Listener,
 ) -> Results:
     """`baseline` may be one of the backends. Interrupted, it returns what it has, marked incomplete."""
-    start, tasks = time.monotonic(), select_tasks(options)
+    start, machine = time.monotonic(), this_machine()
     run = Run(
         command="bench",
         started=now(),
         seed=options.seed,
         selection=options.selection.as_dict(),
-        machine=this_machine(),
+        machine=machine,
+        threads=options.threads,
     )
+    if options.shard:
+        sources = [one.source.given for one in (baseline, *backends)]
+        run.shard, owners = divide({task.title: 1 for task in tasks}, *options.shard, sources)
+        tasks = [task for task in tasks if owners[task.title] == run.shard.index]
     everyone = list(dict.fromkeys([baseline, *backends]))
-    operators = {task.plan.operator.name: task.plan.operator for task in tasks}.values()
+    operators = {task.operator.name: task.operator for task in tasks}.values()
     results = Results(
         runs=[run], backends=[one.entry() for one in everyone], operators=list(map(describe, operators))
     )
+    results.complete = run.shard is None or run.shard.count == 1
     with ExitStack() as stack:
         contenders = [
-            stack.enter_context(closing(Contender(one, options.limits)))
+            stack.enter_context(closing(Contender(one, options.limits, options.threads)))
             for one in everyone
             if isinstance(one, Subject)
         ]
         try:
             for done, task in enumerate(tasks):
-                listener.progress(done, len(tasks), f"{task.plan.operator.name} · {task.name}")
-                results.benchmarks += _race(task, contenders, backends, options, run.machine.host)
-            for contender in contenders:
-                if any(row.backend == contender.subject.name and row.median_s for row in results.benchmarks):
-                    results.backends[
-                        everyone.index(contender.subject)
-                    ].copy_bytes_per_s = contender.copy_bandwidth()
+                listener.progress(done, len(tasks), task.title)
+                results.benchmarks += _rows(task, contenders, backends, options, machine.host)
+            results.ceilings = _ceilings(contenders, results.benchmarks, machine.host)
             listener.progress(len(tasks), len(tasks), "")
         except KeyboardInterrupt:
             results.complete, run.stopped = False, "interrupted"
+        except InputError as error:
+            if not results.benchmarks:
+                raise
+            results.complete, run.stopped = False, str(error)
     run.seconds = round(time.monotonic() - start, 2)
     return results
 
 
-def _race(
+def _rows(
     task: Task,
     contenders: Sequence[Contender],
     named: Sequence[Subject | Absent],
     options: Options,
     host: str,
 ) -> list[Benchmark]:
-    """The first contender is the baseline."""
-    shared: dict[str, Any] = task.fields() | {"host": host}
-    rows = [
+    shared: dict[str, Any] = {
+        "op": task.operator.name,
+        "workload": task.name,
+        "dtype": task.plan.dtype,
+        "storage": list(task.plan.storage),
+        "tags": list(task.workload.tags),
+        "inputs": task.describe(),
+        "sweep": task.sweep,
+        "host": host,
+    }
+    absent = [
         Benchmark(backend=one.name, median_s=None, status=one.status, reason=one.failure.reason, **shared)
         for one in named
         if isinstance(one, Absent)
     ]
-    present = [one for one in named if isinstance(one, Subject)]
-    if not any(one.claims.kernel(task.plan, ["write"]) and not one.description.emulated for one in present):
-        reasons = [
-            "an emulated backend is never timed" if one.description.emulated else "no kernel"
-            for one in present
-        ]
-        return rows + [
-            Benchmark(backend=one.name, median_s=None, status="unsupported", reason=reason, **shared)
-            for one, reason in zip(present, reasons, strict=True)
-        ]
-    cases = workloads.variants(task.plan, task.workload, options.seed, _VARIANTS)
-    for contender in contenders:
-        contender.enter(cases)
-    order = random.Random(options.seed)
-    for lap in range(options.rounds + 1):
-        for contender in order.sample(list(contenders), len(contenders)):
-            contender.lap(lap % _VARIANTS)
-    shared["bytes"] = max(_judge(number, case, contenders) for number, case in enumerate(cases))
-    timed = [
-        Benchmark(
-            backend=one.subject.name, baseline=contenders[0].subject.name, **shared, **one.record.fields()
-        )
-        for one in contenders
+    obstacles = {one.name: obstacle(one, task.plan) for one in named if isinstance(one, Subject)}
+    if not all(obstacles.values()):
+        return race(task, contenders, options.seed, options.rounds, shared) + absent
+    return absent + [
+        Benchmark(backend=name, median_s=None, status="unsupported", reason=reason, **shared)
+        for name, reason in obstacles.items()
     ]
-    for row in timed:
-        row.speedup = timed[0].median_s / row.median_s if timed[0].median_s and row.median_s else None
-    return timed + rows
 
 
-def _judge(variant: int, case: Case, contenders: Sequence[Contender]) -> int:
-    """After the timing, so that the oracle disturbs nothing. Returns the bytes of the inputs and outputs."""
-    requests = [to.request for to in case.outputs]
-    oracles = {
-        allowances: Oracle(case.plan, case.inputs, (None,) * len(requests), allowances)
-        for allowances in {one.subject.allowances for one in contenders}
-    }
-    outputs = [
-        t
-        for one in contenders[:1]
-        for _, lap in one.record.laps[:1]
-        for found in lap.results
-        for t in found
-        if t is not None
-    ]
-    for one in contenders:
-        one.record.judge(variant, oracles[one.subject.allowances], requests)
-    return sum(array.nbytes for tensor in (*case.inputs, *outputs) for array in arrays_of(tensor))
+def _ceilings(contenders: Sequence[Contender], rows: Sequence[Benchmark], host: str) -> list[Ceiling]:
+    """For each device that something was timed on. Plain NumPy measures the CPU, if any backend uses it."""
+    timed = {row.backend for row in rows if row.median_s}
+    ceilings: dict[str, Ceiling] = {}
+    for one in sorted(contenders, key=lambda one: not one.subject.description.on_host):
+        device = one.subject.description.device
+        if one.subject.name in timed and device not in ceilings and (measured := one.ceilings()):
+            ceilings[device] = Ceiling.model_validate({"host": host, "device": device, **measured})
+    return list(ceilings.values())

@@ -7,6 +7,7 @@ from itertools import groupby, islice
 import numpy as np
 
 from opconform.backend.claims import Route
+from opconform.backend.conditions import CHECKING
 from opconform.backend.conventions import Convention
 from opconform.backend.messages import Invocation, LoadFailure, Observation, Trial
 from opconform.backend.process import Limits, Worker, WorkerLost
@@ -34,7 +35,7 @@ class Examiner:
     def __init__(self, subject: Subject, limits: Limits) -> None:
         self.subject = subject
         self._limits = limits
-        self._worker = Worker(subject.source, limits, dirty_memory=True)
+        self._worker = Worker(subject.source, limits, CHECKING)
         self._warm: set[Hashable] = set()
         self._hanging: set[int] = set()
         self._growing: set[int] = set()
@@ -67,6 +68,13 @@ class Examiner:
 
     def examine(self, case: Case, route: Route) -> Verdict:
         return self.examine_batch([(case, route)])[0]
+
+    def ever_fails(self, case: Case) -> bool:
+        """A race does not show every time."""
+        route = self.route(case)
+        return route is not None and any(
+            self.examine(case, route).failed for _ in range(min(case.repeats, 5))
+        )
 
     def examine_batch(self, batch: Sequence[tuple[Case, Route]]) -> dict[int, Verdict]:
         """Verdicts by position. Some are missing only if a later or an earlier one is a failure.

@@ -36,6 +36,7 @@ class Job:
     seed: int
     saved: tuple[Case, ...] = ()
     known: tuple[KnownFailure, ...] = ()
+    workloads: tuple[Case, ...] = ()
 
     def unit(self, dtype: str) -> Unit:
         path = self.path
@@ -131,6 +132,9 @@ class JobRunner:
                     is_served = True
                     yield item
         path = self.job.path
+        yield from self._routed(
+            ("workload", case) for case in self.job.workloads if self._is_here(case, dtype)
+        )
         dense = ("dense",) * len(path.storage)
         if not is_served and self.job.subject.claims.candidates(path.operator, dense, dtype, native=True):
             yield from self._routed(self._supply.for_fallback(dtype))

@@ -6,15 +6,20 @@ import time
 import traceback
 from collections import deque
 from collections.abc import Generator, Sequence
+from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from typing import NoReturn
 
 import numpy as np
 
+from opconform.backend.discovery import Source
 from opconform.backend.limits import end_with_parent, favour_throughput
+from opconform.backend.messages import Description, LoadFailure
 from opconform.backend.process import Limits
+from opconform.cases.case import Case
 from opconform.check.examiner import Examiner
 from opconform.check.job import Finding, Job, JobRunner
+from opconform.check.subject import Subject, load_once
 from opconform.errors import InputError
 
 
@@ -22,10 +27,28 @@ class RunnerLost(Exception):
     """A process of the harness itself died, as when the system runs out of memory."""
 
 
-def run_jobs(
+@dataclass(frozen=True)
+class Pool:
+    """Where a check does its work: on this machine. `Cluster` does the same elsewhere."""
+
+    limits: Limits
+    processes: int = 1
+
+    def load(self, source: Source) -> Description | LoadFailure:
+        return load_once(source, self.limits)
+
+    def still_failing(self, subject: Subject, cases: Sequence[Case]) -> list[bool]:
+        with Examiner(subject, self.limits) as examiner:
+            return [examiner.ever_fails(case) for case in cases]
+
+    def findings(self, jobs: Sequence[Job], deadline: float | None) -> Generator[Finding, None, None]:
+        """As they come, until all are in or the deadline passes. Closing it stops the work."""
+        return _run_jobs(jobs, self.processes, self.limits, deadline)
+
+
+def _run_jobs(
     jobs: Sequence[Job], processes: int, limits: Limits, deadline: float | None
 ) -> Generator[Finding, None, None]:
-    """Findings as they come, until all are in or the deadline passes. Closing it ends every process."""
     # Forked runners inherit the jobs and the imports, which saves a second each.
     context = multiprocessing.get_context("fork")
     waiting, runners = deque(range(len(jobs))), {}

@@ -1,28 +1,32 @@
 """A whole check: from backends and a selection to results."""
 
-import re
 import time
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from opconform.backend.process import Limits
+from opconform.cases.case import Case
 from opconform.cases.profile import PROFILES, Profile
 from opconform.check import saved
-from opconform.check.examiner import Examiner
 from opconform.check.job import Finding, Job
 from opconform.check.known import KnownFailure, read_known
 from opconform.check.manual import describe
-from opconform.check.pool import RunnerLost, run_jobs
+from opconform.check.pool import Pool, RunnerLost
+from opconform.check.recording import record_absence, record_findings, unreached
 from opconform.check.selection import Selection
+from opconform.check.shards import divide
 from opconform.check.subject import Absent, Subject
 from opconform.errors import InputError
 from opconform.results.machine import now, this_machine
-from opconform.results.model import Check, Failure, KnownFailureEntry, Results, Run
+from opconform.results.model import KnownFailureEntry, Results, Run, Unit
 from opconform.results.storage import unit_key
 from opconform.spec.catalog import catalog
 from opconform.spec.operator import Operator
+from opconform.workloads.task import Task
+from opconform.workloads.tensors import variant
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,11 @@ class Options:
     known: Path | None = None
     """A known-failure file to use in place of each backend's own."""
     ignore_known: bool = False
+    workloads: Sequence[Task] = ()
+    """A user's own, which are checked after the generated cases."""
+    shard: tuple[int, int] | None = None
+    pool: Pool | None = None
+    """In place of `jobs` processes on this machine."""
 
 
 @dataclass(frozen=True)
@@ -64,53 +73,85 @@ def run_check(backends: Sequence[Subject | Absent], options: Options, listener: 
     results = Results(
         runs=[run], backends=[one.entry() for one in backends], operators=[describe(op) for op in operators]
     )
+    pool = options.pool or Pool(options.limits, options.jobs)
+    elsewhere = _other_shards(run, backends, options)
+    own_cases = {task.title: variant(task, options.seed, 0) for task in options.workloads}
     jobs: list[Job] = []
     for one in backends:
+        share = [op for op in operators if (one.name, op.name) not in elsewhere]
         if isinstance(one, Absent):
-            _record_absence(results, one, operators)
-            continue
-        known = _active_known(results, one, operators, options)
-        cases = {
-            op.name: tuple(saved.saved_cases(options.failures, one.name, op, listener.warning))
-            for op in operators
-        }
-        jobs += [
-            Job(
-                one,
-                path,
-                dtypes,
-                options.profile,
-                options.seed,
-                cases[path.operator.name],
-                tuple(k for k in known if path.operator.name in k.ops),
-            )
-            for path, dtypes in paths
-        ]
-    findings, run.stopped = _gather(jobs, options, listener, start)
-    _record_findings(results, jobs, findings)
+            record_absence(results, one, share)
+        else:
+            known = _active_known(results, one, share, options, pool)
+            jobs += _jobs(one, share, known, own_cases, options, listener)
+    findings, run.stopped = _gather(jobs, pool, options, listener, start)
+    record_findings(results, jobs, findings)
     if not results.not_run and not (options.selection.dtypes or options.selection.storage):
         for one in backends:
-            results.checks += _unreached(one, findings.values()) if isinstance(one, Subject) else []
-    sources = {one.name: one.source.given for one in backends}
-    for failure in results.failures:
-        try:
-            saved.save(failure, options.failures, sources[failure.backend])
-        except InputError as error:
-            listener.warning(f"A failure is only in the results: {error}")
-    results.complete, run.seconds = not results.not_run, round(time.monotonic() - start, 2)
-    run.stopped = None if results.complete else run.stopped
+            results.checks += unreached(one, findings.values()) if isinstance(one, Subject) else []
+    _save_failures(results, backends, options.failures, listener)
+    run.stopped, run.seconds = run.stopped if results.not_run else None, round(time.monotonic() - start, 2)
+    results.not_run += [Unit(backend=backend, op=op) for backend, op in elsewhere]
+    results.complete = not results.not_run and (run.shard is None or run.shard.count == 1)
     return results
 
 
+def _other_shards(run: Run, backends: Sequence[Subject | Absent], options: Options) -> list[tuple[str, str]]:
+    """The backends and operators that are left to them. It does not depend on what loads on this machine."""
+    if options.shard is None:
+        return []
+    weights = Counter[tuple[str, str]]()
+    for path, dtypes in options.selection.paths():
+        for one in backends:
+            weights[one.source.given, path.operator.name] += 1 + 20 * len(dtypes) * (path.rule is not None)
+    run.shard, owners = divide(weights, *options.shard, options.profile.name)
+    names = {one.source.given: one.name for one in backends}
+    return [(names[given], op) for given, op in weights if owners[given, op] != run.shard.index]
+
+
+def _jobs(
+    subject: Subject,
+    operators: Sequence[Operator],
+    known: Sequence[KnownFailure],
+    own_cases: dict[str, Case],
+    options: Options,
+    listener: Listener,
+) -> list[Job]:
+    remembered = {
+        op.name: tuple(saved.saved_cases(options.failures, subject.name, op, listener.warning))
+        for op in operators
+    }
+    jobs = [
+        Job(
+            subject,
+            path,
+            dtypes,
+            options.profile,
+            options.seed,
+            remembered[path.operator.name],
+            tuple(entry for entry in known if path.operator.name in entry.ops),
+            tuple(case for case in own_cases.values() if path.holds(case.plan)),
+        )
+        for path, dtypes in options.selection.paths()
+        if path.operator.name in remembered
+    ]
+    for title, case in own_cases.items():
+        is_served = subject.claims.route(case.plan) and any(case in job.workloads for job in jobs)
+        if case.operator.name in remembered and not is_served:
+            call = f"{case.plan.signature} in {case.plan.dtype}"
+            listener.warning(f"{title} is not checked on {subject.name}: no kernel takes this {call}")
+    return jobs
+
+
 def _gather(
-    jobs: Sequence[Job], options: Options, listener: Listener, start: float
+    jobs: Sequence[Job], pool: Pool, options: Options, listener: Listener, start: float
 ) -> tuple[dict[Hashable, Finding], str]:
     """The findings, and why any are missing."""
     findings: dict[Hashable, Finding] = {}
     total = sum(len(job.dtypes) for job in jobs)
     deadline = None if options.time_budget_s is None else start + options.time_budget_s
     try:
-        with closing(run_jobs(jobs, options.jobs, options.limits, deadline)) as arriving:
+        with closing(pool.findings(jobs, deadline)) as arriving:
             for finding in arriving:
                 findings[unit_key(finding.unit)] = finding
                 listener.progress(len(findings), total, f"{finding.unit.backend} · {finding.unit.op}")
@@ -123,92 +164,38 @@ def _gather(
     return findings, "the time budget ran out"
 
 
-def _record_findings(results: Results, jobs: Sequence[Job], findings: dict[Hashable, Finding]) -> None:
-    """In the order of the jobs, so that the results do not depend on which process finished first."""
-    causes: dict[Hashable, Failure] = {}
-    for unit in (job.unit(dtype) for job in jobs for dtype in job.dtypes):
-        finding = findings.get(unit_key(unit))
-        if finding is None:
-            results.not_run.append(unit)
-        elif finding.check:
-            results.checks.append(finding.check)
-            if found := finding.failure:
-                cause = causes.setdefault(_cause(found), found)
-                if not cause.id:
-                    cause.id = str(len(results.failures) + 1)
-                    results.failures.append(cause)
-                if unit.dtype not in cause.dtypes:
-                    cause.dtypes.append(unit.dtype)
-                if unit.storage not in (cause.storage, *cause.other_storage):
-                    cause.other_storage.append(unit.storage)
-                finding.check.failure = cause.id
-
-
-def _unreached(subject: Subject, findings: Iterable[Finding]) -> list[Check]:
-    """A kernel that no case came to must not hide behind the passes of the others."""
-    own = [finding.reached for finding in findings if finding.unit.backend == subject.name]
-    missed = {number for reached in own for number in reached}
-    missed -= {number for reached in own for number in reached if reached[number]}
-    return [
-        Check(
-            backend=subject.name,
-            op=catalog().operator(claim.op).name,
-            storage=list(claim.storage),
-            status="unsupported",
-            served="native",
-            claim=claim.when,
-            reason=f"the kernel {claim.function} was not checked: no case came to it",
-        )
-        for claim in subject.description.claims
-        if claim.number in missed
-    ]
-
-
-def _cause(failure: Failure) -> Hashable:
-    """One kernel that fails in one way, under like conditions, is taken to have one cause."""
-    kind, condition = failure.kind.replace("non-finite", "value"), re.sub(r"\d+", "", failure.condition)
-    return failure.backend, failure.kernel, kind, failure.request, condition
-
-
-def _record_absence(results: Results, backend: Absent, operators: Sequence[Operator]) -> None:
-    status, reason, number = backend.status, backend.failure.reason, None
-    if status != "unavailable":
-        number = str(len(results.failures) + 1)
-        results.failures.append(
-            Failure(id=number, backend=backend.name, op="", status=status, kind="import", message=reason)
-        )
-    results.checks += [
-        Check(backend=backend.name, op=op.name, status=status, reason=reason, failure=number)
-        for op in operators
-    ]
+def _save_failures(
+    results: Results, backends: Sequence[Subject | Absent], directory: Path, listener: Listener
+) -> None:
+    sources = {one.name: one.source.given for one in backends}
+    for failure in results.failures:
+        try:
+            saved.save(failure, directory, sources[failure.backend])
+        except InputError as error:
+            listener.warning(f"A failure is only in the results: {error}")
 
 
 def _active_known(
-    results: Results, subject: Subject, operators: Sequence[Operator], options: Options
+    results: Results, subject: Subject, operators: Sequence[Operator], options: Options, pool: Pool
 ) -> list[KnownFailure]:
     """An entry counts only while its counterexample fails."""
     path = options.known or subject.description.known_failures
     if options.ignore_known or path is None:
         return []
-    active = []
-    with Examiner(subject, options.limits) as examiner:
-        for entry in read_known(Path(path), catalog()):
-            case = entry.counterexample
-            if any(operator.name in entry.ops for operator in operators):
-                route = examiner.route(case)
-                fails = route is not None and any(
-                    examiner.examine(case, route).failed for _ in range(min(case.repeats, 5))
-                )
-                active += [entry] if fails else []
-                results.known_failures.append(
-                    KnownFailureEntry(
-                        backend=subject.name,
-                        op=case.operator.name,
-                        also=sorted(entry.ops - {case.operator.name}),
-                        snippet=entry.listed.snippet,
-                        reason=entry.listed.reason,
-                        place=entry.place,
-                        still_fails=fails,
-                    )
-                )
-    return active
+    entries = [
+        one for one in read_known(Path(path), catalog()) if any(op.name in one.ops for op in operators)
+    ]
+    failing = pool.still_failing(subject, [entry.counterexample for entry in entries])
+    results.known_failures += [
+        KnownFailureEntry(
+            backend=subject.name,
+            op=entry.counterexample.operator.name,
+            also=sorted(entry.ops - {entry.counterexample.operator.name}),
+            reason=entry.listed.reason,
+            snippet=entry.listed.snippet,
+            place=entry.place,
+            still_fails=fails,
+        )
+        for entry, fails in zip(entries, failing, strict=True)
+    ]
+    return [entry for entry, fails in zip(entries, failing, strict=True) if fails]

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 
 from opconform.cases.path import Path, paths_of
 from opconform.errors import InputError, suggestion
 from opconform.spec.catalog import catalog
 from opconform.spec.operator import Operator
 from opconform.tensors.containers import STORAGE_TYPES, storage_name
+from opconform.workloads.task import Task
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,16 @@ class Selection:
             for wanted in combinations
         )
 
+    def has_task(self, task: Task) -> bool:
+        tags = [*task.operator.spec.tags, *task.workload.tags]
+        return self.has_tag(tags) and self.has_dtype(task.plan.dtype) and self.has_storage(task.plan.storage)
+
     def paths(self) -> list[tuple[Path, tuple[str, ...]]]:
         """Each selected path with its dtypes."""
+        return self._paths
+
+    @cached_property
+    def _paths(self) -> list[tuple[Path, tuple[str, ...]]]:
         chosen = [
             (path, dtypes)
             for operator in self.operators()

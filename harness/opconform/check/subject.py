@@ -1,6 +1,6 @@
 """The backends of a run, each asked once what it claims."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -87,21 +87,29 @@ class Absent:
         )
 
 
-def enlist(backends: Sequence[str], limits: Limits, taken: Sequence[str] = ()) -> list[Subject | Absent]:
+def load_once(source: Source, limits: Limits) -> Description | LoadFailure:
+    with Worker(source, limits) as worker:
+        return worker.load()
+
+
+def enlist(
+    backends: Sequence[str],
+    limits: Limits,
+    taken: Sequence[str] = (),
+    load: Callable[[Source], Description | LoadFailure] | None = None,
+) -> list[Subject | Absent]:
     """Two backends that give themselves one name are told apart by where they come from."""
     sources = {source.identity: source for source in map(locate, backends)}
     found: dict[str, Subject | Absent] = {}
     for source in sources.values():
-        one = _load(source, limits)
+        one = _subject(source, load(source) if load else load_once(source, limits))
         if one.name in found or one.name in taken:
             one = replace(one, name=f"{one.name} ({source.given})")
         found[one.name] = one
     return list(found.values())
 
 
-def _load(source: Source, limits: Limits) -> Subject | Absent:
-    with Worker(source, limits) as worker:
-        loaded = worker.load()
+def _subject(source: Source, loaded: Description | LoadFailure) -> Subject | Absent:
     if isinstance(loaded, LoadFailure):
         if loaded.status == "usage":
             raise InputError(loaded.reason)

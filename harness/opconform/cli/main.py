@@ -47,12 +47,15 @@ def main(context: click.Context) -> None:
     if any(parameter.name in ("backends", "timeout") for parameter in command.params):
         from opconform.spec.settings import settings
 
-        context.default_map = {context.invoked_subcommand: settings().option_defaults()}
+        context.default_map = {str(command.name): settings().option_defaults()}
 
 
 @main.command()
+@options.backends
 @options.selection
 @options.checking
+@options.shard
+@options.scheduler
 @options.out_file("check.json")
 def check(out: Path, **given: Any) -> int:
     """Check backends against the specs. An operator includes its backward pass."""
@@ -64,39 +67,70 @@ def check(out: Path, **given: Any) -> int:
 
 
 @main.command()
+@options.backends
 @options.selection
+@options.baseline
 @options.timing
+@options.shard
 @options.out_file("bench.json")
 def bench(out: Path, **given: Any) -> int:
     """Time the specs' workloads, and judge what the timed calls return."""
     from opconform.cli.running import Command
 
     command = Command(given, out)
-    command.bench(command.bench_options(must_match=True))
+    command.bench(command.tasks(must_match=True))
     return command.finish()
 
 
 @main.command()
+@options.backends
 @options.selection
 @options.checking
+@options.baseline
 @options.timing
 @options.out_directory
 def run(out: Path, **given: Any) -> int:
     """Check, time and report. With no operator or tag, it covers the tag `core`."""
     from opconform.cli.running import Command
 
-    if not given["ops"] and not given["tags"]:
+    if not (given["ops"] or given["tags"] or given["workload_files"]):
         given["tags"] = ("core",)
     command = Command(given, out / "results.json")
-    timing = command.bench_options(must_match=False)
+    tasks = command.tasks(must_match=False)
     command.check()
     if command.results.complete:
-        command.bench(timing)
+        command.bench(tasks)
     status = command.finish()
     from opconform.report.html import write_report
 
     click.echo(f"Report: {write_report(command.results, out).resolve()}")
     return status
+
+
+@main.command()
+@click.argument("old")
+@click.argument("new")
+@options.selection
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0, 10_000),
+    default=10,
+    show_default=True,
+    metavar="PERCENT",
+    help="A smaller slowdown is no regression.",
+)
+@click.option("--only", type=click.Choice(["check", "bench"]), help="Compare only verdicts, or only speed.")
+@options.checking
+@options.timing
+@options.out_file("compare.json")
+def compare(old: str, new: str, threshold: float, only: str | None, out: Path, **given: Any) -> int:
+    """What did a change break or slow? OLD and NEW are two results files, or two backends to run now.
+
+    It exits 1 on a new failure, a different failure, lost coverage or a slowdown.
+    """
+    from opconform.cli.comparing import run_comparison
+
+    return run_comparison(old, new, threshold / 100, only, out, given)
 
 
 main.add_command(reporting.report)

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 import secrets
 from collections.abc import Callable
 from pathlib import Path
@@ -24,6 +25,29 @@ def _together(*decorators: Decorator) -> Decorator:
 
     return apply
 
+
+def _named_files(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for name, _equals, path in (value.partition("=") for value in values):
+        if not (name.isidentifier() and path):
+            raise click.BadParameter("give the input's name and its file, as in lhs=A.mtx")
+        if name in files:
+            raise click.BadParameter(f"{name} is given twice; list several files in a --workloads file")
+        files[name] = Path(path).expanduser()
+    return files
+
+
+def _shard(_: click.Context, __: click.Parameter, value: str | None) -> tuple[int, int] | None:
+    if value is None:
+        return None
+    found = re.fullmatch(r"(\d{1,5})/(\d{1,5})", value.strip())
+    if not (found and 1 <= int(found[1]) <= int(found[2]) <= 10_000):
+        raise click.BadParameter("give I/N, with I from 1 to N and N at most 10,000, as in 2/4")
+    return int(found[1]), int(found[2])
+
+
+shard = click.option("--shard", metavar="I/N", callback=_shard, help="Do the I-th of N parts of the work.")
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Do the work on this Dask cluster.")
 
 backends = click.option(
     "--backend",
@@ -56,7 +80,6 @@ limits = _together(
 
 selection = _together(
     click.argument("ops", nargs=-1, metavar="[OP]..."),
-    backends,
     click.option("--tag", "tags", multiple=True, help="Only operators or workloads with this tag."),
     click.option("--dtype", "dtypes", multiple=True, type=click.Choice(DTYPES), help="Only this value type."),
     click.option(
@@ -70,6 +93,21 @@ selection = _together(
         type=int,
         default=lambda: secrets.randbelow(1_000_000),
         help="The same seed gives the same cases.  [default: random]",
+    ),
+    click.option(
+        "--workloads",
+        "workload_files",
+        multiple=True,
+        type=FILE,
+        help="A YAML file of your own shapes, types and attributes.",
+    ),
+    click.option(
+        "--input",
+        "inputs",
+        multiple=True,
+        metavar="NAME=FILE",
+        callback=_named_files,
+        help="An input from a Matrix Market, .npz or .npy file. The others are generated to fit.",
     ),
     limits,
 )
@@ -109,21 +147,35 @@ checking = _together(
     ),
 )
 
+baseline = click.option(
+    "--baseline",
+    default="reference",
+    show_default=True,
+    metavar="B",
+    help="The backend that speed-ups are against.",
+)
+
 timing = _together(
     click.option("--workload", "workloads", multiple=True, help="Only workloads of this name."),
     click.option(
-        "--baseline",
-        default="reference",
-        show_default=True,
-        metavar="B",
-        help="The backend that speed-ups are against.",
-    ),
-    click.option(
         "--rounds",
         type=click.IntRange(2, 10_000),
-        default=5,
-        show_default=True,
-        help="Timed calls for each backend and workload.",
+        help="Samples for each backend and workload.  [default: 12 to 60, as time allows]",
+    ),
+    click.option("--threads", type=click.IntRange(1), help="For every backend.  [default: all cores]"),
+    click.option(
+        "--pattern",
+        "patterns",
+        multiple=True,
+        type=click.Choice(["uniform", "power-law", "banded"]),
+        help="Where sparse inputs store their entries.",
+    ),
+    click.option(
+        "--sweep",
+        "sweeps",
+        multiple=True,
+        type=click.Choice(["size", "density"]),
+        help="Time each workload along this, as sparse and as dense.",
     ),
     click.option(
         "--scale",

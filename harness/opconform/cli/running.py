@@ -1,35 +1,50 @@
 """What `check`, `bench` and `run` do."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import click
 import psutil
 
 from opconform.backend.locating import locate
 from opconform.backend.process import Limits
 from opconform.bench import run as bench
+from opconform.bench.race import Rounds
+from opconform.bench.tasks import Variation, select_tasks
 from opconform.cases.profile import PROFILES
 from opconform.check import run as check
+from opconform.check.pool import Pool
 from opconform.check.selection import Selection
 from opconform.check.subject import Absent, Subject, enlist
 from opconform.cli.progress import progress
 from opconform.errors import InputError
 from opconform.files import require_writable
 from opconform.report import terminal
+from opconform.report.terminal_timings import print_benchmarks
 from opconform.results.machine import usable_cores
 from opconform.results.model import Results
 from opconform.results.outcome import exit_status, withhold_from_wrong_kernels
 from opconform.results.storage import merge, write_results
+from opconform.workloads.choosing import UserWorkloads
+from opconform.workloads.cost import require_room
+from opconform.workloads.task import Task
 
 
 class Command:
-    """One invocation. `given` holds its options by name."""
+    """One invocation. `given` holds its options by name.
 
-    def __init__(self, given: dict[str, Any], out: Path) -> None:
+    With `twice`, a backend that is named twice runs twice. With `quiet`, the verdicts are not printed.
+    """
+
+    def __init__(self, given: dict[str, Any], out: Path, twice: bool = False, quiet: bool = False) -> None:
         self._given = given
         self._out = out
+        self._twice = twice
         self._console = terminal.new_console()
+        self._console.quiet = quiet
         self._selection = Selection(
             given["ops"], given["tags"], given["dtypes"], given["storage"], given["directions"]
         )
@@ -37,15 +52,56 @@ class Command:
         for backend in given["backends"]:
             locate(backend)
         require_writable(out)
-        self._backends: Sequence[Subject | Absent] = []
+        self._own_tasks = self._read_own_tasks()
         self.results = Results()
+
+    def _read_own_tasks(self) -> list[Task]:
+        own, selection = (
+            UserWorkloads(self._given["workload_files"], dict(self._given["inputs"])),
+            self._selection,
+        )
+        if not own:
+            return []
+        if not (own.files or selection.ops):
+            raise InputError("--input needs an operator, as in `opconform bench dot --input lhs=A.mtx`")
+        operators = selection.operators()
+        wanted = {operator.name for operator in operators}
+        tasks = [
+            task
+            for task in own.tasks(operators, selection.dtypes)
+            if task.operator.name in wanted and selection.has_task(task)
+        ]
+        if not tasks:
+            raise InputError("the selection matches none of the workloads that were given")
+        self._selection = replace(
+            selection, ops=selection.ops or tuple(dict.fromkeys(task.operator.name for task in tasks))
+        )
+        return tasks
 
     def _limits(self, default_mib: int) -> Limits:
         return Limits(self._given["timeout"], self._given["memory_limit"] or default_mib)
 
-    def _enlisted(self) -> Sequence[Subject | Absent]:
-        self._backends = self._backends or enlist(self._given["backends"], self._limits(Limits.memory_mib))
-        return self._backends
+    @cached_property
+    def _pool(self) -> Pool:
+        limits = self._limits(Limits.memory_mib)
+        if not self._given.get("scheduler"):
+            return Pool(limits, self._given.get("jobs") or usable_cores())
+        from opconform.check.cluster import Cluster, connect
+
+        client = click.get_current_context().with_resource(connect(self._given["scheduler"]))
+        return Cluster(limits, client=client)
+
+    @cached_property
+    def _backends(self) -> Sequence[Subject | Absent]:
+        given, pool = self._given["backends"], self._pool
+        if not self._twice:
+            return enlist(given, pool.limits, load=pool.load)
+        (first,) = enlist(given[:1], pool.limits, load=pool.load)
+        return [first, *enlist(given[1:], pool.limits, [first.name], pool.load)]
+
+    @property
+    def names(self) -> list[str]:
+        return [one.name for one in self._backends]
 
     def _keep(self, results: Results) -> None:
         self.results = merge([self.results, results])
@@ -53,61 +109,71 @@ class Command:
 
     def check(self) -> None:
         given = self._given
+        self._selection.paths()
+        for task in self._own_tasks:
+            require_room(task, backends=1)
         options = check.Options(
             seed=given["seed"],
             failures=given["failures"] or self._out.parent / "failures",
             selection=self._selection,
             profile=PROFILES[given["profile"]],
-            limits=self._limits(Limits.memory_mib),
-            jobs=given["jobs"] or usable_cores(),
             time_budget_s=given["time_budget"],
             fail_fast=given["fail_fast"],
             known=given["known"],
             ignore_known=given["no_known"],
+            workloads=self._own_tasks,
+            shard=given.get("shard"),
+            pool=self._pool,
         )
-        self._selection.paths()
         terminal.say(self._console, f"Checking with seed {options.seed}, profile {options.profile.name}")
         with progress("checking") as listener:
-            results = check.run_check(self._enlisted(), options, listener)
+            results = check.run_check(self._backends, options, listener)
         try:
             self._keep(results)
         finally:
             terminal.print_checks(self._console, results)
 
-    def bench_options(self, must_match: bool) -> bench.Options:
+    def tasks(self, must_match: bool) -> list[Task]:
+        """What a benchmark would time. All that can be refused is refused here, before any work."""
+        given = self._given
+        locate(given["baseline"])
+        if (given["threads"] or 0) > usable_cores():
+            raise InputError(f"--threads {given['threads']} is more than the {usable_cores()} cores here")
+        variation = Variation(given["workloads"], given["scale"], given["patterns"], given["sweeps"])
+        tasks = select_tasks(self._selection, variation, self._own_tasks)
+        if must_match and not tasks:
+            wanted = "generated workload with a sparse input" if variation.sweeps else "workload"
+            raise InputError(
+                f"the selection matches no {wanted}; `opconform show OP` lists an operator's workloads"
+            )
+        for task in tasks:
+            require_room(task, backends=len({*given["backends"], given["baseline"]}))
+        return tasks
+
+    def bench(self, tasks: Sequence[Task], least_rounds: int = Rounds.least) -> None:
         given = self._given
         limits = self._limits(psutil.virtual_memory().total >> 21)
-        options = bench.Options(
-            given["seed"], self._selection, limits, given["workloads"], given["rounds"], given["scale"]
-        )
-        locate(given["baseline"])
-        if not bench.select_tasks(options) and must_match:
-            raise InputError(
-                "the selection matches no workload; `opconform show OP` lists an operator's workloads"
-            )
-        return options
-
-    def bench(self, options: bench.Options) -> None:
-        baseline = self._baseline(options.limits)
+        rounds = Rounds(given["rounds"], given["rounds"]) if given["rounds"] else Rounds(least_rounds)
+        threads = given["threads"] or usable_cores()
+        options = bench.Options(given["seed"], self._selection, limits, rounds, threads, given.get("shard"))
         with progress("timing") as listener:
-            results = bench.run_bench(self._enlisted(), baseline, options, listener)
+            results = bench.run_bench(tasks, self._backends, self._baseline(limits), options, listener)
         withhold_from_wrong_kernels(results, self.results)
         try:
             self._keep(results)
         finally:
-            terminal.print_benchmarks(self._console, results)
+            print_benchmarks(self._console, results)
 
     def _baseline(self, limits: Limits) -> Subject:
-        source, backends = locate(self._given["baseline"]), self._enlisted()
-        same = (one for one in backends if one.source.identity == source.identity)
-        baseline = next(same, None) or enlist([source.given], limits, taken=[one.name for one in backends])[0]
+        source = locate(self._given["baseline"])
+        same = (one for one in self._backends if one.source.identity == source.identity)
+        baseline = next(same, None) or enlist([source.given], limits, taken=self.names)[0]
         if isinstance(baseline, Absent):
             raise InputError(f"the baseline {baseline.name} does not load: {baseline.failure.reason}")
         return baseline
 
     def finish(self) -> int:
-        named = [one.name for one in self._backends]
-        terminal.print_shortfalls(self._console, self.results, named)
+        terminal.print_shortfalls(self._console, self.results, self.names)
         seconds = sum(run.seconds for run in self.results.runs)
         terminal.say(self._console, f"Results: {self._out} ({seconds:.1f} s)")
-        return exit_status(self.results, named, self._given.get("strict", False))
+        return exit_status(self.results, self.names, self._given.get("strict", False))

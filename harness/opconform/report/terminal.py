@@ -7,9 +7,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from opconform.report.text import counted, declarations, duration, failure_notes, failure_title, printable
+from opconform.report.text import counted, declarations, failure_notes, failure_title, printable
 from opconform.results.model import FAILING, BackendEntry, Check, Failure, Results
-from opconform.results.outcome import idle_backends, lacks_native_kernel, mean_speedups
+from opconform.results.outcome import idle_backends, lacks_native_kernel
+from opconform.results.shards import did_its_share, why_incomplete
 
 _STYLES = {"pass": "green", "known": "yellow", "unsupported": "dim", "unavailable": "yellow"} | dict.fromkeys(
     FAILING, "bold red"
@@ -123,53 +124,14 @@ def _print_backend(console: Console, backend: BackendEntry, checks: Sequence[Che
         say(console, f"  {note[0].upper()}{note[1:]}.")
 
 
-def print_benchmarks(console: Console, results: Results) -> None:
-    rows = [row for row in results.benchmarks if row.status not in ("unsupported", "unavailable")]
-    if rows:
-        print_table(
-            console,
-            ["operator", "workload", "backend", "median", "speed-up"],
-            (
-                [
-                    row.op,
-                    row.workload,
-                    row.backend,
-                    duration(row.median_s) if row.median_s else row.status,
-                    f"{row.speedup:.2f}×" if row.speedup and row.backend != row.baseline else "",
-                ]
-                for row in rows
-            ),
-            right=(3, 4),
-        )
-    for row in rows:
-        if row.status in FAILING:
-            say(
-                console,
-                (row.status.upper(), "bold red"),
-                f"  {row.backend} · {row.op} · workload {row.workload}\n  {row.reason}",
-            )
-    baseline = next((row.baseline for row in rows if row.baseline), "")
-    for backend, (mean, count) in mean_speedups(rows).items():
-        say(
-            console,
-            (backend, "bold"),
-            f": {mean:.2f}× {baseline} (geometric mean of {counted(count, 'workload')})",
-        )
-    skipped = Counter(
-        (row.backend, row.reason)
-        for row in results.benchmarks
-        if row.status in ("unsupported", "unavailable")
-    )
-    for (backend, reason), count in skipped.items():
-        say(console, (backend, "bold"), f": {counted(count, 'workload')} not timed: {reason}")
-
-
 def print_shortfalls(console: Console, results: Results, named: Collection[str]) -> None:
     """Why a run without failures is still no success."""
-    if not results.complete:
-        reason = next((run.stopped for run in results.runs if run.stopped), "it did not finish")
+    if not results.complete and did_its_share(results):
+        say(console, "This is one shard. `opconform report FILE… --merged FILE` joins them all.")
+    elif not results.complete:
+        reason = why_incomplete(results.runs)
         missing = f"; {counted(len(results.not_run), 'check')} did not run" if results.not_run else ""
         say(console, ("Incomplete", "bold yellow"), f": {reason}{missing}.")
     failing = {row.backend for row in results.rows() if row.status in FAILING}
-    for name in idle_backends(results, set(named) - failing) if results.complete else ():
+    for name in idle_backends(results, set(named) - failing) if did_its_share(results) else ():
         say(console, ("Nothing ran", "bold yellow"), f" on {name}.")

@@ -26,6 +26,13 @@ class Machine(Entry):
     versions: dict[str, str] = Field(default_factory=dict)
 
 
+class Shard(Entry):
+    index: int = Field(ge=1)
+    count: int = Field(ge=1, le=10_000)
+    of: str
+    """A digest of the whole work, which the shards of one run share."""
+
+
 class Run(Entry):
     command: Literal["check", "bench"]
     started: str
@@ -36,6 +43,7 @@ class Run(Entry):
     machine: Machine = Field(default_factory=Machine)
     stopped: str | None = None
     """Why the run ended early."""
+    shard: Shard | None = None
     threads: int | None = None
     """What every backend of a benchmark was given."""
 
@@ -224,6 +232,8 @@ class Ceiling(Entry):
     """Read and written, from main memory."""
     cached_bytes_per_s: float | None = None
     """The same, for buffers that stay in the last cache."""
+    cache_bytes: int | None = None
+    """The size of that cache."""
     flops_per_s: float | None = None
     """In a float32 matrix product."""
 

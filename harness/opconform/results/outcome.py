@@ -3,7 +3,9 @@
 import statistics
 from collections.abc import Collection, Iterable
 
-from opconform.results.model import FAILING, Benchmark, Check, Results
+from opconform.results.model import FAILING, Benchmark, Ceiling, Check, Results
+from opconform.results.ratios import paired_ratio
+from opconform.results.shards import did_its_share, missing_shards
 
 
 def lacks_native_kernel(check: Check) -> bool:
@@ -24,6 +26,8 @@ def idle_backends(results: Results, named: Collection[str]) -> list[str]:
     """The named backends on which nothing ran."""
     ran = {check.backend for check in results.checks if check.status in ("pass", "known", *FAILING)}
     ran |= {row.backend for row in results.benchmarks if row.median_s is not None}
+    if missing_shards(results.runs):  # Its work may have gone to the others.
+        ran |= {backend.name for backend in results.backends if backend.available}
     return [name for name in named if name not in ran]
 
 
@@ -32,7 +36,7 @@ def exit_status(results: Results, named: Collection[str], strict: bool = False) 
         strict and any(map(is_shortfall, results.checks))
     ):
         return 1
-    return 3 if not results.complete or idle_backends(results, named) else 0
+    return 3 if not did_its_share(results) or idle_backends(results, named) else 0
 
 
 def withhold_from_wrong_kernels(timed: Results, checked: Results) -> None:
@@ -44,13 +48,42 @@ def withhold_from_wrong_kernels(timed: Results, checked: Results) -> None:
     }
     for row in timed.benchmarks:
         if row.speedup and (row.backend, row.op, tuple(row.storage), row.dtype) in failed:
-            row.speedup, row.reason = None, "no speed-up is given, as this kernel failed its check"
+            row.speedup = row.speedup_interval = row.verdict = None
+            row.reason = "no speed-up is given, as this kernel failed its check"
 
 
 def mean_speedups(benchmarks: Iterable[Benchmark]) -> dict[str, tuple[float, int]]:
     """By backend: the geometric mean of its speed-ups, and over how many workloads."""
     ratios: dict[str, list[float]] = {}
     for row in benchmarks:
-        if row.speedup and row.speedup > 0 and row.backend != row.baseline:
+        if row.speedup and row.speedup > 0 and row.backend != row.baseline and not row.sweep:
             ratios.setdefault(row.backend, []).append(row.speedup)
     return {backend: (statistics.geometric_mean(found), len(found)) for backend, found in ratios.items()}
+
+
+def leads(benchmarks: Iterable[Benchmark], backend: str) -> list[tuple[Benchmark, Benchmark, float]]:
+    """For each workload: its row, that of the fastest other backend, and its speed-up over that one."""
+    races: dict[tuple[str, str, str], list[Benchmark]] = {}
+    for row in benchmarks:
+        if row.samples_s and not row.reason and not row.sweep:
+            races.setdefault((row.op, row.workload, row.host), []).append(row)
+    found = []
+    for rows in races.values():
+        for own in (row for row in rows if row.backend == backend and len(rows) > 1):
+            ratios = [
+                (own, row, paired_ratio(row.samples_s, own.samples_s).estimate)
+                for row in rows
+                if row is not own
+            ]
+            found.append(min(ratios, key=lambda entry: entry[2]))
+    return found
+
+
+def share_of_ceiling(row: Benchmark, ceiling: Ceiling) -> float | None:
+    """The least time that the workload's bytes and flops allow, over the time that it took."""
+    if not (row.median_s and row.bytes):
+        return None
+    is_cached = row.bytes <= (ceiling.cache_bytes or 0)
+    bandwidth = max(ceiling.bytes_per_s, is_cached * (ceiling.cached_bytes_per_s or 0))
+    computing = (row.flops or 0) / ceiling.flops_per_s if ceiling.flops_per_s else 0
+    return max(row.bytes / bandwidth, computing) / row.median_s if bandwidth else None

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from opconform.errors import InputError
 from opconform.files import read_limited, require_format, write_atomically
 from opconform.results.model import FAILING, FORMAT, Check, Results, Unit
+from opconform.results.shards import did_its_share, missing_shards
 
 LIMIT_MIB = 512
 
@@ -62,15 +63,23 @@ def merge(parts: Sequence[Results]) -> Results:
                 checks[unit_key(check)] = check.model_copy(
                     update={"failure": check.failure and prefix + check.failure}
                 )
+    runs = [run for part in parts for run in part.runs]
+    covered = {(check.backend, check.op) for check in checks.values()}
+    # Another shard's operator is listed whole, with no dtype.
+    not_run = [
+        unit
+        for part in parts
+        for unit in part.not_run
+        if unit_key(unit) not in checks
+        and (unit.dtype or (missing_shards(runs) and (unit.backend, unit.op) not in covered))
+    ]
     return Results(
-        complete=all(part.complete for part in parts),
-        runs=[run for part in parts for run in part.runs],
+        complete=all(map(did_its_share, parts)) and not missing_shards(runs),
+        runs=runs,
         backends=_latest((entry for part in parts for entry in part.backends), lambda entry: entry.name),
         operators=_latest((entry for part in parts for entry in part.operators), lambda entry: entry.name),
         checks=list(checks.values()),
-        not_run=_latest(
-            (unit for part in parts for unit in part.not_run if unit_key(unit) not in checks), unit_key
-        ),
+        not_run=_latest(not_run, unit_key),
         failures=failures,
         known_failures=_latest(
             (k for part in parts for k in part.known_failures), lambda k: (k.backend, k.place)

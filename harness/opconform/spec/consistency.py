@@ -7,7 +7,7 @@ from functools import cache
 
 from opconform.errors import InputError, OperatorError, suggestion
 from opconform.spec.attributes import normalize
-from opconform.spec.expression import check_names
+from opconform.spec.expression import FIELDS, check_names
 from opconform.spec.operator import Operator, alternatives
 from opconform.spec.schema import Rule, Spec
 from opconform.spec.shapes import terms_of
@@ -151,6 +151,11 @@ class _Checker:
         for number, error in enumerate(direction.errors):
             self._known((*key, "errors", number, "out_of_range"), "index input", error.out_of_range, indices)
             self._expression((*key, "errors", number, "when"), error.when, names)
+        for cost, text in (("bytes", direction.bytes), ("flops", direction.flops)):
+            try:
+                check_names(text or "0", {*names, *operator.outputs, "total"}, (*FIELDS, "stored", "nbytes"))
+            except InputError as error:
+                raise self._document.error((*key, cost), str(error)) from None
         for name, workload in direction.workloads.items():
             self._call((*key, "workloads", name), workload.inputs, workload.attributes, operator.given)
             self._known((*key, "workloads", name, "dtype"), "dtype", workload.dtype, operator.dtypes)

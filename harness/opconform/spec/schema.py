@@ -30,6 +30,7 @@ def _as_text(value: Any) -> Any:
 # YAML reads the word null as nothing at all.
 Request = Annotated[Literal["write", "add", "null"], BeforeValidator(lambda r: "null" if r is None else r)]
 Storage = Annotated[Literal["dense", "csr", "row_sparse"], BeforeValidator(storage_name)]
+Pattern = Literal["uniform", "power-law", "banded"]
 Dtypes = Annotated[tuple[str, ...], BeforeValidator(_expand_dtypes), Field(min_length=1)]
 Expression = Annotated[str, BeforeValidator(_as_text)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
@@ -128,6 +129,8 @@ class WorkloadTensor(Section):
     storage: Storage = "dense"
     dtype: str | None = None
     stored: NonNegativeInt | None = None
+    density: float | None = Field(default=None, ge=0, le=1)
+    pattern: Pattern = "uniform"
     distinct: bool = False
 
 
@@ -160,6 +163,8 @@ class Direction(Section):
     errors: tuple[KernelError, ...] = ()
     accuracy: Accuracy = Field(default_factory=Accuracy)
     workloads: dict[str, Workload] = Field(default_factory=dict)
+    bytes: Expression | None = None
+    flops: Expression | None = None
 
 
 class Backward(Direction):

@@ -1,0 +1,71 @@
+"""Entering what a check found into its results."""
+
+import re
+from collections.abc import Hashable, Iterable, Sequence
+
+from opconform.check.job import Finding, Job
+from opconform.check.subject import Absent, Subject
+from opconform.results.model import Check, Failure, Results
+from opconform.results.storage import unit_key
+from opconform.spec.catalog import catalog
+from opconform.spec.operator import Operator
+
+
+def record_findings(results: Results, jobs: Sequence[Job], findings: dict[Hashable, Finding]) -> None:
+    """In the order of the jobs, so that the results do not depend on which process finished first."""
+    causes: dict[Hashable, Failure] = {}
+    for unit in (job.unit(dtype) for job in jobs for dtype in job.dtypes):
+        finding = findings.get(unit_key(unit))
+        if finding is None:
+            results.not_run.append(unit)
+        elif finding.check:
+            results.checks.append(finding.check)
+            if found := finding.failure:
+                cause = causes.setdefault(_cause(found), found)
+                if not cause.id:
+                    cause.id = str(len(results.failures) + 1)
+                    results.failures.append(cause)
+                if unit.dtype not in cause.dtypes:
+                    cause.dtypes.append(unit.dtype)
+                if unit.storage not in (cause.storage, *cause.other_storage):
+                    cause.other_storage.append(unit.storage)
+                finding.check.failure = cause.id
+
+
+def unreached(subject: Subject, findings: Iterable[Finding]) -> list[Check]:
+    """A kernel that no case came to must not hide behind the passes of the others."""
+    own = [finding.reached for finding in findings if finding.unit.backend == subject.name]
+    missed = {number for reached in own for number in reached}
+    missed -= {number for reached in own for number in reached if reached[number]}
+    return [
+        Check(
+            backend=subject.name,
+            op=catalog().operator(claim.op).name,
+            storage=list(claim.storage),
+            status="unsupported",
+            served="native",
+            claim=claim.when,
+            reason=f"the kernel {claim.function} was not checked: no case came to it",
+        )
+        for claim in subject.description.claims
+        if claim.number in missed
+    ]
+
+
+def _cause(failure: Failure) -> Hashable:
+    """One kernel that fails in one way, under like conditions, is taken to have one cause."""
+    kind, condition = failure.kind.replace("non-finite", "value"), re.sub(r"\d+", "", failure.condition)
+    return failure.backend, failure.kernel, kind, failure.request, condition
+
+
+def record_absence(results: Results, backend: Absent, operators: Sequence[Operator]) -> None:
+    status, reason, number = backend.status, backend.failure.reason, None
+    if status != "unavailable":
+        number = str(len(results.failures) + 1)
+        results.failures.append(
+            Failure(id=number, backend=backend.name, op="", status=status, kind="import", message=reason)
+        )
+    results.checks += [
+        Check(backend=backend.name, op=op.name, status=status, reason=reason, failure=number)
+        for op in operators
+    ]

@@ -1,0 +1,154 @@
+"""Completing what a user says about a call with inputs and attributes that fit it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import islice, product
+from typing import Any
+
+from opconform.cases.attribute_values import discrete_values, is_number, ordinary_numbers
+from opconform.cases.outline import symbols_of
+from opconform.errors import InputError, OperatorError
+from opconform.spec import shapes
+from opconform.spec.operator import Operator
+from opconform.spec.plan import Plan
+from opconform.spec.schema import Workload, WorkloadTensor
+from opconform.spec.storing import row_demands
+from opconform.tensors.containers import STORAGE_TYPES, Shape
+from opconform.workloads.task import plan_of
+
+_FREE_LENGTH = 64
+_MOST_TRIES = 2000
+
+
+def completed(operator: Operator, stated: Workload, like: Plan | None = None) -> Workload:
+    """The first completion that a native rule takes, or else one that falls back.
+
+    Lengths and storage types that `stated` leaves open follow `like`. Raises `OperatorError` if none fits.
+    """
+    fallback, refusal = None, None
+    for workload in islice(_completions(operator, stated, like), _MOST_TRIES):
+        try:
+            plan = plan_of(operator, workload)
+        except OperatorError as error:
+            refusal = refusal or error
+            continue
+        if plan.rule:
+            return _with_demanded_rows(workload, stated, plan)
+        fallback = fallback or workload
+    if fallback:
+        return fallback
+    given = ", ".join(f"{name} {list(one.shape)}" for name, one in stated.inputs.items() if one.shape)
+    raise refusal or OperatorError(
+        f"{operator.name} takes no call with {given}; see `opconform show {operator.spec.name}`"
+    )
+
+
+def _completions(operator: Operator, stated: Workload, like: Plan | None) -> Iterator[Workload]:
+    for variant in _variants(operator, stated, like):
+        names = list(variant.spec.inputs)
+        known = {
+            name: one.shape for name, one in stated.inputs.items() if one.shape is not None and name in names
+        }
+        for attrs in _attributes(variant, stated):
+            for found, lengths in _shapes(variant, known, attrs, like):
+                for storage in product(*(_storage_types(name, stated, like, found[name]) for name in names)):
+                    inputs = {
+                        name: _tensor(variant, name, stated, found[name], stype)
+                        for name, stype in zip(names, storage, strict=True)
+                    }
+                    yield stated.model_copy(
+                        update={"inputs": stated.inputs | inputs, "attributes": lengths | attrs}
+                    )
+
+
+def _variants(operator: Operator, stated: Workload, like: Plan | None) -> list[Operator]:
+    """One for each likely number of inputs."""
+    counted = operator.with_inputs(sum(name not in operator.out_grads for name in stated.inputs))
+    variants = [like.operator] if like else [counted, *operator.checked_variants()]
+    return [one for one in dict.fromkeys(variants) if set(stated.inputs) <= set(one.given)]
+
+
+def _attributes(operator: Operator, stated: Workload) -> Iterator[dict[str, Any]]:
+    options = {
+        name: ordinary_numbers(kind, stated.dtype)[:1] if is_number(kind) else discrete_values(kind, 1)
+        for name, kind in operator.spec.attributes.items()
+        if kind.required and kind.type != "length" and name not in stated.attributes
+    }
+    for values in product(*options.values()):
+        yield dict(zip(options, values, strict=True)) | stated.attributes
+
+
+def _shapes(
+    operator: Operator, known: Mapping[str, Shape], attrs: Mapping[str, Any], like: Plan | None
+) -> Iterator[tuple[dict[str, Shape], dict[str, int]]]:
+    """Every input's shape, and the attributes that are lengths."""
+    spec = operator.spec
+    defaults = {name: kind.default for name, kind in spec.attributes.items() if not kind.required}
+    for form in [like.form] if like else spec.shapes:
+        patterns = [form[name] for name in known]
+        # A computed length cannot be solved for its names. They are guessed, and the spec has the last word.
+        solvable = [" ".join(_symbolic(pattern, at)) for at, pattern in enumerate(patterns)]
+        for bound in shapes.matches(solvable, list(known.values()), {**defaults, **attrs}, operator.evaluate):
+            free = {name: many for name, many in symbols_of(form, spec.inputs).items() if name not in bound}
+            computed = [value for name, value in bound.items() if name.startswith("_")]
+            for guess in product(*(_guesses(name, many, like, computed) for name, many in free.items())):
+                names = bound | dict(zip(free, guess, strict=True))
+                with suppress(InputError):
+                    found = {name: shapes.build(form[name], names, operator.evaluate) for name in spec.inputs}
+                    lengths = {
+                        name: names[name] for name, kind in spec.attributes.items() if kind.type == "length"
+                    }
+                    yield found | dict(known), lengths
+
+
+def _symbolic(pattern: str, number: int) -> Iterator[str]:
+    for at, term in enumerate(shapes.terms_of(pattern)):
+        yield "*" * term.many + (term.text if term.is_symbol or term.text.isdecimal() else f"_{number}_{at}")
+
+
+def _guesses(symbol: str, many: bool, like: Plan | None, computed: list[Any]) -> list[Any]:
+    lengths = [_FREE_LENGTH, 1, *(value for value in computed if isinstance(value, int))]
+    guesses = [*((length,) for length in lengths), ()] if many else lengths
+    return list(dict.fromkeys([like.names[symbol], *guesses] if like else guesses))
+
+
+def _storage_types(name: str, stated: Workload, like: Plan | None, shape: Shape) -> list[str]:
+    if name in stated.inputs and (
+        stated.inputs[name].shape or "storage" in stated.inputs[name].model_fields_set
+    ):
+        return [stated.inputs[name].storage]
+    stypes = [like.names[name].stype] if like else STORAGE_TYPES
+    return [stype for stype in stypes if stype != "csr" or len(shape) == 2]
+
+
+def _tensor(operator: Operator, name: str, stated: Workload, shape: Shape, storage: str) -> WorkloadTensor:
+    tensor = stated.inputs.get(name, WorkloadTensor())
+    update: dict[str, Any] = {
+        "shape": shape,
+        "storage": storage,
+        "dtype": tensor.dtype or dtype_for(operator, name, stated.dtype),
+    }
+    peers = [one for one in stated.inputs.values() if (one.storage, one.shape) == (storage, shape)]
+    if name not in stated.inputs and storage != "dense" and peers:
+        update |= {"stored": peers[0].stored, "density": peers[0].density}
+    return tensor.model_copy(update=update)
+
+
+def dtype_for(operator: Operator, name: str, values: str) -> str:
+    """The type of an input that has none of its own, in a call whose values have this type."""
+    described = operator.spec.inputs.get(name)
+    if described is None or described.dtype == "T":
+        return values
+    allowed = operator.spec.dtypes.get(described.dtype, (described.dtype,))
+    preferred = "int64" if described.index_into else values
+    return preferred if preferred in allowed else allowed[0]
+
+
+def _with_demanded_rows(workload: Workload, stated: Workload, plan: Plan) -> Workload:
+    full = {
+        name: workload.inputs[name].model_copy(update={"stored": plan.names[name].shape[0]})
+        for name in row_demands(plan)
+        if name not in stated.inputs
+        or (stated.inputs[name].stored, stated.inputs[name].density) == (None, None)
+    }
+    return workload.model_copy(update={"inputs": workload.inputs | full})

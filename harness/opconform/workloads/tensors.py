@@ -1,0 +1,88 @@
+"""The tensors of a task."""
+
+import numpy as np
+
+from opconform.cases.case import Case
+from opconform.cases.tensors import assemble, grid_of
+from opconform.cases.terms import stable_seed
+from opconform.cases.values import within
+from opconform.errors import InputError
+from opconform.spec.evaluation import value_positions
+from opconform.spec.expression import TensorInfo
+from opconform.tensors.containers import Array, Tensor, values_of, with_values
+from opconform.tensors.convert import zeros
+from opconform.tensors.dtypes import is_float
+from opconform.workloads.patterns import distinct, draw_cells, draw_picks
+from opconform.workloads.task import Task
+
+
+def variant(task: Task, seed: int, number: int) -> Case:
+    """Variants have arrays of equal sizes and different contents. The first has a file's data as it is."""
+    plan, operator = task.plan, task.plan.operator
+    rng = np.random.default_rng(stable_seed(seed, operator.name, number))
+    needs_all = any(name in operator.spec.outputs for name in operator.inputs)
+    movable = {operator.forward.inputs[at] for at in value_positions(operator.forward)} | set(
+        operator.out_grads
+    )
+    given = []
+    for name in operator.given:
+        info = plan.names[name]
+        if name in task.data:
+            given.append(_rolled(task.data[name], number * (name in movable)))
+        elif needs_all or name in operator.inputs:
+            given.append(_generated(rng, task, name))
+        else:
+            given.append(zeros(info.stype, info.shape, info.dtype))
+    attrs = {name: plan.attrs[name] for name in operator.spec.attributes}
+    case = Case(operator, tuple(given), attrs, plan.attrs.get("wrt"))
+    if flaw := case.flaw():
+        raise InputError(f"the workload {task.title} is not a valid call: {flaw}")
+    return case
+
+
+def _rolled(tensor: Tensor, shift: int) -> Tensor:
+    return with_values(tensor, np.roll(values_of(tensor), shift)) if shift else tensor
+
+
+def _generated(rng: np.random.Generator, task: Task, name: str) -> Tensor:
+    info: TensorInfo = task.plan.names[name]
+    count, pattern = task.cells(name), task.wanted(name).pattern
+    if info.stype != "dense":
+        grid = grid_of(info) if info.stype == "csr" else (1, info.shape[0])
+        values = _values(rng, task, name, task.values(name))
+        # 32-bit indices where they fit, as SciPy chooses.
+        index = np.int32 if max(*info.shape, count) < 2**31 else np.int64
+        return assemble(info, draw_cells(rng, grid, count, pattern), values, index)
+    if count == info.size:
+        return _values(rng, task, name, count).reshape(info.shape)
+    dense = np.zeros(info.size, info.dtype)
+    cells = draw_cells(rng, (info.shape[0], info.size // info.shape[0]), count, pattern)
+    dense[cells] = _values(rng, task, name, count)
+    return dense.reshape(info.shape)
+
+
+def _values(rng: np.random.Generator, task: Task, name: str, count: int) -> Array:
+    info, described = task.plan.names[name], task.plan.operator.spec.inputs.get(name)
+    if described and described.index_into:
+        length = task.plan.operator.evaluate(described.index_into, task.plan.names)
+        return _indices(rng, task, name, count, length).astype(info.dtype)
+    if described and described.values == "truth" and count == info.size:
+        return rng.integers(2, size=count, dtype=np.int8).astype(info.dtype)
+    if not is_float(info.dtype):
+        return rng.integers(1, 100, count, np.int8).astype(info.dtype)
+    values = rng.random(count, np.float64 if info.dtype == "float64" else np.float32)
+    values -= 0.5
+    values *= 4
+    values = values.astype(info.dtype, copy=False)
+    return within(values, described.domain) if described and described.domain else values
+
+
+def _indices(rng: np.random.Generator, task: Task, name: str, count: int, length: int) -> Array:
+    wanted = task.wanted(name)
+    is_sorted = any(error.or_unsorted for error in task.plan.operator.direction.errors)
+    if not (is_sorted or wanted.distinct):
+        return draw_picks(rng, count, length, wanted.pattern)
+    if count > length:
+        raise InputError(f"the workload {task.title} needs {count:,} distinct {name} into {length:,} places")
+    picks = distinct(rng, count, length)
+    return picks if is_sorted else rng.permutation(picks)

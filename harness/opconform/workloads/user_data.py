@@ -1,0 +1,157 @@
+"""Tasks around tensors that come from a user's files."""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from opconform.errors import InputError, OperatorError
+from opconform.spec.operator import Operator
+from opconform.spec.plan import Plan
+from opconform.spec.schema import Workload, WorkloadTensor
+from opconform.tensors.containers import (
+    STORAGE_TYPES,
+    Csr,
+    RowSparse,
+    Tensor,
+    is_sparse,
+    storage_of,
+    stored_rows,
+    values_of,
+    with_values,
+)
+from opconform.tensors.convert import from_dense, to_dense
+from opconform.tensors.dtypes import cast, is_float
+from opconform.workloads.cost import require_memory
+from opconform.workloads.data_file import DataFile
+from opconform.workloads.fitting import completed, dtype_for
+from opconform.workloads.task import Task, plan_of
+
+
+def around_files(operator: Operator, files: Mapping[str, DataFile], dtype: str) -> list[Task]:
+    """The spec's workloads that have such inputs, at the files' shapes. If there are none, one that fits."""
+    label = "+".join(file.path.name for file in files.values())
+    tasks: dict[str, Task] = {}
+    for name, workload in operator.direction.workloads.items():
+        like = plan_of(operator, workload)
+        if all(
+            key in like.operator.given and like.names[key].stype == storage_of(file.tensor)
+            for key, file in files.items()
+        ):
+            kinds = operator.spec.attributes
+            attrs = {key: value for key, value in workload.attributes.items() if kinds[key].type != "length"}
+            grads = {
+                key: one.model_copy(update={"stored": None})
+                for key, one in workload.inputs.items()
+                if key in operator.out_grads
+            }
+            with suppress(OperatorError):
+                task = with_files(
+                    operator,
+                    f"{name}:{label}",
+                    Workload(dtype=dtype, inputs=grads, attributes=attrs),
+                    files,
+                    like,
+                )
+                if task.plan.rule and all(info.size for info in task.plan.outputs if info):
+                    tasks.setdefault(task.describe(), task)
+    return list(tasks.values()) or [with_files(operator, label, Workload(dtype=dtype, inputs={}), files)]
+
+
+def with_files(
+    operator: Operator, name: str, stated: Workload, files: Mapping[str, DataFile], like: Plan | None = None
+) -> Task:
+    """A file keeps its own storage type, unless `stated` gives another or the operator would refuse it."""
+    refusal = None
+    for inputs in _readings(operator, stated, files, like):
+        try:
+            workload = completed(operator, stated.model_copy(update={"inputs": stated.inputs | inputs}), like)
+        except OperatorError as error:
+            refusal = refusal or error
+            continue
+        data = {key: _converted(file, workload.inputs[key]) for key, file in files.items()}
+        stored = {
+            key: workload.inputs[key].model_copy(update={"stored": len(tensor.indices)})
+            for key, tensor in data.items()
+            if is_sparse(tensor)
+        }
+        return Task(operator, name, workload.model_copy(update={"inputs": workload.inputs | stored}), data)
+    assert refusal is not None
+    raise refusal
+
+
+def _readings(
+    operator: Operator, stated: Workload, files: Mapping[str, DataFile], like: Plan | None
+) -> Iterator[dict[str, WorkloadTensor]]:
+    options = []
+    for key, file in files.items():
+        wanted, own, shape = (
+            stated.inputs.get(key, WorkloadTensor()),
+            storage_of(file.tensor),
+            file.tensor.shape,
+        )
+        if wanted.shape not in (None, shape):
+            raise InputError(
+                f"{file.path}: its shape is {list(shape)}, but the workload says {list(wanted.shape or ())}"
+            )
+        if wanted.storage == "csr" and len(shape) != 2:
+            raise InputError(f"{file.path}: a csr tensor has 2 axes, but this has {len(shape)}")
+        others = (
+            []
+            if like
+            else [
+                stype for stype in STORAGE_TYPES[::-1] if stype != own and (stype != "csr" or len(shape) == 2)
+            ]
+        )
+        stypes: list[Any] = [wanted.storage] if "storage" in wanted.model_fields_set else [own, *others]
+        stored = len(file.tensor.indices) if is_sparse(file.tensor) else None
+        dtype = wanted.dtype or dtype_for(operator, key, stated.dtype)
+        options.append(
+            [
+                WorkloadTensor(
+                    shape=shape, storage=stype, dtype=dtype, stored=stored if stype == own else None
+                )
+                for stype in stypes
+            ]
+        )
+    return (dict(zip(files, choice, strict=True)) for choice in product(*options))
+
+
+def _converted(file: DataFile, wanted: WorkloadTensor) -> Tensor:
+    tensor = with_values(file.tensor, _cast(file, str(wanted.dtype)))
+    if storage_of(tensor) == wanted.storage:
+        return tensor
+    if isinstance(tensor, Csr) and wanted.storage == "row_sparse":
+        rows, place = np.unique(stored_rows(tensor), return_inverse=True)
+        require_memory(f"{file.path} as row_sparse", 2 * len(rows) * tensor.shape[1] * tensor.data.itemsize)
+        block = np.zeros((len(rows), tensor.shape[1]), tensor.dtype)
+        block[place, tensor.indices] = tensor.data
+        return RowSparse(block, rows, tensor.shape)
+    require_memory(f"{file.path} as dense", 2 * math.prod(tensor.shape) * values_of(tensor).itemsize)
+    return from_dense(to_dense(tensor), wanted.storage)
+
+
+def _cast(file: DataFile, dtype: str) -> Tensor:
+    """Rounding is meant. Overflow is not, nor any change to a value that becomes an integer."""
+    values = values_of(file.tensor)
+    converted = cast(values, dtype)
+    lost = np.isfinite(values) & ~np.isfinite(converted) if is_float(dtype) else converted != values
+    if lost.any():
+        raise InputError(f"{file.path}: {dtype} cannot hold its value {values[lost][0]}")
+    return converted
+
+
+def own_dtype(operator: Operator, files: Mapping[str, DataFile]) -> str:
+    """That of a NumPy file's values. A text file has none, and gets the operator's first."""
+    described = operator.spec.inputs
+    for key, file in files.items():
+        if (
+            file.is_typed
+            and (key not in described or described[key].dtype == "T")
+            and file.tensor.dtype.name in operator.dtypes
+        ):
+            return str(file.tensor.dtype.name)
+    return operator.dtypes[0]
