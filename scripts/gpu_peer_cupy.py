@@ -12,10 +12,8 @@ from cupyx.scipy.sparse import csr_matrix
 from cupyx.scipy.special import expit
 
 from opconform import Backend, Csr, RowSparse
-from opconform_cupy import CupyDevice
 
-device = CupyDevice()
-backend = Backend("cupy-builtin", device=device, flush_to_zero=True, probe=device.probe, setup=device.open)
+backend = Backend("cupy-builtin", arrays="cupy", flush_to_zero=True)
 kernel = partial(backend.kernel, dtypes=["float32", "float64"], contiguous=True)
 
 

@@ -1,10 +1,15 @@
 """Where a backend's arrays live."""
 
+import importlib
+import importlib.util
 import time
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+
+from opconform.errors import Unavailable
 
 
 class Device:
@@ -28,6 +33,10 @@ class Device:
             raise TypeError(f"a {type(array).__name__} is not a numpy.ndarray")
         return np.asarray(array)
 
+    def overwrite(self, target: Any, array: np.ndarray[Any, Any]) -> None:
+        """Give a device array the values of a contiguous host array. Raises ValueError if it is read-only."""
+        target[...] = self.upload(array)
+
     def synchronize(self) -> None:
         """Wait for all work on the whole device. If this raises, the worker is replaced."""
 
@@ -40,6 +49,31 @@ class Device:
         return time.perf_counter() - start
 
 
+class LibraryDevice(Device):
+    """The arrays of a library that may be missing, and is imported on first use."""
+
+    library: str
+    """As its makers spell it. Its module has that name in lower case."""
+    needs: str
+    """What to do if it is unavailable."""
+    on_host = False
+
+    def probe(self) -> None:
+        """Raise `Unavailable` if something is plainly missing. This imports nothing."""
+        if importlib.util.find_spec(self.library.lower()) is None:
+            raise Unavailable(f"{self.library} is not installed. {self.needs}")
+
+    def open(self) -> None:
+        """Get ready for the first kernel, or raise `Unavailable`."""
+
+    @cached_property
+    def _module(self) -> Any:
+        try:
+            return importlib.import_module(self.library.lower())
+        except (ImportError, OSError) as error:
+            raise Unavailable(f"{self.library} does not import ({error}). {self.needs}") from None
+
+
 def is_host(device: Device) -> bool:
-    """Whether its arrays are NumPy's own."""
-    return type(device).upload is Device.upload
+    """Whether its arrays lie in the process's own memory, and may repeat an element with a stride of 0."""
+    return device.on_host if isinstance(device, LibraryDevice) else type(device).upload is Device.upload

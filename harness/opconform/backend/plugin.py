@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from opconform.backend.arrays import device_for
 from opconform.backend.conventions import Convention
-from opconform.backend.device import Device
+from opconform.backend.device import Device, LibraryDevice
 from opconform.errors import suggestion
 from opconform.tensors.containers import STORAGE_TYPES, storage_name
 from opconform.tensors.dtypes import dtype_name
@@ -44,7 +45,8 @@ class Backend:
         self,
         name: str,
         *,
-        device: Device | None = None,
+        arrays: str = "numpy",
+        device: Device | str | None = None,
         emulated: bool = False,
         flush_to_zero: bool = False,
         ulps: Mapping[str, float] | None = None,
@@ -65,7 +67,7 @@ class Backend:
         if not all(isinstance(convention, Convention) for convention in self.conventions):
             raise TypeError("conventions is a list of opconform.Convention")
         self.name = name
-        self.device = device or Device()
+        self.device = device_for(arrays, device)
         self.emulated = emulated
         self.flush_to_zero = flush_to_zero
         self.ulps = {str(function): float(budget) for function, budget in (ulps or {}).items()}
@@ -73,6 +75,7 @@ class Backend:
         self._conversion = (wrap, unwrap) if wrap and unwrap else None
         self._probe = probe
         self._setup = setup
+        self._is_loaded = False
         self._claims: list[Claim] = []
         self._functions: list[Callable[..., Any]] = []
 
@@ -120,17 +123,21 @@ class Backend:
 
 def probe(backend: Backend) -> None:
     """Raise `Unavailable` if the backend cannot run here, without loading its kernels."""
+    if isinstance(backend.device, LibraryDevice):
+        backend.device.probe()
     if backend._probe:
         backend._probe()
 
 
 def claims_of(backend: Backend) -> Sequence[Claim]:
     """The claims of all its kernels, which are loaded on first use."""
-    if backend._setup or backend._probe:
+    if not backend._is_loaded:
         probe(backend)
+        if isinstance(backend.device, LibraryDevice):
+            backend.device.open()
         if backend._setup:
             backend._setup()
-        backend._setup = backend._probe = None
+        backend._is_loaded = True
     return backend._claims
 
 
@@ -186,7 +193,12 @@ def _is_collection(value: Any) -> bool:
 
 def _dtype_names(dtypes: Any) -> tuple[str, ...]:
     entries = dtypes if _is_collection(dtypes) else [dtypes]
-    return tuple(entry if isinstance(entry, str) else dtype_name(entry) for entry in entries)
+    return tuple(map(_claimed_dtype, entries))
+
+
+def _claimed_dtype(dtype: Any) -> str:
+    is_named = isinstance(dtype, str) or type(dtype).__module__ == "torch"
+    return str(dtype).removeprefix("torch.") if is_named else dtype_name(dtype)
 
 
 def _request_claim(requests: Iterable[str] | None, takes_out: bool) -> tuple[str, ...]:

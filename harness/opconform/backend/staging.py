@@ -35,7 +35,7 @@ def _extent(shape: Shape, layout: str) -> Shape:
 
 
 def view_in(buffer: Array, shape: Shape, layout: str, guard: int = _GUARD) -> Array:
-    """Only slicing, reshape and swapaxes are used, which every array library has."""
+    """But for a broadcast, only slicing, reshape and swapaxes are used, which every array library has."""
     start, extent = guard + (layout == "offset"), _extent(shape, layout)
     block = buffer[start : start + math.prod(extent)].reshape(extent)
     if layout == "transposed":
@@ -46,9 +46,16 @@ def view_in(buffer: Array, shape: Shape, layout: str, guard: int = _GUARD) -> Ar
         block = block[(*[slice(None)] * (len(shape) - 1), last)]
     elif layout == "reversed":
         block = block[(slice(None, None, -1),) * len(shape)]
-    elif layout == "broadcast":  # On the host only.
-        block = np.lib.stride_tricks.as_strided(block, shape, (0, *block.strides[1:]))
+    elif layout == "broadcast":
+        block = _repeated(block, shape)
     return block
+
+
+def _repeated(row: Array, shape: Shape) -> Array:
+    """On the host only, where an array is NumPy's or torch's."""
+    if isinstance(row, np.ndarray):
+        return np.lib.stride_tricks.as_strided(row, shape, (0, *row.strides[1:]))
+    return row.expand(shape)
 
 
 class StagedArray:
@@ -68,20 +75,26 @@ class StagedArray:
     def rewrite(self, array: Array) -> None:
         """New values at the same address."""
         self._image = self._image_of(array)
-        self._buffer[...] = self._device.upload(self._image)
+        self._device.overwrite(self._buffer, self._image)
 
     def scramble(self) -> None:
-        self._buffer[...] = self._device.upload(poison(self._image.size, self._image.dtype, POISON - 1))
+        self._device.overwrite(self._buffer, poison(self._image.size, self._image.dtype, POISON - 1))
 
     def damage(self) -> tuple[bool, bool]:
         """Whether the array's own elements have changed, and whether anything around them has."""
         now = self._device.download(self._buffer)
-        reshaped = tuple(self.view.shape) != self._shape
+        reshaped = self._has_moved(now)
         if same_bytes(now, self._image):
             return reshaped, False
         inside = view_in(now, self._shape, self._layout)
         before = view_in(self._image, self._shape, self._layout)
         return reshaped or not same_bytes(inside, before), not same_bytes(now, self._image_of(inside))
+
+    def _has_moved(self, now: Array) -> bool:
+        """Whether the view has left its elements, as after torch's `t_` or `set_`."""
+        if isinstance(self.view, np.ndarray):
+            return bool(self.view.shape != self._shape)
+        return not same_bytes(self._device.download(self.view), view_in(now, self._shape, self._layout))
 
 
 class StagedTensor:

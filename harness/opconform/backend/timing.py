@@ -73,7 +73,7 @@ class Stopwatch:
             self._load(call.inputs)
             for at in positions:
                 rolled = np.roll(values_of(call.inputs[at]), self._calls + len(self._variants))
-                values_of(self._inputs[at])[...] = self._device.upload(rolled)
+                self._device.overwrite(values_of(self._inputs[at]), rolled)
             return self._time(call, Lap())[0]
         return None
 
@@ -130,4 +130,4 @@ class Stopwatch:
             return
         for staged, tensor in zip(self._inputs, inputs, strict=True):
             for target, array in zip(arrays_of(staged), arrays_of(tensor), strict=True):
-                target[...] = self._device.upload(array)
+                self._device.overwrite(target, array)

@@ -208,7 +208,7 @@ class _Rig:
         for at, (name, tensor, values) in enumerate(live[:-1]):
             with suppress(ValueError):  # A read-only result cannot be overwritten.
                 filler = poison(values.size, values.dtype, POISON - 2).reshape(values.shape)
-                values_of(tensor)[...] = self._device.upload(filler)
+                self._device.overwrite(values_of(tensor), filler)
             self._blame(name, live[at + 1 :])
 
     def _blame(self, overwritten: str, live: Sequence[tuple[str, Tensor, Tensor]]) -> None:
