@@ -1,0 +1,41 @@
+"""torch's sparse tensors: CSR for csr, and COO with one sparse axis for row_sparse."""
+
+from typing import Any, TypeAlias
+
+import torch
+
+from opconform import Csr, RowSparse
+
+Tensor: TypeAlias = Any
+"""A `torch.Tensor` of any layout."""
+
+
+def wrap(tensor: Any) -> Tensor:
+    """The values are shared. Indices are copied only to get the type and the layout that torch requires."""
+    if isinstance(tensor, Csr):
+        common = torch.promote_types(tensor.indptr.dtype, tensor.indices.dtype)
+        indptr, indices = (array.to(common).contiguous() for array in (tensor.indptr, tensor.indices))
+        return torch.sparse_csr_tensor(indptr, indices, tensor.data, tensor.shape, check_invariants=False)
+    if isinstance(tensor, RowSparse):
+        return from_rows(tensor.indices.long().contiguous(), tensor.data, tensor.shape)
+    return tensor
+
+
+def unwrap(tensor: Tensor) -> Any:
+    """Any other layout stays as it is, and the harness refuses it."""
+    if tensor.layout == torch.sparse_csr:
+        return Csr(tensor.values(), tensor.col_indices(), tensor.crow_indices(), tuple(tensor.shape))
+    if tensor.layout == torch.sparse_coo and tensor.sparse_dim() == 1:
+        return RowSparse(tensor._values(), tensor._indices()[0], tuple(tensor.shape))
+    return tensor
+
+
+def from_rows(rows: Tensor, values: Tensor, shape: tuple[int, ...]) -> Tensor:
+    """The rows are sorted and unique."""
+    return torch.sparse_coo_tensor(rows[None], values, shape, is_coalesced=True, check_invariants=False)
+
+
+def stored_values(tensor: Tensor) -> Tensor:
+    if tensor.layout == torch.strided:
+        return tensor
+    return tensor._values() if tensor.is_sparse else tensor.values()
