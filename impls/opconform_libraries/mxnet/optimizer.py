@@ -25,7 +25,7 @@ def _step(name: str, operator: Operator) -> None:
             new_weight = operator(weight, grad, *new_states, out=target, **attrs)
         return (new_weight, *new_states) if states else new_weight
 
-    claim(name, kernel, requests=["write", "inplace"])
+    claim(name, kernel, requests=["write", "inplace"], validates=True)
 
 
 for name in ("sgd_update", "sgd_mom_update", "adam_update", "ftrl_update", "adagrad_update"):

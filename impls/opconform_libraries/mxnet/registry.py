@@ -43,7 +43,7 @@ def forward(name: str, operator: Operator, **terms: Any) -> None:
         with finished():
             return operator(*inputs, out=out, **parameters(attrs))
 
-    claim(name, kernel, requests=["write", "inplace"], **terms)
+    claim(name, kernel, requests=["write", "inplace"], validates=True, **terms)
 
 
 def from_inputs(out_grad: NDArray, *inputs: NDArray, **attrs: Any) -> Forward:
