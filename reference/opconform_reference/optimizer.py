@@ -64,6 +64,13 @@ def sgd(
 
 
 @_step
+def sgd_decaying_first(
+    weight: Array, grad: Array, *, lr: float, wd: float, rescale_grad: float, clip_gradient: float
+) -> Results:
+    return ((1 - lr * wd) * weight - lr * _clipped(rescale_grad * grad, clip_gradient),)
+
+
+@_step
 def sgd_mom(
     weight: Array,
     grad: Array,

@@ -22,6 +22,8 @@ storage:
     full: [weight]
     densify: never
 inplace: [weight]
+accuracy:
+  equivalent: [opconform_reference.optimizer:sgd_decaying_first]
 examples:
   - doc: The first row does not decay.
     inputs: {weight: [[1, 2], [4, 8]], grad: {row_sparse: [~, [2, -2]]}}
