@@ -22,6 +22,7 @@ TENSOR_FIELDS = (
     "max",
     "finite",
     "whole",
+    "has_nan",
     "has_zero",
     "has_subnormal",
     "sorted",
@@ -69,6 +70,10 @@ class TensorFacts(TensorInfo):
     @property
     def whole(self) -> bool:
         return bool((self._values == np.trunc(self._values)).all())
+
+    @property
+    def has_nan(self) -> bool:
+        return bool(np.isnan(self._values).any())
 
     @property
     def has_zero(self) -> bool:
