@@ -15,6 +15,8 @@ _TRIES = 5
 
 
 def measure_ceilings(device: Device, threads: int) -> dict[str, float | None]:
+    # Every library on the host meets the same ceilings, so NumPy measures them for all.
+    device = Device() if is_host(device) else device
     return {
         "bytes_per_s": _bandwidth(device, threads, _BEYOND_CACHE_BYTES, 1),
         "cached_bytes_per_s": _bandwidth(device, threads, _IN_CACHE_BYTES, 50),
