@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from drawn import boundary_cases, native_paths
@@ -53,6 +54,18 @@ def test_every_dtype_gets_a_case_past_the_numba_backends_threshold(op):
             for size in (*(values_of(t).size for t in case.inputs), *(i.size for i in case.plan.outputs if i))
         ]
         assert max(sizes) > THREADED_FROM
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_every_rule_of_norm_gets_squares_that_overflow(dtype):
+    limit = np.finfo(dtype).max
+    for path in native_paths("norm"):
+        peaks = [
+            np.abs(values_of(case.inputs[0])).max(initial=0)
+            for case in boundary_cases(path, dtype)
+            if case.attrs["ord"] == 2 and case.plan.outputs[0].dtype == dtype
+        ]
+        assert any(np.sqrt(limit) < peak < limit / 8 for peak in peaks)
 
 
 @pytest.mark.parametrize("op", ["where.backward", "take", "div_scalar", "retain", "sum"])

@@ -22,8 +22,9 @@ _NUMERIC = ("numbers", "values", "non-finite", "accumulation", "requests")
 
 
 def boundary_recipes(drawer: Drawer, profile: Profile) -> list[Recipe]:
-    numeric = seeded([*_values(drawer.dtype), *_numbers(drawer.path, drawer.dtype)], "numeric")
-    return numeric + _for_every_dtype(drawer.path, profile.outlines)
+    path, dtype = drawer.path, drawer.dtype
+    numeric = seeded([*_values(dtype), *_numbers(path, dtype), *_overflows(path)], "numeric")
+    return numeric + _for_every_dtype(path, profile.outlines)
 
 
 @lru_cache(maxsize=2)
@@ -71,6 +72,16 @@ def _numbers(path: Path, dtype: str) -> Iterator[Recipe]:
                 yield Recipe("numbers", attrs=((name, value),), values="special")
             if value in (0, 1):
                 yield Recipe("numbers", attrs=((name, value),), request="mixed")
+
+
+def _overflows(path: Path) -> Iterator[Recipe]:
+    """Where no intermediate may overflow, huge values meet every attribute value: few may be at risk."""
+    if path.operator.direction.accuracy.overflow != "avoided":
+        return
+    attributes = path.operator.spec.attributes.items()
+    drawn = [((name, value),) for name, kind in attributes if is_number(kind) for value in kind.draw or ()]
+    for outline, attrs in product(covering(path.favoured, 12), drawn or [()]):
+        yield Recipe("values", outline, attrs, values="huge")
 
 
 def _values(dtype: str) -> Iterator[Recipe]:
