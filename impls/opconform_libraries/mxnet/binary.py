@@ -15,8 +15,8 @@ forward("grad_add", nd._internal._grad_add)
 both("add_n", nd.add_n, lambda out_grad, num_args: Forward([out_grad] * num_args))
 
 for name in ("broadcast_add", "broadcast_sub"):
-    forward(name, getattr(nd, name), storage=["dense dense|csr", "csr dense"])
+    forward(name, getattr(nd, name), storage=["dense dense|csr", "csr dense"], serves_fallback=True)
     backward(name, getattr(nd, name))
 for name in ("broadcast_mul", "broadcast_div"):
-    forward(name, getattr(nd, name), storage=["dense|csr dense"])
+    forward(name, getattr(nd, name), storage=["dense|csr dense"], serves_fallback=True)
     backward(name, getattr(nd, name))

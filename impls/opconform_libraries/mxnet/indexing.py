@@ -23,7 +23,7 @@ def _subgraphs(graph: NDArray, *vertices: NDArray, return_mapping: bool, num_arg
 
 both("where", nd.where, lambda out_grad, condition: Forward([condition, out_grad, out_grad]))
 both("retain", nd.sparse.retain, _before_retain)
-forward("take", nd.take, storage=["dense|csr dense"])
+forward("take", nd.take, storage=["dense|csr dense"], serves_fallback=True)
 backward("take", nd.take)
 both("slice", nd.slice)
 both("concat", nd.concat)

@@ -5,7 +5,7 @@ from typing import Any
 from mxnet import nd
 
 from opconform_libraries.mxnet.gradients import Forward
-from opconform_libraries.mxnet.registry import WIDE_FLOATS, Operator, backward, both, forward, from_output
+from opconform_libraries.mxnet.registry import FLOATS, Operator, backward, both, forward, from_output
 from opconform_libraries.mxnet.tensors import NDArray
 
 
@@ -18,21 +18,14 @@ def _typed(embedding: Operator) -> Operator:
     return call
 
 
-forward("dot", nd.dot, storage=["dense|csr dense", "dense csr", "csr row_sparse"], dtypes=WIDE_FLOATS)
-backward(
-    "dot",
-    nd.dot,
-    storage=[
-        "dense dense|csr dense",
-        "dense dense csr",
-        "dense csr row_sparse",
-        "row_sparse csr dense|row_sparse",
-    ],
-    dtypes=WIDE_FLOATS,
-)
-both("fully_connected", nd.FullyConnected, dtypes=WIDE_FLOATS)
+forward("dot", nd.dot, storage=["dense|csr dense", "dense csr", "csr row_sparse"], serves_fallback=True)
+backward("dot", nd.dot, storage=["dense csr dense", "dense dense csr"], serves_fallback=True)
+backward("dot", nd.dot, storage=["dense dense dense", "dense csr row_sparse", "row_sparse csr any"])
+both("fully_connected", nd.FullyConnected)
+
 both("embedding", _typed(nd.Embedding))
-both("sparse_embedding", _typed(nd.contrib.SparseEmbedding))
+forward("sparse_embedding", _typed(nd.contrib.SparseEmbedding), dtypes=[*FLOATS, "float16", "int32", "uint8"])
+backward("sparse_embedding", _typed(nd.contrib.SparseEmbedding), dtypes=FLOATS)
 
 both("sum", nd.sum)
 both("mean", nd.mean)

@@ -1,4 +1,8 @@
-"""From an MXNet operator to kernels."""
+"""From an MXNet operator to kernels.
+
+MXNet has one fallback for all operators, so kernels claim the native rules alone. They say `serves_fallback`
+where the operator itself chooses, by attributes or shapes, between a sparse kernel and that fallback.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -6,34 +10,22 @@ from typing import Any
 
 from opconform_libraries.mxnet import backend
 from opconform_libraries.mxnet.calling import finished, parameters
+from opconform_libraries.mxnet.conventions import ROUNDS_EACH_STEP
 from opconform_libraries.mxnet.gradients import Forward, prepared
 from opconform_libraries.mxnet.tensors import NDArray
 
-WIDE_FLOATS = ("float32", "float64")
-INTEGERS = ("int32", "int64", "int8", "uint8")
-NO_HALF = (*WIDE_FLOATS, *INTEGERS)
-ALL = (*WIDE_FLOATS, "float16", *INTEGERS)
+FLOATS = ("float32", "float64")
+_NO_HALF = (*FLOATS, "int32", "int64", "int8", "uint8")
 
 Operator = Callable[..., NDArray]
 
 
-def claim(
-    name: str,
-    kernel: Callable[..., Any],
-    *,
-    storage: Sequence[str] = (),
-    dtypes: Sequence[str] = ALL,
-    **terms: Any,
-) -> None:
-    """Without `storage`, every native rule. With it, every call on those storage types.
-
-    That is for operators which choose between a sparse kernel and a fallback by attributes or shapes.
-    """
+def claim(name: str, kernel: Callable[..., Any], storage: Sequence[str] = ("any...",), **terms: Any) -> None:
+    """Each entry of `storage` has one word per input."""
     kernel.__name__ = name
-    for combination in storage or ["any..."]:
-        backend.kernel(
-            name, *combination.split(), dtypes=dtypes, contiguous=True, serves_fallback=bool(storage), **terms
-        )(kernel)
+    terms.setdefault("dtypes", _NO_HALF if ROUNDS_EACH_STEP.concerns(name) else (*_NO_HALF, "float16"))
+    for combination in storage:
+        backend.kernel(name, *combination.split(), contiguous=True, **terms)(kernel)
 
 
 def forward(name: str, operator: Operator, **terms: Any) -> None:

@@ -27,10 +27,10 @@ for name in ("mul", "div", "plus", "minus", "scatter_plus", "scatter_minus"):
 for name in _COMPARISONS.split():
     both(f"{name}_scalar", getattr(nd._internal, f"_{name}_scalar"))
 
-forward("clip", nd.clip, storage=["any"])
+forward("clip", nd.clip, serves_fallback=True)
 backward("clip", nd.clip)
 both("quadratic", nd.contrib.quadratic)
 
 forward("cast_storage", nd.cast_storage)
-# The gradient does not depend on the cast, and the one to dense storage takes every input.
+# The output gradient stands in for the data, and there is no cast between csr and row_sparse.
 backward("cast_storage", lambda data, stype: nd.cast_storage(data, data.stype), from_out_grad(1))
