@@ -3,6 +3,7 @@
 The names exported here are the public interface. Everything else may change.
 """
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from opconform.backend.conventions import Convention
@@ -14,9 +15,11 @@ from opconform.tensors.containers import Csr, RowSparse
 
 if TYPE_CHECKING:
     from opconform.backend.calls import call, grad
+    from opconform.candidates.judge import CandidateJudge
 
 __all__ = [
     "Backend",
+    "CandidateJudge",
     "Convention",
     "Csr",
     "Device",
@@ -31,11 +34,15 @@ __all__ = [
     "may_round",
 ]
 
+# These need the spec libraries, which a worker's interpreter may not have.
+_ON_DEMAND = {
+    "CandidateJudge": "opconform.candidates.judge",
+    "call": "opconform.backend.calls",
+    "grad": "opconform.backend.calls",
+}
+
 
 def __getattr__(name: str) -> Any:
-    # These need the spec libraries, which a worker's interpreter may not have.
-    if name in ("call", "grad"):
-        from opconform.backend import calls
-
-        return getattr(calls, name)
+    if name in _ON_DEMAND:
+        return getattr(importlib.import_module(_ON_DEMAND[name]), name)
     raise AttributeError(f"module 'opconform' has no attribute {name!r}")

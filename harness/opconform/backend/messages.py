@@ -26,6 +26,8 @@ class Description:
     known_failures: str | None
     conventions: tuple[Convention, ...]
     versions: dict[str, str]
+    converts: bool
+    """Whether it has `wrap` and `unwrap`."""
     has_bfloat16: bool
     """Another interpreter may lack ml_dtypes."""
 

@@ -67,6 +67,7 @@ class _Server:
             known_failures=backend.known_failures,
             conventions=tuple(backend.conventions),
             versions=_versions(),
+            converts=plugin.conversion_of(backend) is not None,
             has_bfloat16=find_spec("ml_dtypes") is not None,
         )
 

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import psutil
+
 from opconform.backend.conditions import for_timing
 from opconform.backend.messages import Invocation, LoadFailure, Observation
 from opconform.backend.process import Limits, Worker, WorkerLost
@@ -49,6 +51,11 @@ class Record:
             "peak_bytes": self.peak_bytes,
             **{step: statistics.median(lap.apart[step] for lap in self.laps) for step in self.laps[0].apart},
         }
+
+
+def timing_limits(timeout_s: float, memory_mib: int | None) -> Limits:
+    """By default a backend may take half of the machine's memory."""
+    return Limits(timeout_s, memory_mib or psutil.virtual_memory().total >> 21)
 
 
 def obstacle(subject: Subject, plan: Plan) -> str | None:

@@ -3,13 +3,12 @@
 import random
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from opconform.backend.messages import Observation
 from opconform.bench.contender import Contender
-from opconform.cases.case import Case
 from opconform.cases.terms import stable_seed
 from opconform.check.subject import Subject
 from opconform.errors import InputError
@@ -35,10 +34,14 @@ class Rounds:
     seconds: float = 0.75
 
 
-@dataclass
-class _Referee:
-    cases: Sequence[Case]
-    _oracles: dict[tuple[int, Allowances], Oracle] = field(default_factory=dict)
+class Heat:
+    """A task's cases and oracles, which may serve several races."""
+
+    def __init__(self, task: Task, seed: int) -> None:
+        self.task = task
+        self.order = random.Random(stable_seed(seed, task.title))
+        self.cases = [variant(task, seed, number) for number in range(_VARIANTS)]
+        self._oracles: dict[tuple[int, Allowances], Oracle] = {}
 
     def oracle(self, number: int, allowances: Allowances) -> Oracle:
         if (number, allowances) not in self._oracles:
@@ -55,19 +58,16 @@ class _Referee:
         return judge_observation(oracle, observation, requests, (None,) * len(requests), subject.leeway(case))
 
 
-def race(
-    task: Task, contenders: Sequence[Contender], seed: int, rounds: Rounds, shared: dict[str, Any]
-) -> list[Benchmark]:
-    """The first contender is the baseline. `shared` has the fields that every row gets."""
-    cases = [variant(task, seed, number) for number in range(_VARIANTS)]
-    referee = _Referee(cases)
-    oracle = referee.oracle(0, contenders[0].subject.allowances)
+def race(heat: Heat, contenders: Sequence[Contender], rounds: Rounds, host: str) -> list[Benchmark]:
+    """The first contender is the baseline."""
+    task, cases = heat.task, heat.cases
+    oracle = heat.oracle(0, contenders[0].subject.allowances)
     if oracle.refusal:
         raise InputError(f"the workload {task.title} is not a valid call: {oracle.refusal}")
     moved, computed = bytes_and_flops(cases[0], oracle.outputs(0))
     for contender in contenders:
-        contender.enter(cases, partial(referee.judge, contender.subject))
-    _run_rounds(contenders, random.Random(stable_seed(seed, task.title)), rounds)
+        contender.enter(cases, partial(heat.judge, contender.subject))
+    _run_rounds(contenders, heat.order, rounds)
     for contender in contenders:
         contender.leave()
     rows = [
@@ -77,7 +77,7 @@ def race(
             device=one.subject.description.device,
             bytes=moved,
             flops=computed,
-            **shared,
+            **row_fields(task, host),
             **one.record.fields(),
         )
         for one in contenders
@@ -88,6 +88,20 @@ def race(
             row.speedup, row.speedup_interval, row.verdict = ratio.estimate, ratio.interval, ratio.pace
     rows[0].speedup = 1.0 if rows[0].samples_s else None
     return rows
+
+
+def row_fields(task: Task, host: str) -> dict[str, Any]:
+    """Those of a `Benchmark` that are the same for every backend."""
+    return {
+        "op": task.operator.name,
+        "workload": task.name,
+        "dtype": task.plan.dtype,
+        "storage": list(task.plan.storage),
+        "tags": list(task.workload.tags),
+        "inputs": task.describe(),
+        "sweep": task.sweep,
+        "host": host,
+    }
 
 
 def _run_rounds(contenders: Sequence[Contender], order: random.Random, rounds: Rounds) -> None:

@@ -4,11 +4,10 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from typing import Any
 
 from opconform.backend.process import Limits
 from opconform.bench.contender import Contender, obstacle
-from opconform.bench.race import Rounds, race
+from opconform.bench.race import Heat, Rounds, race, row_fields
 from opconform.check.manual import describe
 from opconform.check.run import Listener
 from opconform.check.selection import Selection
@@ -86,16 +85,7 @@ def _rows(
     options: Options,
     host: str,
 ) -> list[Benchmark]:
-    shared: dict[str, Any] = {
-        "op": task.operator.name,
-        "workload": task.name,
-        "dtype": task.plan.dtype,
-        "storage": list(task.plan.storage),
-        "tags": list(task.workload.tags),
-        "inputs": task.describe(),
-        "sweep": task.sweep,
-        "host": host,
-    }
+    shared = row_fields(task, host)
     absent = [
         Benchmark(backend=one.name, median_s=None, status=one.status, reason=one.failure.reason, **shared)
         for one in named
@@ -103,7 +93,7 @@ def _rows(
     ]
     obstacles = {one.name: obstacle(one, task.plan) for one in named if isinstance(one, Subject)}
     if not all(obstacles.values()):
-        return race(task, contenders, options.seed, options.rounds, shared) + absent
+        return race(Heat(task, options.seed), contenders, options.rounds, host) + absent
     return absent + [
         Benchmark(backend=name, median_s=None, status="unsupported", reason=reason, **shared)
         for name, reason in obstacles.items()

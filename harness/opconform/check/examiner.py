@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby, islice
 
 import numpy as np
@@ -13,12 +14,15 @@ from opconform.backend.messages import Invocation, LoadFailure, Observation, Tri
 from opconform.backend.process import Limits, Worker, WorkerLost
 from opconform.cases.case import Case
 from opconform.cases.primer import primer_call
+from opconform.check.memo import Memo
 from opconform.check.subject import Subject
 from opconform.judge.observation import judge_observation
 from opconform.judge.oracle import Oracle
 from opconform.judge.verdict import Verdict
 from opconform.tensors.containers import arrays_of, is_sparse, values_of
 from opconform.tensors.convert import to_dense
+
+HUGE = "on a huge, nearly empty shape"
 
 _BATCH = 48
 _HUGE_SHAPE = 1 << 24
@@ -32,10 +36,14 @@ _GROWTH_AFTER_BLOW_UP_MIB = 256
 
 
 class Examiner:
-    def __init__(self, subject: Subject, limits: Limits) -> None:
+    def __init__(
+        self, subject: Subject, limits: Limits, memo: Memo | None = None, worker: Worker | None = None
+    ) -> None:
+        """A `worker` that is given has loaded the backend, under the conditions of a check."""
         self.subject = subject
+        self.memo = memo or Memo()
         self._limits = limits
-        self._worker = Worker(subject.source, limits, CHECKING)
+        self._worker = worker or Worker(subject.source, limits, CHECKING)
         self._warm: set[Hashable] = set()
         self._hanging: set[int] = set()
         self._growing: set[int] = set()
@@ -83,12 +91,13 @@ class Examiner:
         """
         if (verdict := self._overwhelmed.get(batch[0][1].claim.number)) and is_huge(batch[0][0]):
             return {0: verdict}
-        oracles, trials = [], []
+        oracles, trials, allowances = [], [], self.subject.allowances
         for case, route in batch:
             inputs = tuple(map(to_dense, case.inputs)) if route.densifies else case.inputs
             added_to = tuple(to.old if to.request == "add" else None for to in case.outputs)
             refusal = case.refusal if case.refused else None
-            oracles.append(Oracle(route.plan, inputs, added_to, self.subject.allowances, refusal))
+            consult = partial(Oracle, route.plan, inputs, added_to, allowances, refusal)
+            oracles.append(self.memo.oracle(case, (route.densifies, allowances), consult))
             trials.append(_trial(case, route, oracles[-1], inputs))
         try:
             observations = self._observe(trials)
@@ -136,7 +145,7 @@ class Examiner:
     def _lost(self, lost: WorkerLost, trial: Trial) -> Verdict:
         # Work in proportion to the shape is slow, not wrong: a csr sum may keep one slot per column.
         if trial.frugal and (lost.out_of_memory or lost.status == "timeout"):
-            verdict = Verdict("declined", message=f"on a huge, nearly empty shape, {lost}")
+            verdict = Verdict("declined", message=f"{HUGE}, {lost}")
             return self._overwhelmed.setdefault(trial.call.claim.number, verdict)
         if lost.status == "timeout":
             self._hanging.add(trial.call.claim.number)
@@ -151,7 +160,7 @@ def _verdict(
     if observation.device_is_dead:
         return Verdict("crash", "crash", f"{observation.message}, and the device was unusable afterwards")
     if trial.frugal and observation.raised == "memory":
-        return Verdict("declined", message="ran out of memory on a huge, nearly empty shape")
+        return Verdict("declined", message=f"ran out of memory {HUGE}")
     return judge_observation(
         oracle, observation, trial.call.requests, tuple(to.old for to in case.outputs), leeway
     )

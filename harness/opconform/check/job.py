@@ -69,7 +69,7 @@ class JobRunner:
 
     @cached_property
     def _supply(self) -> Supply:
-        return Supply(self.job.subject, self.job.path, self.job.profile, self.job.seed)
+        return Supply(self.job.subject, self.job.path, self.job.profile, self.job.seed, self.examiner.memo)
 
     def run(self) -> Iterator[Finding]:
         reachable = self.job.path.is_reachable()

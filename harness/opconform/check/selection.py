@@ -9,6 +9,7 @@ from opconform.errors import InputError, suggestion
 from opconform.spec.catalog import catalog
 from opconform.spec.operator import Operator
 from opconform.tensors.containers import STORAGE_TYPES, storage_name
+from opconform.workloads.choosing import UserWorkloads
 from opconform.workloads.task import Task
 
 
@@ -60,6 +61,22 @@ class Selection:
     def has_task(self, task: Task) -> bool:
         tags = [*task.operator.spec.tags, *task.workload.tags]
         return self.has_tag(tags) and self.has_dtype(task.plan.dtype) and self.has_storage(task.plan.storage)
+
+    def own_tasks(self, own: UserWorkloads) -> list[Task]:
+        """The selected ones among a user's workloads."""
+        if not own:
+            return []
+        if not (own.files or self.ops):
+            raise InputError("--input needs an operator, as in `opconform bench dot --input lhs=A.mtx`")
+        operators = self.operators()
+        tasks = [
+            one
+            for one in own.tasks(operators, self.dtypes)
+            if one.operator in operators and self.has_task(one)
+        ]
+        if not tasks:
+            raise InputError("the selection matches none of the workloads that were given")
+        return tasks
 
     def paths(self) -> list[tuple[Path, tuple[str, ...]]]:
         """Each selected path with its dtypes."""

@@ -102,14 +102,14 @@ def enlist(
     sources = {source.identity: source for source in map(locate, backends)}
     found: dict[str, Subject | Absent] = {}
     for source in sources.values():
-        one = _subject(source, load(source) if load else load_once(source, limits))
+        one = subject_of(source, load(source) if load else load_once(source, limits))
         if one.name in found or one.name in taken:
             one = replace(one, name=f"{one.name} ({source.given})")
         found[one.name] = one
     return list(found.values())
 
 
-def _subject(source: Source, loaded: Description | LoadFailure) -> Subject | Absent:
+def subject_of(source: Source, loaded: Description | LoadFailure) -> Subject | Absent:
     if isinstance(loaded, LoadFailure):
         if loaded.status == "usage":
             raise InputError(loaded.reason)

@@ -1,8 +1,8 @@
 """The cases for one kernel and dtype, in the order in which they run."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from opconform.cases.recipe import Recipe
 from opconform.cases.refusals import refused_cases
 from opconform.cases.search import searched_recipes
 from opconform.cases.terms import Terms
+from opconform.check.memo import Memo
 from opconform.check.subject import Subject
 from opconform.spec.expression import holds_if_defined, numbers_in
 from opconform.spec.operator import alternatives
@@ -31,6 +32,7 @@ class Supply:
     path: Path
     profile: Profile
     seed: int
+    memo: Memo = field(default_factory=Memo)
     _reached: dict[object, bool] = field(default_factory=dict)
 
     def kernels(self, dtype: str) -> list[Claim]:
@@ -42,7 +44,10 @@ class Supply:
         # A kernel whose condition belongs to another rule would make every draw below run out of attempts.
         if claim.when and not drawer.path.admitted and not self._reaches(drawer, claim):
             return
-        yield from _drawn(drawer, self.recipes(drawer, claim))
+        terms = self.path, dtype, replace(claim, number=0, function=""), drawer.terms.layouts
+        for recipe in self.recipes(drawer, claim):
+            if case := self.memo.case((terms, recipe), partial(drawer.draw, recipe)):
+                yield recipe.label, case
         if claim.validates:
             yield from (("refused", case) for case in refused_cases(drawer))
 
@@ -60,7 +65,8 @@ class Supply:
             return route is not None and route.densifies
 
         terms = Terms(admits, ("write",), takes_out=False, layouts=LAYOUTS[:1])
-        yield from _drawn(Drawer(_abridged(self.path), dtype, terms), iter(fallback_recipes()))
+        drawer = Drawer(_abridged(self.path), dtype, terms)
+        return ((recipe.label, case) for recipe in fallback_recipes() if (case := drawer.draw(recipe)))
 
     def _terms(self, claim: Claim) -> Terms:
         layouts = [one for one in self.subject.layouts if not (claim.contiguous and one in STRIDED)]
@@ -108,9 +114,3 @@ def _abridged(path: Path) -> Path:
 def _probes() -> Iterator[Recipe]:
     for seed, size in enumerate(["small", "medium", "square"]):
         yield Recipe("probe", size=size, request="mixed", seed=seed)
-
-
-def _drawn(drawer: Drawer, recipes: Iterator[Recipe]) -> Iterator[tuple[str, Case]]:
-    for recipe in recipes:
-        if case := drawer.draw(recipe):
-            yield recipe.label, case

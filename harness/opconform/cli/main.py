@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from opconform.cli import options, reporting
+from opconform.cli import judging, options, reporting
 from opconform.errors import InputError, suggestion
 
 
@@ -133,6 +133,7 @@ def compare(old: str, new: str, threshold: float, only: str | None, out: Path, *
     return run_comparison(old, new, threshold / 100, only, out, given)
 
 
+main.add_command(judging.judge)
 main.add_command(reporting.report)
 
 

@@ -78,22 +78,23 @@ limits = _together(
     ),
 )
 
-selection = _together(
-    click.argument("ops", nargs=-1, metavar="[OP]..."),
-    click.option("--tag", "tags", multiple=True, help="Only operators or workloads with this tag."),
+kind_of_call = _together(
     click.option("--dtype", "dtypes", multiple=True, type=click.Choice(DTYPES), help="Only this value type."),
     click.option(
         "--storage",
         multiple=True,
         help="Only calls with an input of this sparse type, all-`dense` ones, or just `csr,dense`.",
     ),
-    click.option("--direction", "directions", multiple=True, type=click.Choice(["forward", "backward"])),
-    click.option(
-        "--seed",
-        type=int,
-        default=lambda: secrets.randbelow(1_000_000),
-        help="The same seed gives the same cases.  [default: random]",
-    ),
+)
+
+seed = click.option(
+    "--seed",
+    type=int,
+    default=lambda: secrets.randbelow(1_000_000),
+    help="The same seed gives the same cases.  [default: random]",
+)
+
+own_workloads = _together(
     click.option(
         "--workloads",
         "workload_files",
@@ -109,13 +110,31 @@ selection = _together(
         callback=_named_files,
         help="An input from a Matrix Market, .npz or .npy file. The others are generated to fit.",
     ),
+)
+
+profile = click.option(
+    "--profile", type=click.Choice(["quick", "default", "thorough"]), default="default", show_default=True
+)
+
+scale = click.option(
+    "--scale",
+    type=click.FloatRange(0.001, 64),
+    default=1.0,
+    help="Make the workloads about this many times larger.",
+)
+
+selection = _together(
+    click.argument("ops", nargs=-1, metavar="[OP]..."),
+    click.option("--tag", "tags", multiple=True, help="Only operators or workloads with this tag."),
+    kind_of_call,
+    click.option("--direction", "directions", multiple=True, type=click.Choice(["forward", "backward"])),
+    seed,
+    own_workloads,
     limits,
 )
 
 checking = _together(
-    click.option(
-        "--profile", type=click.Choice(["quick", "default", "thorough"]), default="default", show_default=True
-    ),
+    profile,
     click.option(
         "--jobs",
         "-j",
@@ -177,12 +196,7 @@ timing = _together(
         type=click.Choice(["size", "density"]),
         help="Time each workload along this, as sparse and as dense.",
     ),
-    click.option(
-        "--scale",
-        type=click.FloatRange(0.001, 64),
-        default=1.0,
-        help="Make the workloads about this many times larger.",
-    ),
+    scale,
 )
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import click
-import psutil
 
 from opconform.backend.locating import locate
 from opconform.backend.process import Limits
 from opconform.bench import run as bench
+from opconform.bench.contender import timing_limits
 from opconform.bench.race import Rounds
 from opconform.bench.tasks import Variation, select_tasks
 from opconform.cases.profile import PROFILES
@@ -52,38 +52,15 @@ class Command:
         for backend in given["backends"]:
             locate(backend)
         require_writable(out)
-        self._own_tasks = self._read_own_tasks()
+        self._own_tasks = self._selection.own_tasks(UserWorkloads(given["workload_files"], given["inputs"]))
+        if not given["ops"]:
+            named = dict.fromkeys(task.operator.name for task in self._own_tasks)
+            self._selection = replace(self._selection, ops=tuple(named))
         self.results = Results()
-
-    def _read_own_tasks(self) -> list[Task]:
-        own, selection = (
-            UserWorkloads(self._given["workload_files"], dict(self._given["inputs"])),
-            self._selection,
-        )
-        if not own:
-            return []
-        if not (own.files or selection.ops):
-            raise InputError("--input needs an operator, as in `opconform bench dot --input lhs=A.mtx`")
-        operators = selection.operators()
-        wanted = {operator.name for operator in operators}
-        tasks = [
-            task
-            for task in own.tasks(operators, selection.dtypes)
-            if task.operator.name in wanted and selection.has_task(task)
-        ]
-        if not tasks:
-            raise InputError("the selection matches none of the workloads that were given")
-        self._selection = replace(
-            selection, ops=selection.ops or tuple(dict.fromkeys(task.operator.name for task in tasks))
-        )
-        return tasks
-
-    def _limits(self, default_mib: int) -> Limits:
-        return Limits(self._given["timeout"], self._given["memory_limit"] or default_mib)
 
     @cached_property
     def _pool(self) -> Pool:
-        limits = self._limits(Limits.memory_mib)
+        limits = Limits(self._given["timeout"], self._given["memory_limit"] or Limits.memory_mib)
         if not self._given.get("scheduler"):
             return Pool(limits, self._given.get("jobs") or usable_cores())
         from opconform.check.cluster import Cluster, connect
@@ -152,7 +129,7 @@ class Command:
 
     def bench(self, tasks: Sequence[Task], least_rounds: int = Rounds.least) -> None:
         given = self._given
-        limits = self._limits(psutil.virtual_memory().total >> 21)
+        limits = timing_limits(given["timeout"], given["memory_limit"])
         rounds = Rounds(given["rounds"], given["rounds"]) if given["rounds"] else Rounds(least_rounds)
         threads = given["threads"] or usable_cores()
         options = bench.Options(given["seed"], self._selection, limits, rounds, threads, given.get("shard"))

@@ -178,14 +178,13 @@ def _speed_change(
 ) -> Change | None:
     was, now = (row.samples_s or [row.median_s or 0] for row in (before, after))
     ratios = [paired_ratio(now, was, risk) if old is new else independent_ratio(now, was, risk)]
-    # Between two runs the whole machine may have changed its pace. The baseline then changed with it.
-    if (
-        old is not new
-        and (first := _relative(before, old))
-        and (second := _relative(after, new))
-        and before.baseline == after.baseline
-    ):
-        ratios.append(independent_ratio(second, first, risk))
+    # Between two runs the whole machine may have changed its pace. Another backend then changed with it.
+    first, second = _rivals(before, old), _rivals(after, new)
+    yardstick = next((name for name in first if name in second and old is not new), None)
+    if yardstick:
+        ratios.append(
+            independent_ratio(_relative(after, second[yardstick]), _relative(before, first[yardstick]), risk)
+        )
     limit, estimate = 1 + threshold, ratios[0].estimate
     if 1 / limit <= estimate <= limit:
         return None
@@ -200,7 +199,7 @@ def _speed_change(
         return Change("slowdown" if estimate > 1 else "speed-up", after, detail)
     moved = (
         _is_past(ratios[0], limit, True)
-        and f", but {ratios[-1].estimate:.2f}× against {after.baseline} in the same runs"
+        and f", but {ratios[-1].estimate:.2f}× against {yardstick} in the same runs"
     )
     return Change("unsettled", after, detail + (moved or ", which may be noise")) if estimate > 1 else None
 
@@ -210,16 +209,19 @@ def _is_past(ratio: Ratio, limit: float, upward: bool) -> bool:
     return low > 1 and ratio.estimate > limit if upward else high < 1 and ratio.estimate < 1 / limit
 
 
-def _relative(row: Benchmark, results: Results) -> list[float]:
-    """Its samples over the baseline's of the same rounds."""
-    for other in results.benchmarks:
-        if other is not row and (other.backend, _key(other), other.host) == (
-            row.baseline,
-            _key(row),
-            row.host,
-        ):
-            return [own / base for own, base in zip(row.samples_s, other.samples_s, strict=False) if base > 0]
-    return []
+def _rivals(row: Benchmark, results: Results) -> dict[str, Benchmark]:
+    """The other backends of the same rounds, the baseline first."""
+    return {
+        other.backend: other
+        for other in results.benchmarks
+        if other is not row
+        and (other.workload, other.op, other.host) == (row.workload, row.op, row.host)
+        and len(other.samples_s) == len(row.samples_s) > 0
+    }
+
+
+def _relative(row: Benchmark, other: Benchmark) -> list[float]:
+    return [own / max(theirs, 1e-12) for own, theirs in zip(row.samples_s, other.samples_s, strict=True)]
 
 
 def _machine_warnings(old: Results, new: Results) -> Iterator[str]:

@@ -12,6 +12,7 @@ from opconform.errors import InputError, OperatorError
 from opconform.spec.operator import Operator
 from opconform.spec.plan import Plan
 from opconform.spec.schema import Workload, WorkloadTensor
+from opconform.spec.storing import row_demands
 from opconform.tensors.containers import (
     STORAGE_TYPES,
     Csr,
@@ -78,7 +79,12 @@ def with_files(
             for key, tensor in data.items()
             if is_sparse(tensor)
         }
-        return Task(operator, name, workload.model_copy(update={"inputs": workload.inputs | stored}), data)
+        task = Task(operator, name, workload.model_copy(update={"inputs": workload.inputs | stored}), data)
+        if not (
+            short := [key for key in row_demands(task.plan) if task.values(key) < task.plan.names[key].size]
+        ):
+            return task
+        refusal = refusal or OperatorError(f"a row_sparse {short[0]} must store every row")
     assert refusal is not None
     raise refusal
 

@@ -1,0 +1,1 @@
+"""Judging many backend files for one operator, as a loop that generates kernels does."""

@@ -1,0 +1,161 @@
+"""One verdict for each candidate, from cases and oracles that are made once."""
+
+import os
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from opconform.candidates.line import Line
+from opconform.candidates.speed import Track
+
+from opconform.backend.conditions import CHECKING
+from opconform.backend.locating import locate
+from opconform.backend.messages import LoadFailure
+from opconform.backend.process import Limits, Worker
+from opconform.bench.tasks import Variation, select_tasks
+from opconform.cases.profile import PROFILES
+from opconform.check.examiner import HUGE, Examiner
+from opconform.check.job import Finding, Job, JobRunner
+from opconform.check.memo import Memo
+from opconform.check.selection import Selection
+from opconform.check.subject import Subject, subject_of
+from opconform.errors import InputError, suggestion
+from opconform.results.model import Check
+from opconform.tensors.dtypes import DTYPES
+from opconform.workloads.choosing import UserWorkloads
+from opconform.workloads.tensors import variant
+
+_MEMO_BYTES = 2 << 30
+
+PathLike = str | os.PathLike[str]
+
+
+class CandidateJudge:
+    """Judges backend files for one operator, each in a process of its own. See docs/candidates.md."""
+
+    def __init__(
+        self,
+        op: str,
+        *,
+        baseline: str | None = "reference",
+        dtypes: Iterable[str] = (),
+        storage: Iterable[str] = (),
+        workloads: Iterable[PathLike] = (),
+        inputs: Mapping[str, PathLike] | None = None,
+        scale: float = 1.0,
+        profile: str = "default",
+        seed: int = 0,
+        timeout: float = Limits.timeout_s,
+        memory_limit: int | None = None,
+    ) -> None:
+        selection = Selection((op,), dtypes=_listed(dtypes), storage=_listed(storage))
+        for noun, word, known in [
+            ("profile", profile, tuple(PROFILES)),
+            *(("dtype", one, DTYPES) for one in selection.dtypes),
+        ]:
+            if word not in known:
+                raise InputError(f"unknown {noun} '{word}'.{suggestion(word, known)}")
+        self._paths = selection.paths()
+        self._profile, self._seed = PROFILES[profile], seed
+        self._limits = Limits(timeout, memory_limit or Limits.memory_mib)
+        self._memo = Memo(_MEMO_BYTES)
+        files = {name: Path(path) for name, path in (inputs or {}).items()}
+        own = selection.own_tasks(UserWorkloads(tuple(map(Path, _listed(workloads))), files))
+        self._own_cases = [variant(task, seed, 0) for task in own]
+        tasks = select_tasks(selection, Variation(scale=scale), own)
+        self._track = None if baseline is None else Track(tasks, baseline, seed, timeout, memory_limit)
+
+    def __enter__(self) -> "CandidateJudge":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._track:
+            self._track.close()
+
+    def judge(self, candidate: PathLike) -> dict[str, Any]:
+        """Whatever is wrong with the candidate is in the answer, and is never raised."""
+        line, start = Line(os.fspath(candidate), self._seed), time.monotonic()
+        with np.errstate(all="ignore"):
+            subject = self._check(line)
+        line.check_s = round(time.monotonic() - start, 3)
+        if subject and self._track:
+            line.stage = "timing"
+            self._track.time(subject, line)
+        line.stage = "done" if line.verdict == "pass" else line.stage
+        return line.as_dict()
+
+    def _check(self, line: Line) -> Subject | None:
+        """The backend, if it passed."""
+        try:
+            source = locate(line.candidate)
+        except InputError as error:
+            line.end("fail", str(error))
+            return None
+        with Worker(source, self._limits, CHECKING) as worker:
+            loaded = worker.load()
+            if isinstance(loaded, LoadFailure):
+                line.end("fail" if loaded.status == "usage" else loaded.status, loaded.reason)
+                return None
+            line.stage = "claim"
+            try:
+                # A candidate does not get to set its own terms.
+                subject = subject_of(source, replace(loaded, conventions=(), ulps={}))
+            except InputError as error:
+                line.end("fail", str(error))
+                return None
+            assert isinstance(subject, Subject)
+            _enter(line, subject, self._findings(Examiner(subject, self._limits, self._memo, worker)))
+        return subject if line.verdict == "pass" else None
+
+    def _findings(self, examiner: Examiner) -> list[Finding]:
+        """Of its own kernels, up to the first failure."""
+        findings = []
+        for path, dtypes in self._paths:
+            claims = examiner.subject.claims
+            claimed = tuple(
+                one
+                for one in dtypes
+                if claims.candidates(path.operator, path.storage, one, path.rule is not None)
+            )
+            own = tuple(case for case in self._own_cases if path.holds(case.plan))
+            job = Job(examiner.subject, path, claimed, self._profile, self._seed, workloads=own)
+            for finding in JobRunner(job, examiner).run() if claimed else ():
+                findings.append(finding)
+                if finding.failure:
+                    return findings
+        return findings
+
+
+def _listed(given: Any) -> tuple[Any, ...]:
+    return (given,) if isinstance(given, str | os.PathLike) else tuple(given)
+
+
+def _enter(line: Line, subject: Subject, findings: Sequence[Finding]) -> None:
+    checks = [one.check for one in findings if one.check and one.check.served == "native"]
+    line.enter_checks(checks)
+    line.flush_to_zero = subject.description.flush_to_zero
+    reached = {number for one in findings for number in one.reached if one.reached[number]}
+    missed = {number for one in findings for number in one.reached} - reached
+    if findings and (failure := findings[-1].failure):
+        line.stage = "check"
+        line.enter_failure(failure)
+    elif missed or not checks:
+        names = ", ".join(subject.description.claims[number].function for number in sorted(missed))
+        line.end(
+            "unsupported",
+            f"no case came to its kernel {names}" if missed else "it has no kernel for these calls",
+        )
+    elif short := next((one for one in checks if one.status != "pass" or _declined_by_choice(one)), None):
+        line.stage = "check"
+        line.end("unsupported", f"{short.op} {short.reason}")
+
+
+def _declined_by_choice(check: Check) -> bool:
+    """Running out of room on a huge shape is slow, not wrong."""
+    return check.declined > 0 and HUGE not in str(check.reason)

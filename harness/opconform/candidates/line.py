@@ -1,0 +1,54 @@
+"""What is said of one candidate."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from opconform.report.text import failure_notes, failure_title
+from opconform.results.model import Check, Failure
+
+FORMAT = 1
+
+_MOST_CHARACTERS = 50_000
+
+
+@dataclass
+class Line:
+    candidate: str
+    seed: int
+    verdict: str = "pass"
+    stage: Literal["import", "claim", "check", "timing", "done"] = "import"
+    message: str = ""
+    counterexample: dict[str, Any] | None = None
+    speedup: float | None = None
+    interval: list[float] | None = None
+    pace: str | None = None
+    workloads: list[dict[str, Any]] = field(default_factory=list)
+    passed: list[dict[str, Any]] = field(default_factory=list)
+    cases: int = 0
+    flush_to_zero: bool = False
+    check_s: float = 0.0
+
+    def end(self, verdict: str, message: str) -> None:
+        self.verdict, self.message = verdict, message
+
+    def enter_checks(self, checks: Sequence[Check]) -> None:
+        self.cases = sum(check.cases for check in checks)
+        self.passed = [
+            check.model_dump(include={"op", "storage", "dtype", "claim"})
+            for check in checks
+            if check.status == "pass"
+        ]
+
+    def enter_failure(self, failure: Failure) -> None:
+        lines = [
+            failure_title(failure),
+            failure.message,
+            *(f"  {name}  {text}" for name, text in failure.tensors),
+        ]
+        self.end(failure.status, "\n".join([*lines, *failure_notes(failure)]))
+        # A fault that needs a large case does not shrink.
+        self.counterexample = failure.case if len(str(failure.case)) <= _MOST_CHARACTERS else None
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"format": FORMAT, **vars(self)}

@@ -1,0 +1,71 @@
+"""Timing one candidate after another against one baseline."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from statistics import geometric_mean
+
+from opconform.candidates.line import Line
+
+from opconform.backend.process import Limits
+from opconform.bench.contender import Contender, obstacle, timing_limits
+from opconform.bench.race import Heat, Rounds, race
+from opconform.check.subject import Absent, Subject, enlist
+from opconform.errors import InputError
+from opconform.results.machine import usable_cores
+from opconform.results.model import FAILING, Benchmark
+from opconform.results.ratios import paired_ratio
+from opconform.workloads.cost import require_room
+from opconform.workloads.task import Task
+
+_ROUNDS = Rounds(16, 16)
+"""The same for every workload, so that the rounds of all make one interval."""
+
+
+class Track:
+    def __init__(
+        self, tasks: Sequence[Task], baseline: str, seed: int, timeout_s: float, memory_mib: int | None
+    ) -> None:
+        for task in tasks:
+            require_room(task, backends=2)
+        self._limits: Limits = timing_limits(timeout_s, memory_mib)
+        (subject,) = enlist([baseline], self._limits)
+        if isinstance(subject, Absent):
+            raise InputError(f"the baseline {subject.name} does not load: {subject.failure.reason}")
+        self._baseline = Contender(subject, self._limits, usable_cores())
+        self._heats: dict[Task, Heat | None] = dict.fromkeys(tasks)
+        self._seed = seed
+
+    def close(self) -> None:
+        self._baseline.close()
+
+    def time(self, subject: Subject, line: Line) -> None:
+        tasks = [task for task in self._heats if not obstacle(subject, task.plan)]
+        if subject.description.converts or any(claim.prepares for claim in subject.description.claims):
+            line.message = "not timed: with `wrap` or `prepares`, its work could be done off the clock"
+            return
+        pairs = []
+        with closing(Contender(subject, self._limits, usable_cores())) as contender:
+            for task in tasks:
+                heat = self._heats[task] = self._heats[task] or Heat(task, self._seed)
+                baseline, own = race(heat, [self._baseline, contender], _ROUNDS, host="")
+                if own.status != "pass":
+                    line.end(
+                        own.status if own.status in FAILING else "unsupported", f"{task.title}: {own.reason}"
+                    )
+                    return
+                pairs += [(baseline, own)] if own.speedup else []
+        _enter(line, pairs)
+
+
+def _enter(line: Line, pairs: Sequence[tuple[Benchmark, Benchmark]]) -> None:
+    if not pairs:
+        line.message = "not timed: no workload is served by both it and the baseline"
+        return
+    sides = ([row.samples_s for row in side] for side in zip(*pairs, strict=True))
+    above, below = (
+        [geometric_mean(max(s, 1e-12) for s in one) for one in zip(*side, strict=True)] for side in sides
+    )
+    ratio = paired_ratio(above, below)
+    line.speedup, line.interval, line.pace = ratio.estimate, list(ratio.interval or ()), ratio.pace
+    shown = {"op", "workload", "median_s", "speedup", "speedup_interval"}
+    line.workloads = [own.model_dump(mode="json", include=shown) for _, own in pairs]

@@ -1,0 +1,112 @@
+"""Write docs/findings.md: run the snippet of each known failure in its library's interpreter.
+
+    python scripts/findings.py
+
+With --check it writes nothing, and exits 1 if a snippet no longer shows its bug, or the page lacks one.
+"""
+
+import argparse
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from opconform.backend.process import Limits
+from opconform.check.known import KnownFailure, read_known
+from opconform.check.subject import Subject, enlist
+from opconform.spec.catalog import catalog
+
+PAGE = Path(__file__).parent.parent / "docs" / "findings.md"
+LIBRARIES = {"scipy": "SciPy", "torch": "PyTorch", "sparse": "pydata sparse", "mxnet": "MXNet"}
+INTRODUCTION = """\
+# Bugs found in libraries
+
+These are the faults that the check finds in the [libraries](libraries.md), each with a program that shows it
+without opconform, and what that program prints. None is claimed to be new to the library's maintainers.
+Telling a bug from a convention takes judgement, and these are model-labelled.
+
+`python scripts/findings.py` writes this page from the adapters' known-failure files, and runs every program.
+"""
+
+
+@dataclass(frozen=True)
+class Finding:
+    entry: KnownFailure
+    got: str
+    expected: str
+
+    @property
+    def shows(self) -> bool:
+        return bool(self.got and self.expected) and self.got != self.expected
+
+
+def run(entry: KnownFailure, subject: Subject) -> Finding:
+    """A snippet prints `got:` and `expected:`. One that dies or raises has printed only the second."""
+    command = [subject.source.python or sys.executable, "-W", "ignore", "-c", str(entry.listed.snippet)]
+    done = subprocess.run(
+        command,
+        capture_output=True,
+        text=True,
+        timeout=300,
+        env=os.environ | dict(subject.source.environment),
+    )
+    lines = dict(line.partition(": ")[::2] for line in done.stdout.splitlines())
+    got = lines.get("got", "")
+    if done.returncode < 0:
+        got = f"the process dies of {signal.Signals(-done.returncode).name}"
+    elif done.returncode:
+        raised = [line for line in done.stderr.splitlines() if line.partition(":")[0].endswith("Error")]
+        got = f"raises {(raised or done.stderr.splitlines())[-1].partition(':')[0]}"
+    return Finding(entry, got.strip(), lines.get("expected", "").strip())
+
+
+def section(name: str, subject: Subject, findings: list[Finding]) -> str:
+    versions = subject.description.versions
+    parts = [
+        f"## {LIBRARIES[name]} {versions[name]}\n",
+        f"With NumPy {versions['numpy']} on Python {versions['python']}.\n",
+    ]
+    for number, finding in enumerate(findings, 1):
+        listed = finding.entry.listed
+        others = f" It also affects {', '.join(f'`{op}`' for op in listed.also)}." if listed.also else ""
+        parts.append(
+            f"### {number}. `{listed.op}`\n\n{listed.reason.strip()}{others}\n\n"
+            f"```py\n{str(listed.snippet).strip()}\n"
+            f"# got:      {finding.got}\n# expected: {finding.expected}\n```\n"
+        )
+    return "\n".join(parts)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--check", action="store_true")
+    is_check = parser.parse_args().check
+    sections, problems = [INTRODUCTION], []
+    for subject in enlist(list(LIBRARIES), Limits(60)):
+        if not isinstance(subject, Subject):
+            sys.exit(f"{subject.name}: {subject.failure.reason}")
+        path = subject.description.known_failures
+        entries = read_known(Path(path), catalog()) if path else []
+        findings = [run(entry, subject) for entry in entries if entry.listed.snippet]
+        sections.append(section(subject.name, subject, findings))
+        for one in findings:
+            if not one.shows:
+                problems.append(
+                    f"{one.entry.place}: the snippet shows no bug: got {one.got!r}, expected {one.expected!r}"
+                )
+            elif is_check and str(one.entry.listed.snippet).strip() not in PAGE.read_text():
+                problems.append(f"{one.entry.place}: it is missing from {PAGE.name}")
+        print(
+            f"{subject.name}: {sum(one.shows for one in findings)} of {len(findings)} snippets show their bug"
+        )
+    if problems:
+        sys.exit("\n".join(problems))
+    if not is_check:
+        PAGE.write_text("\n".join(sections))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
