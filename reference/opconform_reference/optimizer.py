@@ -86,26 +86,32 @@ def sgd_mom(
     return weight + may_round(new_mom), new_mom
 
 
-@_step
-def adam(
-    weight: Array,
-    grad: Array,
-    mean: Array,
-    var: Array,
-    *,
-    lr: float,
-    beta1: float,
-    beta2: float,
-    epsilon: float,
-    wd: float,
-    rescale_grad: float,
-    clip_gradient: float,
-) -> Results:
-    g = _clipped(rescale_grad * grad + wd * weight, clip_gradient)
-    new_mean = beta1 * mean + (1 - beta1) * g
-    new_var = beta2 * var + (1 - beta2) * (g * g)
-    root = np.sqrt(_squares(may_round(new_var), var))
-    return weight - lr * may_round(new_mean) / (root + epsilon), new_mean, new_var
+def _adam_with(average: Callable[[Array, Array, float], Array]) -> Callable[..., Results]:
+    def formula(
+        weight: Array,
+        grad: Array,
+        mean: Array,
+        var: Array,
+        *,
+        lr: float,
+        beta1: float,
+        beta2: float,
+        epsilon: float,
+        wd: float,
+        rescale_grad: float,
+        clip_gradient: float,
+    ) -> Results:
+        g = _clipped(rescale_grad * grad + wd * weight, clip_gradient)
+        new_mean = average(mean, g, beta1)
+        new_var = average(var, g * g, beta2)
+        root = np.sqrt(_squares(may_round(new_var), var))
+        return weight - lr * may_round(new_mean) / (root + epsilon), new_mean, new_var
+
+    return _step(formula)
+
+
+adam = _adam_with(lambda old, new, beta: beta * old + (1 - beta) * new)
+adam_by_interpolation = _adam_with(lambda old, new, beta: old + (1 - beta) * (new - old))
 
 
 def _ftrl_with(solve: Callable[[Array, float, Array], Array]) -> Callable[..., Results]:

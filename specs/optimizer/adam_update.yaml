@@ -40,6 +40,8 @@ storage:
     full: [weight]
     densify: never
 inplace: [weight, mean, var]
+accuracy:
+  equivalent: [opconform_reference.optimizer:adam_by_interpolation]
 examples:
   - inputs: {weight: [[1], [4]], grad: {row_sparse: [~, [4]]}, mean: [[3], [2]], var: [[5], [0]]}
     attributes: {lr: 0.5, beta1: 0.5, beta2: 0.75, epsilon: 1}
