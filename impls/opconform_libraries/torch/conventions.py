@@ -2,11 +2,19 @@
 
 from opconform import Convention
 
-_REDUCTIONS = ["sum", "mean", "norm", "getnnz", "dot"]
+_SUMS = ["elemwise_add", "elemwise_sub", "grad_add", "add_n"]
 _LOOKUPS = ["embedding.backward", "sparse_embedding.backward"]
+_ON_STORED_VALUES = [
+    *("abs", "arcsin", "arcsinh", "arctan", "arctanh", "ceil", "degrees", "expm1", "fix", "floor", "log1p"),
+    *("negative", "radians", "sign", "sin", "sinh", "sqrt", "tan", "tanh", "trunc"),
+]
 
-CONVENTIONS = [
-    Convention("A result that keeps no axis has the shape (), not (1,).", ops=_REDUCTIONS, allows="shape"),
+_FORMS = [
+    Convention(
+        "A result that keeps no axis has the shape (), not (1,).",
+        ops=["sum", "mean", "norm", "getnnz", "dot"],
+        allows="shape",
+    ),
     Convention(
         "A comparison returns booleans.",
         ops=["*equal_scalar", "greater_scalar", "lesser_scalar"],
@@ -23,7 +31,86 @@ CONVENTIONS = [
         ops=_LOOKUPS,
         allows=["unsorted", "duplicates"],
     ),
+    Convention(
+        "A sum of COO tensors whose values are not contiguous is uncoalesced.",
+        ops=_SUMS,
+        allows=["unsorted", "duplicates"],
+        when="strided and outputs[0].stype == 'row_sparse'",
+    ),
+    Convention(
+        "A product of a COO tensor with no elements stores no rows.",
+        ops=["elemwise_mul", "mul_scalar*", "exp.backward"],
+        allows="pattern",
+        when="outputs[0].size == 0",
+    ),
     Convention("The gradient of a dense operand is dense.", ops="dot.backward", allows="storage"),
 ]
 
-ON_CUDA: list[Convention] = []
+_LIMITS = [
+    Convention(
+        "A function of a CSR tensor writes only to an `out` that stores as many values.",
+        ops=_ON_STORED_VALUES,
+        when="data.stype == 'csr' and has_out and not over",
+    ),
+    Convention(
+        "The sum of a dense and a CSR tensor needs a contiguous `out`.",
+        ops=["elemwise_add", "elemwise_sub"],
+        when="'csr' in storage and 'dense' in storage and has_out and strided",
+    ),
+    Convention(
+        "The sum of two CSR tensors takes memory for every column, and MKL counts them in 32 bits.",
+        ops=["elemwise_add", "grad_add"],
+        when="storage == ('csr', 'csr') and lhs.shape[1] > 100_000_000",
+    ),
+    Convention("A negative row of a COO tensor counts from the end.", ops="retain", when="indices.min < 0"),
+    Convention(
+        "`to_dense` adds the stored values to zeros, so −0 becomes 0.",
+        ops="embedding",
+        when="weight.stype == 'row_sparse' and weight.has_zero",
+    ),
+]
+
+_GRADIENTS = [
+    Convention(
+        "Both inputs of a maximum or a minimum get half the gradient at a tie, and all of it at a NaN.",
+        ops=["maximum.backward", "minimum.backward"],
+        when="lhs.ties or lhs.has_nan or rhs.has_nan",
+    ),
+    Convention("No gradient passes through `clamp` at a NaN.", ops="clip.backward", when="data.has_nan"),
+    Convention(
+        "An exponent that is not negative has the gradient 0 where the base is 0.",
+        ops="power.backward",
+        when="1 in wrt and lhs.has_zero",
+    ),
+]
+
+_NOTES = [
+    Convention(
+        "`out=` overwrites: there is no request to add, or to do nothing.",
+    ),
+    Convention(
+        "A gradient that takes several steps rounds after each, so it is not claimed for 16-bit floats.",
+        ops="*.backward",
+    ),
+    Convention("Autograd takes no integers, and has no `out=`.", ops="*.backward"),
+    Convention(
+        "Where torch gives a view, as of a slice or of the output gradient, the adapter clones it.",
+        ops=["slice", "stop_gradient", "*.backward"],
+    ),
+    Convention("Indices are int32 or int64.", ops=["take*", "retain*", "*embedding*"]),
+]
+
+CONVENTIONS = [*_FORMS, *_LIMITS, *_GRADIENTS, *_NOTES]
+
+_ASSERTS = "On a GPU, an index out of range trips an assertion that ends the CUDA context."
+ON_CUDA = [
+    Convention(
+        _ASSERTS, ops="take*", when="mode == 'raise' and (indices.min < 0 or indices.max >= a.shape[axis])"
+    ),
+    Convention(_ASSERTS, ops="retain.backward", when="indices.min < 0 or indices.max >= out_grad.shape[0]"),
+    Convention(
+        _ASSERTS,
+        ops=_LOOKUPS,
+        when="outputs[0].stype == 'row_sparse' and (data.min < 0 or data.max >= input_dim)",
+    ),
+]

@@ -1,2 +1,217 @@
+# Bugs in torch 2.13.0 on the CPU. Each snippet shows one without opconform.
 format: 1
-failures: []
+failures:
+  - op: elemwise_add
+    also: [elemwise_sub, sgd_update, adam_update]
+    reason: Adding a COO vector to a dense view counts the view's offset twice, and writes to the wrong place.
+    when: has_out and inputs[0].ndim == 1 and 'dense' in storage and 'row_sparse' in storage
+    counterexample:
+      op: elemwise_add
+      attrs: {}
+      inputs:
+        - {stype: default, dtype: float32, shape: [2], data: [1.0, 1.0]}
+        - {stype: row_sparse, dtype: float32, shape: [2], data: [2.0], indices: [1], index_dtype: int64}
+      requests: {output: {req: inplace, over: lhs}}
+    snippet: |
+      import torch
+      memory = torch.zeros(6)
+      memory[2:4].add_(torch.tensor([0.0, 1.0]).to_sparse())
+      print("got:", memory.tolist())
+      print("expected:", [0.0, 0.0, 0.0, 1.0, 0.0, 0.0])
+
+  - op: cast_storage
+    also: [elemwise_add, elemwise_sub, log1p.backward, sgd_update]
+    reason: Adding a COO tensor to a dense one, as `to_dense` does, takes the stride of its values for the
+      length of a row.
+    when: strided and outputs[0].stype == 'dense' and any(one.stype == 'row_sparse' and one.stored * one.shape[0]
+      == one.size for one in inputs)
+    counterexample:
+      op: cast_storage
+      attrs: {stype: dense}
+      inputs:
+        - {stype: row_sparse, dtype: float32, shape: [2, 2], data: [1.0, 2.0], indices: [0], index_dtype: int64}
+      layouts: {data: padded}
+    snippet: |
+      import torch
+      values = torch.tensor([[1.0, 2.0, 9.0]])[:, :2]
+      rows = torch.sparse_coo_tensor([[0]], values, (2, 2), is_coalesced=True, check_invariants=True)
+      print("got:", rows.to_dense().tolist())
+      print("expected:", [[1.0, 2.0], [0.0, 0.0]])
+
+  - op: elemwise_add
+    also: [elemwise_sub, sgd_update, adam_update]
+    reason: Adding a COO tensor to a dense one, as `to_dense` does, takes the stride of its values for the
+      length of a row.
+    when: has_out and inputs[0].size == 0 and 'dense' in storage and 'row_sparse' in storage
+    counterexample:
+      op: elemwise_add
+      attrs: {}
+      inputs:
+        - {stype: default, dtype: float32, shape: [2, 0], data: []}
+        - {stype: row_sparse, dtype: float32, shape: [2, 0], data: [], indices: [1], index_dtype: int64}
+      requests: {output: {req: inplace, over: lhs}}
+
+  - op: sum
+    reason: The sum of a CSR tensor along one axis ignores the stride of its values.
+    storage: [csr]
+    when: strided
+    counterexample:
+      op: sum
+      attrs: {axis: 1}
+      inputs:
+        - {stype: csr, dtype: float32, shape: [1, 2], data: [1.0, 2.0], indices: [0, 1], index_dtype: int64, indptr: [
+            0, 2]}
+      layouts: {data: sliced}
+    snippet: |
+      import torch
+      values = torch.tensor([1.0, 100.0, 2.0])[::2]
+      matrix = torch.sparse_csr_tensor([0, 2], [0, 1], values, (1, 2), check_invariants=True)
+      print("got:", matrix.sum(1, keepdim=True).to_dense().item())
+      print("expected:", matrix.to_dense().sum().item())
+
+  - op: relu.backward
+    reason: The gradient of a sparse relu pairs stored values by their order, as if the output gradient had
+      the data's pattern.
+    when: out_grad.stype != 'dense'
+    counterexample:
+      op: relu
+      attrs: {}
+      inputs:
+        - {stype: csr, dtype: float32, shape: [1, 2], data: [1.0], indices: [0], index_dtype: int64, indptr: [0,
+            1]}
+      out_grads:
+        - {stype: csr, dtype: float32, shape: [1, 2], data: [5.0], indices: [1], index_dtype: int64, indptr: [0,
+            1]}
+      wrt: [0]
+    snippet: |
+      import torch
+      x = torch.tensor([[1.0, 0.0]]).to_sparse_csr().requires_grad_()
+      (gradient,) = torch.autograd.grad(x.relu(), x, torch.tensor([[0.0, 5.0]]).to_sparse_csr())
+      print("got:", gradient.to_dense().tolist())
+      print("expected:", [[0.0, 0.0]])
+
+  - op: sign
+    reason: The sign of NaN is 0.
+    when: data.has_nan
+    counterexample:
+      op: sign
+      attrs: {}
+      inputs:
+        - {stype: default, dtype: float32, shape: [1], data: [nan]}
+    snippet: |
+      import torch
+      print("got:", torch.tensor(float("nan")).sign().item())
+      print("expected:", float("nan"))
+
+  - op: norm.backward
+    reason: The sign of NaN is 0.
+    when: ord == 1 and data.has_nan
+    counterexample:
+      op: norm
+      attrs: {ord: 1}
+      inputs:
+        - {stype: default, dtype: float32, shape: [1], data: [nan]}
+      out_grads:
+        - {stype: default, dtype: float32, shape: [1], data: [1.0]}
+      wrt: [0]
+
+  - op: mae_regression_output.backward
+    reason: The sign of NaN is 0.
+    when: output.has_nan or label.has_nan or not (output.finite or label.finite)
+    counterexample:
+      op: mae_regression_output
+      attrs: {}
+      inputs:
+        - {stype: default, dtype: float32, shape: [1, 1], data: [nan]}
+        - {stype: default, dtype: float32, shape: [1, 1], data: [1.0]}
+      out_grads:
+        - {stype: default, dtype: float32, shape: [1, 1], data: [1.0]}
+      wrt: [0]
+
+  - op: sinh
+    also: [cosh, sinh.backward, cosh.backward]
+    reason: The vectorized sinh and cosh overflow as soon as exp does, though their results are half as large.
+    dtypes: [float32, bfloat16]
+    when: max(data.max, -data.min) > 88.7
+    counterexample:
+      op: sinh
+      attrs: {}
+      inputs:
+        - {stype: default, dtype: float32, shape: [32], data: [89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0,
+            89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0,
+            89.0, 89.0, 89.0, 89.0, 89.0, 89.0]}
+    snippet: |
+      import torch
+      print("got:", torch.sinh(torch.full((32,), 89.0))[0].item())
+      print("expected:", torch.sinh(torch.tensor(89.0, dtype=torch.float64)).float().item())
+
+  - op: sinh
+    also: [cosh, sinh.backward, cosh.backward]
+    reason: The vectorized sinh and cosh overflow as soon as exp does, though their results are half as large.
+    dtypes: [float64]
+    when: max(data.max, -data.min) > 709.7
+    counterexample:
+      op: sinh
+      attrs: {}
+      inputs:
+        - {stype: default, dtype: float64, shape: [32], data: [710.0, 710.0, 710.0, 710.0, 710.0, 710.0, 710.0,
+            710.0, 710.0, 710.0, 710.0, 710.0, 710.0, 710.0, 710.0, 710.0, 710.0, 710.0, 710.0, 710.0, 710.0,
+            710.0, 710.0, 710.0, 710.0, 710.0, 710.0, 710.0, 710.0, 710.0, 710.0, 710.0]}
+
+  - op: expm1.backward
+    reason: The gradient of expm1 is computed as its result plus 1, which cancels for negative data.
+    when: data.min < -1
+    counterexample:
+      op: expm1
+      attrs: {}
+      inputs:
+        - {stype: default, dtype: float32, shape: [1], data: [-20.0]}
+      out_grads:
+        - {stype: default, dtype: float32, shape: [1], data: [1.0]}
+      wrt: [0]
+    snippet: |
+      import torch
+      x = torch.tensor(-20.0, requires_grad=True)
+      torch.expm1(x).backward()
+      print("got:", x.grad.item())
+      print("expected:", torch.exp(x).item())
+
+  - op: sum
+    reason: The sum of a CSR tensor of integers is int64, whatever `dtype` asks for.
+    storage: [csr]
+    dtypes: [int32, int8, uint8]
+    counterexample:
+      op: sum
+      attrs: {axis: 1}
+      inputs:
+        - {stype: csr, dtype: int32, shape: [1, 2], data: [1, 2], indices: [0, 1], index_dtype: int64, indptr: [
+            0, 2]}
+    snippet: |
+      import torch
+      matrix = torch.ones(1, 2, dtype=torch.int32).to_sparse_csr()
+      print("got:", matrix.sum(1, keepdim=True, dtype=torch.int32).dtype)
+      print("expected:", torch.int32)
+
+  - op: norm
+    reason: The L2 norm overflows with the sum of the squares, though the type can hold its root.
+    dtypes: [float32, bfloat16]
+    when: ord == 2 and max(data.max, -data.min) * max(data.max, -data.min) * data.stored > 3.3e38
+    counterexample:
+      op: norm
+      attrs: {}
+      inputs:
+        - {stype: default, dtype: float32, shape: [2], data: [3.0e+19, 4.0e+19]}
+    snippet: |
+      import torch
+      print("got:", torch.linalg.vector_norm(torch.tensor([3e19, 4e19])).item())
+      print("expected:", 5e19)
+
+  - op: norm
+    reason: The L2 norm overflows with the sum of the squares, though the type can hold its root.
+    dtypes: [float64]
+    when: ord == 2 and max(data.max, -data.min) * max(data.max, -data.min) * data.stored > 1.7e308
+    counterexample:
+      op: norm
+      attrs: {}
+      inputs:
+        - {stype: default, dtype: float64, shape: [2], data: [3.0e+154, 4.0e+154]}

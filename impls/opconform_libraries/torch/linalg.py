@@ -18,6 +18,12 @@ def times_vector(lhs: Tensor, rhs: Tensor, *, out: Tensor, **_: Any) -> Tensor:
     return product[:, None] if out is None else out
 
 
+@kernel("dot", "csr", "dense", when="not transpose_a")
+def times_matrix(lhs: Tensor, rhs: Tensor, **_: Any) -> Tensor:
+    """Naming the reduction picks a kernel that is faster and takes 16-bit floats. Only the CPU has it."""
+    return torch.sparse.mm(lhs, rhs, "sum") if lhs.is_cpu else lhs @ rhs
+
+
 @kernel("dot", "dense", "dense", out=True, when=_MATRICES)
 @kernel(
     "dot", "csr", "dense", dtypes=WIDE_FLOATS, out=True, when="not transpose_a or forward_stype == 'dense'"
@@ -29,7 +35,7 @@ def matrix_product(
     return torch.mm(lhs.t() if transpose_a else lhs, rhs.t() if transpose_b else rhs, out=out)
 
 
-@kernel("dot", "csr", "dense", when="transpose_a and forward_stype != 'dense'")
+@kernel("dot", "csr", "dense", dtypes=WIDE_FLOATS, when="transpose_a and forward_stype != 'dense'")
 def transposed_to_rows(lhs: Tensor, rhs: Tensor, **_: Any) -> Tensor:
     return torch.hspmm(lhs.to_sparse_coo().t(), rhs)
 

@@ -12,7 +12,8 @@ from opconform_libraries.torch.registry import OVERWRITING, WIDE_FLOATS, kernel
 from opconform_libraries.torch.tensors import Tensor
 
 _PLAIN = "rescale_grad == 1 and clip_gradient < 0"
-_UNDECAYED = f"{_PLAIN} and wd == 0"
+_NO_WEIGHT_DECAY = f"{_PLAIN} and wd == 0"
+_VALID_BETAS = "0 <= beta1 < 1 and 0 <= beta2 < 1"
 # The spec has no bias correction, and by this step torch's has worn off.
 _LATE_STEP = 10**9
 
@@ -30,7 +31,7 @@ def _is_fusable(*tensors: Tensor) -> bool:
 
 
 @kernel("sgd_update", "dense", "dense", out=True, dtypes=WIDE_FLOATS, when=_PLAIN)
-@kernel("sgd_update", "dense", "row_sparse", out=True, dtypes=WIDE_FLOATS, when=_UNDECAYED)
+@kernel("sgd_update", "dense", "row_sparse", out=True, dtypes=WIDE_FLOATS, when=_NO_WEIGHT_DECAY)
 def sgd_update(weight: Tensor, grad: Tensor, *, lr: float, wd: float, out: Tensor, **_: Any) -> Tensor:
     (new,) = _updated([weight], [out])
     plain = {"momentum": 0, "dampening": 0, "nesterov": False, "maximize": False}
@@ -39,13 +40,20 @@ def sgd_update(weight: Tensor, grad: Tensor, *, lr: float, wd: float, out: Tenso
 
 
 @kernel(
-    "adam_update", "dense", "dense", "dense", "dense", dtypes=WIDE_FLOATS, requests=OVERWRITING, when=_PLAIN
+    "adam_update",
+    "dense",
+    "dense",
+    "dense",
+    "dense",
+    dtypes=WIDE_FLOATS,
+    requests=OVERWRITING,
+    when=f"{_PLAIN} and {_VALID_BETAS}",
 )
 @kernel(
     *("adam_update", "dense", "row_sparse", "dense", "dense"),
     dtypes=WIDE_FLOATS,
     requests=OVERWRITING,
-    when=f"{_UNDECAYED} and lazy_update",
+    when=f"{_NO_WEIGHT_DECAY} and {_VALID_BETAS} and lazy_update",
 )
 def adam_update(
     weight: Tensor, grad: Tensor, *states: Tensor, out: Sequence[Tensor] | None, req: Any, **step: Any

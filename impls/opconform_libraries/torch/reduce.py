@@ -56,7 +56,7 @@ def norm_of_rows(data: Tensor, **_: Any) -> Tensor:
     return torch.norm(data)
 
 
-@backward("norm", "dense", "dense", "dense")
+@backward("norm", "dense", "dense", "dense", dtypes=WIDE_FLOATS)
 def norm_backward(
     out_grad: Tensor, data: Tensor, output: Tensor, *, wrt: Positions, **attributes: Any
 ) -> Pass:
