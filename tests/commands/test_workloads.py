@@ -107,8 +107,7 @@ def test_every_operator_finds_inputs_that_fit_a_matrix(write):
                 [0, 0, 1],
                 [0] * 3,
             ]
-            if "vertices" not in task.describe():
-                assert any(info.size for info in case.plan.outputs if info), task.title
+            assert any(info.size for info in case.plan.outputs if info), task.title
 
 
 def test_a_value_that_the_type_cannot_hold_is_refused(write):

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from opconform.candidates.line import Line
-from opconform.candidates.speed import Track
 
 from opconform.backend.conditions import CHECKING
 from opconform.backend.locating import locate
 from opconform.backend.messages import LoadFailure
 from opconform.backend.process import Limits, Worker
 from opconform.bench.tasks import Variation, select_tasks
+from opconform.candidates.line import Line
+from opconform.candidates.speed import Track
 from opconform.cases.profile import PROFILES
 from opconform.check.examiner import HUGE, Examiner
 from opconform.check.job import Finding, Job, JobRunner

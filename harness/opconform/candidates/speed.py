@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from contextlib import closing
 from statistics import geometric_mean
 
-from opconform.candidates.line import Line
-
 from opconform.backend.process import Limits
 from opconform.bench.contender import Contender, obstacle, timing_limits
 from opconform.bench.race import Heat, Rounds, race
+from opconform.candidates.line import Line
 from opconform.check.subject import Absent, Subject, enlist
 from opconform.errors import InputError
 from opconform.results.machine import usable_cores

@@ -1,9 +1,12 @@
 """Completing what a user says about a call with inputs and attributes that fit it."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import islice, product
 from typing import Any
+
+import numpy as np
 
 from opconform.cases.attribute_values import discrete_values, is_number, ordinary_numbers
 from opconform.cases.outline import symbols_of
@@ -14,7 +17,7 @@ from opconform.spec.plan import Plan
 from opconform.spec.schema import Workload, WorkloadTensor
 from opconform.spec.storing import row_demands
 from opconform.tensors.containers import STORAGE_TYPES, Shape
-from opconform.workloads.task import plan_of
+from opconform.workloads.task import LONG_AXIS, plan_of
 
 _FREE_LENGTH = 64
 _MOST_TRIES = 2000
@@ -76,6 +79,15 @@ def _attributes(operator: Operator, stated: Workload) -> Iterator[dict[str, Any]
     }
     for values in product(*options.values()):
         yield dict(zip(options, values, strict=True)) | stated.attributes
+    # The spec may refuse its own defaults, as for an axis that must be given.
+    for workload in () if stated.attributes else operator.direction.workloads.values():
+        yield without_lengths(operator, workload.attributes)
+
+
+def without_lengths(operator: Operator, attributes: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: value for name, value in attributes.items() if operator.spec.attributes[name].type != "length"
+    }
 
 
 def _shapes(
@@ -91,7 +103,8 @@ def _shapes(
         for bound in shapes.matches(solvable, list(known.values()), {**defaults, **attrs}, operator.evaluate):
             free = {name: many for name, many in symbols_of(form, spec.inputs).items() if name not in bound}
             computed = [value for name, value in bound.items() if name.startswith("_")]
-            for guess in product(*(_guesses(name, many, like, computed) for name, many in free.items())):
+            usual = _in_proportion(like, bound) if like else {}
+            for guess in product(*(_guesses(usual.get(name), many, computed) for name, many in free.items())):
                 names = bound | dict(zip(free, guess, strict=True))
                 with suppress(InputError):
                     found = {name: shapes.build(form[name], names, operator.evaluate) for name in spec.inputs}
@@ -106,10 +119,23 @@ def _symbolic(pattern: str, number: int) -> Iterator[str]:
         yield "*" * term.many + (term.text if term.is_symbol or term.text.isdecimal() else f"_{number}_{at}")
 
 
-def _guesses(symbol: str, many: bool, like: Plan | None, computed: list[Any]) -> list[Any]:
+def _in_proportion(like: Plan, bound: Mapping[str, Any]) -> dict[str, Any]:
+    """The lengths of `like`. The long ones grow or shrink as its first known long one does."""
+    old = {
+        name: np.ravel(like.names[name]).tolist() for name in symbols_of(like.form, like.operator.spec.inputs)
+    }
+    pairs = (
+        pair for name in old if name in bound for pair in zip(old[name], np.ravel(bound[name]), strict=False)
+    )
+    factor = next((now / was for was, now in pairs if was >= LONG_AXIS), 1)
+    new = {name: [n if n < LONG_AXIS else math.ceil(n * factor) for n in old[name]] for name in old}
+    return {name: tuple(new[name]) if isinstance(like.names[name], tuple) else new[name][0] for name in new}
+
+
+def _guesses(usual: Any, many: bool, computed: list[Any]) -> list[Any]:
     lengths = [_FREE_LENGTH, 1, *(value for value in computed if isinstance(value, int))]
     guesses = [*((length,) for length in lengths), ()] if many else lengths
-    return list(dict.fromkeys([like.names[symbol], *guesses] if like else guesses))
+    return list(dict.fromkeys(guesses if usual is None else [usual, *guesses]))
 
 
 def _storage_types(name: str, stated: Workload, like: Plan | None, shape: Shape) -> list[str]:

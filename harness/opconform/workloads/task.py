@@ -16,6 +16,8 @@ from opconform.tensors.containers import Tensor
 from opconform.tensors.text import shape_text
 
 DEFAULT_DENSITY = 0.01
+LONG_AXIS = 1000
+"""A shorter axis, such as a table's width, stays as it is when a workload is resized."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,7 +28,7 @@ from opconform.tensors.convert import from_dense, to_dense
 from opconform.tensors.dtypes import cast, is_float
 from opconform.workloads.cost import require_memory
 from opconform.workloads.data_file import DataFile
-from opconform.workloads.fitting import completed, dtype_for
+from opconform.workloads.fitting import completed, dtype_for, without_lengths
 from opconform.workloads.task import Task, plan_of
 
 
@@ -42,24 +42,23 @@ def around_files(operator: Operator, files: Mapping[str, DataFile], dtype: str) 
             key in like.operator.given and like.names[key].stype == storage_of(file.tensor)
             for key, file in files.items()
         ):
-            kinds = operator.spec.attributes
-            attrs = {key: value for key, value in workload.attributes.items() if kinds[key].type != "length"}
-            grads = {
-                key: one.model_copy(update={"stored": None})
-                for key, one in workload.inputs.items()
-                if key in operator.out_grads
-            }
             with suppress(OperatorError):
                 task = with_files(
-                    operator,
-                    f"{name}:{label}",
-                    Workload(dtype=dtype, inputs=grads, attributes=attrs),
-                    files,
-                    like,
+                    operator, f"{name}:{label}", _without_sizes(operator, workload, dtype), files, like
                 )
                 if task.plan.rule and all(info.size for info in task.plan.outputs if info):
                     tasks.setdefault(task.describe(), task)
     return list(tasks.values()) or [with_files(operator, label, Workload(dtype=dtype, inputs={}), files)]
+
+
+def _without_sizes(operator: Operator, workload: Workload, dtype: str) -> Workload:
+    inputs = {key: WorkloadTensor(distinct=True) for key, one in workload.inputs.items() if one.distinct}
+    inputs |= {
+        key: WorkloadTensor(storage=workload.inputs[key].storage)
+        for key in operator.out_grads
+        if key in workload.inputs
+    }
+    return Workload(dtype=dtype, inputs=inputs, attributes=without_lengths(operator, workload.attributes))
 
 
 def with_files(

@@ -9,22 +9,21 @@ from opconform.errors import OperatorError
 from opconform.results.model import SweepPoint
 from opconform.spec.schema import Pattern, WorkloadTensor
 from opconform.spec.storing import row_demands
-from opconform.workloads.task import Task, places_of, plan_of
+from opconform.workloads.task import LONG_AXIS, Task, places_of, plan_of
 
 DENSITIES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 0.6)
 SIZES = (1 / 1024, 1 / 256, 1 / 64, 1 / 16, 1 / 4, 1)
 
-_LONG_AXIS = 1000
 _MOST_DENSE = 1 << 22
 """The cells of the swept tensor in a density sweep. A size sweep has dense forms of 8 times as many."""
 
 
 def scaled(task: Task, scale: float) -> Task:
-    """About `scale` times the elements. Short axes, such as a table's width, stay as they are."""
+    """About `scale` times the elements."""
     if scale == 1 or task.data:
         return task
     shapes = [tensor.shape or () for tensor in task.workload.inputs.values()]
-    least = min(_LONG_AXIS, max(max(shape, default=0) for shape in shapes))
+    least = min(LONG_AXIS, max(max(shape, default=0) for shape in shapes))
     long_axes = [[n for n in shape if n >= least] for shape in shapes]
     factor = scale ** (1 / max(1, *map(len, long_axes)))
     lengths = {n: max(round(n * factor), 1) for axes in long_axes for n in axes}
