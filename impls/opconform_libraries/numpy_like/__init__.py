@@ -17,6 +17,13 @@ NUMBERS = (*FLOATS, *INTEGERS)
 DENSE_FLOATS = (*FLOATS, "float16")
 DENSE_NUMBERS = (*NUMBERS, "float16")
 
+NAMESAKES = (
+    *("abs", "negative", "sign", "square", "ceil", "floor", "trunc"),
+    *("sqrt", "cbrt", "expm1", "log1p", "degrees", "radians"),
+    *("sin", "tan", "arcsin", "arctan", "sinh", "tanh", "arcsinh", "arctanh"),
+)
+"""The operators that keep zero and have a ufunc of their name."""
+
 
 def require(library: str) -> None:
     if importlib.util.find_spec(library) is None:

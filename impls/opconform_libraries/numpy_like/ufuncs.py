@@ -7,15 +7,9 @@ import numpy as np
 from scipy import special
 
 from opconform import Backend
-from opconform_libraries.numpy_like import INTEGERS, Array
+from opconform_libraries.numpy_like import INTEGERS, NAMESAKES, Array
 
 Ufunc: TypeAlias = Callable[..., Array]
-
-_NAMESAKES = (
-    *("abs", "negative", "sign", "square", "ceil", "floor", "trunc"),
-    *("sqrt", "cbrt", "expm1", "log1p", "degrees", "radians"),
-    *("sin", "tan", "arcsin", "arctan", "sinh", "tanh", "arcsinh", "arctanh"),
-)
 
 
 def _with_scalar(ufunc: np.ufunc) -> Ufunc:
@@ -23,7 +17,7 @@ def _with_scalar(ufunc: np.ufunc) -> Ufunc:
 
 
 KEEPING_ZERO: dict[str, Ufunc] = {
-    **{name: getattr(np, name) for name in _NAMESAKES},
+    **{name: getattr(np, name) for name in NAMESAKES},
     "fix": np.trunc,
     "relu": lambda data, *, out: np.maximum(data, 0, out=out),
     "clip": lambda data, *, a_min, a_max, out: data.clip(a_min, a_max, out=out),

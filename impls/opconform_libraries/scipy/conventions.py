@@ -3,34 +3,51 @@
 from opconform import Convention
 from opconform_libraries.numpy_like.conventions import COMPARISONS, SHARED
 
+_CSR = "storage == ('csr',)"
+
 CONVENTIONS = (
     *SHARED,
+    Convention("scipy.special has no float16.", ops=["sigmoid", "logistic_regression_output"]),
     Convention(
-        "A sparse array divided by a number is float64.",
-        ops="div_scalar",
-        allows="dtype",
-        when="storage == ('csr',)",
+        "NumPy rounds each step in float16, so float16 is claimed only for operators of one step.",
+        ops=[
+            "sum",
+            "norm",
+            "add_n",
+            "quadratic",
+            "fully_connected",
+            "*regression*",
+            "take.backward",
+            "embedding.backward",
+        ],
     ),
+    Convention("A sparse array divided by a number is float64.", ops="div_scalar", allows="dtype", when=_CSR),
     Convention("Counts have the type of the indices.", ops="getnnz", allows="dtype"),
     Convention(
-        "A sparse result of a comparison, a maximum or a sum stores no zeros.",
+        "A sparse comparison, maximum or sum stores no zeros.",
         ops=[*COMPARISONS, "relu", "clip", "quadratic"],
         allows="pattern",
+        when=_CSR,
     ),
     Convention(
-        "In the product of two sparse arrays, an unstored zero times NaN or infinity is NaN, as in NumPy.",
+        "Between two sparse arrays, an unstored zero times NaN or infinity is NaN, as in NumPy.",
         ops="elemwise_mul",
         when="storage == ('csr', 'csr') and not (lhs.finite and rhs.finite)",
     ),
-    Convention("A negative row counts from the end.", ops="retain.backward", when="indices.min < 0"),
+    Convention("A negative index counts from the end.", ops="retain.backward", when="indices.min < 0"),
     Convention(
         "`isin` passes over a row that does not exist.",
         ops="retain",
         when="indices.min < 0 or indices.max >= data.shape[0]",
     ),
     Convention(
-        "NumPy wraps an index by repeated subtraction, which takes too long for one far out of range.",
+        "Indexing takes vertices in any order, and counts a negative one from the end.",
+        ops="dgl_subgraph",
+        when="any(one.min < 0 or not (one.sorted and one.unique) for one in inputs[1:])",
+    ),
+    Convention(
+        "NumPy wraps an index by repeated subtraction, which can take years for one far out of range.",
         ops="take",
-        when="mode == 'wrap' and storage[0] == 'dense' and max(-indices.min, indices.max) > 1000000",
+        when="mode == 'wrap' and a.stype == 'dense' and max(-indices.min, indices.max) > 1e3 * a.shape[axis]",
     ),
 )

@@ -1,2 +1,72 @@
+# Bugs in SciPy 1.17.1 and NumPy 2.4.6.
 format: 1
 failures:
+  - op: maximum
+    also: [minimum]
+    reason: The maximum or minimum of two sparse arrays loses a NaN in the second.
+    storage: [csr, csr]
+    when: not rhs.finite
+    counterexample:
+      op: maximum
+      inputs:
+        - {stype: csr, dtype: float32, shape: [1, 1], data: [1], indices: [0], indptr: [0, 1]}
+        - {stype: csr, dtype: float32, shape: [1, 1], data: [nan], indices: [0], indptr: [0, 1]}
+    snippet: |
+      import numpy as np
+      from scipy.sparse import csr_array
+
+      a, b = np.array([[1.0]]), np.array([[np.nan]])
+      print("got:", csr_array(a).maximum(csr_array(b)).toarray())
+      print("expected:", np.maximum(a, b))
+
+  - op: div_scalar
+    reason: Dividing a sparse array of floats by zero raises ZeroDivisionError.
+    storage: [csr]
+    when: scalar == 0
+    counterexample:
+      op: div_scalar
+      attrs: {scalar: 0}
+      inputs:
+        - {stype: csr, dtype: float32, shape: [1, 1], data: [1], indices: [0], indptr: [0, 1]}
+    snippet: |
+      import numpy as np
+      from scipy.sparse import csr_array
+
+      a = np.array([[1.0]])
+      with np.errstate(divide="ignore"):
+          print("expected:", a / 0.0, flush=True)
+      print("got:", (csr_array(a) / 0.0).toarray())
+
+  - op: mean
+    reason: The mean of a sparse array along an empty axis raises ZeroDivisionError.
+    storage: [csr]
+    when: data.shape[0 if axis in (0, (0,)) else 1] == 0
+    counterexample:
+      op: mean
+      attrs: {axis: 0}
+      inputs:
+        - {stype: csr, dtype: float32, shape: [0, 1], data: [], indices: [], indptr: [0]}
+    snippet: |
+      import numpy as np
+      from scipy.sparse import csr_array
+
+      print("expected:", np.array([np.nan]), flush=True)
+      print("got:", csr_array((0, 1)).mean(axis=0))
+
+  - op: norm
+    reason: The L2 norm is infinite when the squares overflow, in NumPy and in scipy.sparse.linalg.
+    when: >-
+      ord == 2 and max(data.max * data.max, data.min * data.min) * data.stored
+      > (1e308 if outputs[0].dtype == 'float64' else 3e38)
+    counterexample:
+      op: norm
+      inputs:
+        - {stype: csr, dtype: float32, shape: [1, 1], data: [1.0e+20], indices: [0], indptr: [0, 1]}
+    snippet: |
+      import numpy as np
+      from scipy.sparse import csr_array, linalg
+
+      a = np.array([[1e20]], np.float32)
+      with np.errstate(over="ignore"):
+          print("got:", linalg.norm(csr_array(a)), np.linalg.norm(a))
+      print("expected:", a[0, 0], a[0, 0])

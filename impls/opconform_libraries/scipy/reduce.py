@@ -5,7 +5,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from scipy import sparse
 from scipy.sparse import linalg
 
-from opconform_libraries.numpy_like import DENSE_FLOATS, DENSE_NUMBERS, FLOATS, NUMBERS, Array
+from opconform_libraries.numpy_like import DENSE_FLOATS, FLOATS, NUMBERS, Array
 from opconform_libraries.numpy_like.idioms import Axes, mean, only_axis, total
 from opconform_libraries.scipy import backend
 
@@ -13,7 +13,7 @@ backend.kernel("sum", "csr", dtypes=NUMBERS)(total)
 backend.kernel("mean", "csr", dtypes=FLOATS)(mean)
 
 
-@backend.kernel("sum", "dense", dtypes=DENSE_NUMBERS)
+@backend.kernel("sum", "dense", dtypes=NUMBERS)
 def dense_total(data: Array, *, axis: Axes, keepdims: bool, exclude: bool) -> Array:
     return data.sum(_reduced_axes(data, axis, exclude), data.dtype, keepdims=keepdims)
 

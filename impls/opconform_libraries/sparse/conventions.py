@@ -1,37 +1,45 @@
 """What pydata sparse does differently on purpose."""
 
 from opconform import Convention
-from opconform_libraries.numpy_like.conventions import SHARED
+from opconform_libraries.numpy_like import NAMESAKES
+from opconform_libraries.numpy_like.conventions import COMPARISONS, SHARED
 
-_NOT_CONSTANT = "any(one.stype == 'dense' and (one.min < one.max or not one.finite) for one in inputs)"
+_ELEMENTWISE = (
+    *NAMESAKES,
+    *COMPARISONS,
+    *("fix", "relu", "clip", "quadratic", "plus_scalar", "minus_scalar", "mul_scalar", "div_scalar"),
+    *("elemwise_mul", "broadcast_mul", "broadcast_div"),
+)
+_UNSTORED_BECOMES_NAN = {
+    "mul_scalar": "not isfinite(scalar)",
+    "div_scalar": "scalar == 0 or isnan(scalar)",
+    "quadratic": "not (isfinite(a) and isfinite(b))",
+    "elemwise_mul": "not (lhs.finite and rhs.finite)",
+    "broadcast_mul": "not rhs.finite",
+    "broadcast_div": "rhs.has_zero or not rhs.finite",
+}
+_VARIES = "any(one.stype == 'dense' and (one.min < one.max or not one.finite) for one in inputs)"
 
 CONVENTIONS = (
     *SHARED,
-    Convention("An elementwise result stores no value that equals its fill value.", allows="pattern"),
+    Convention("An operator needs a sparse operand; dense ones are NumPy's, in the backend scipy."),
+    Convention("An elementwise result stores no zeros.", ops=_ELEMENTWISE, allows="pattern"),
     Convention(
-        "An unstored cell is an ordinary zero, which NaN or infinity turns into NaN.",
-        ops="mul_scalar",
-        when="not isfinite(scalar)",
+        "−0 differs from the fill value, and so is stored.",
+        ops="cast_storage",
+        allows="pattern",
+        when="data.stype == 'dense' and is_float(dtype)",
+    ),
+    *(
+        Convention(
+            "An unstored cell is computed like a stored zero, and so can become NaN.", ops=op, when=when
+        )
+        for op, when in _UNSTORED_BECOMES_NAN.items()
     ),
     Convention(
-        "An unstored cell is an ordinary zero, which NaN or infinity turns into NaN.",
-        ops=["elemwise_mul", "broadcast_mul"],
-        when="not (lhs.finite and rhs.finite)",
-    ),
-    Convention(
-        "An unstored cell is an ordinary zero, so dividing it by zero or NaN gives NaN.",
-        ops="div_scalar",
-        when="scalar == 0 or isnan(scalar)",
-    ),
-    Convention(
-        "An unstored cell is an ordinary zero, so dividing it by zero or NaN gives NaN.",
-        ops="broadcast_div",
-        when="rhs.has_zero or not rhs.finite",
-    ),
-    Convention(
-        "It refuses to make a dense result that is larger than its dense operand.",
+        "It refuses to make a dense result by broadcasting.",
         ops=["broadcast_add", "broadcast_sub"],
-        when=f"lhs.shape != rhs.shape and {_NOT_CONSTANT}",
+        when=f"lhs.shape != rhs.shape and {_VARIES}",
     ),
     Convention(
         "A window that keeps everything is the array itself.",
