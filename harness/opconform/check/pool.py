@@ -7,6 +7,7 @@ import traceback
 from collections import deque
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from multiprocessing.connection import Connection, wait
 from typing import NoReturn
 
@@ -46,19 +47,39 @@ class Pool:
         return _run_jobs(jobs, self.processes, self.limits, deadline)
 
 
+class _Queue:
+    """A runner keeps to one operator, so that only one worker compiles or loads its kernels."""
+
+    def __init__(self, jobs: Sequence[Job]) -> None:
+        runs = groupby(range(len(jobs)), lambda at: (jobs[at].subject, jobs[at].path.operator.spec.name))
+        self._unstarted = deque(deque(run) for _, run in runs)
+        self._started: dict[object, deque[int]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._unstarted) or any(self._started.values())
+
+    def take(self, runner: object) -> int:
+        if not self._started.get(runner):
+            # At the end it joins whoever has most left.
+            self._started[runner] = (
+                self._unstarted.popleft() if self._unstarted else max(self._started.values(), key=len)
+            )
+        return self._started[runner].popleft()
+
+
 def _run_jobs(
     jobs: Sequence[Job], processes: int, limits: Limits, deadline: float | None
 ) -> Generator[Finding, None, None]:
     # Forked runners inherit the jobs and the imports, which saves a second each.
     context = multiprocessing.get_context("fork")
-    waiting, runners = deque(range(len(jobs))), {}
+    waiting, runners = _Queue(jobs), {}
     try:
         for _ in range(min(processes, len(jobs))):
             ours, theirs = context.Pipe()
             runners[ours] = context.Process(target=_serve, args=(theirs, jobs, limits), daemon=True)
             runners[ours].start()
             theirs.close()
-            ours.send(waiting.popleft())
+            ours.send(waiting.take(ours))
         busy = list(runners)
         while busy and (deadline is None or time.monotonic() < deadline):
             for connection in wait(busy, None if deadline is None else deadline - time.monotonic()):
@@ -66,7 +87,7 @@ def _run_jobs(
                 if finding := _receive(connection):
                     yield finding
                 elif waiting:
-                    connection.send(waiting.popleft())
+                    connection.send(waiting.take(connection))
                 else:
                     busy.remove(connection)
     finally:
