@@ -55,8 +55,10 @@ def spread(data: Array, positions: Array, length: int) -> Array:
 
 def rows_at(tensor: RowSparse, rows: Array) -> Array:
     """The given rows, which are sorted and unique, with zeros for those that are not stored."""
-    _, wanted, stored = np.intersect1d(rows, tensor.indices, assume_unique=True, return_indices=True)
-    return spread(tensor.data[stored], wanted, len(rows))
+    slots = np.searchsorted(tensor.indices, rows)
+    is_stored = np.append(tensor.indices, -1)[slots] == rows
+    found = tensor.data[slots[is_stored]]
+    return found if is_stored.all() else spread(found, np.flatnonzero(is_stored), len(rows))
 
 
 def on_union(formula: Callable[[Array, Array], Array], lhs: Tensor, rhs: Tensor) -> Tensor:

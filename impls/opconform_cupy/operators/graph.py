@@ -8,7 +8,7 @@ import numpy as np
 
 from opconform import Csr, OperatorError
 from opconform_cupy.operators.indexing import take_csr_rows
-from opconform_cupy.operators.registry import forward, kernels
+from opconform_cupy.operators.registry import forward, kernels, rebound
 from opconform_cupy.primitives.declarations import FLOATS, declare
 from opconform_cupy.primitives.destination import Destination
 from opconform_cupy.primitives.layout import Tensor, contiguous
@@ -53,10 +53,8 @@ def dgl_subgraph(
     graph, results = contiguous(gpu, graph), list(out or [None] * len(req))
     pairs = [_induced(gpu, graph, contiguous(gpu, listed), return_mapping) for listed in vertices]
     for at, result in enumerate(pair[side] for side in (0, 1) for pair in pairs):
-        if req[at] != "null" and results[at] is None:
-            results[at] = result
-        elif req[at] != "null":
-            vars(results[at]).update(vars(result))
+        if req[at] != "null":
+            results[at] = rebound(results[at], result)
     return tuple(results)
 
 

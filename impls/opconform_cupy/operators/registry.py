@@ -23,7 +23,7 @@ def forward(op: str, *storage: str) -> Callable[[Host], Host]:
         def kernel(gpu: Gpu, *inputs: Tensor, out: Tensor = None, req: str = "write", **attrs: Any) -> Tensor:
             if req == "null":
                 return out
-            return _rebound(out, host(gpu, Destination(gpu, out, req), *inputs, **attrs))
+            return rebound(out, host(gpu, Destination(gpu, out, req), *inputs, **attrs))
 
         _claim(op, storage, kernel, host)
         return host
@@ -41,7 +41,7 @@ def backward(op: str, *storage: str) -> Callable[[Host], Host]:
             outs = out or (None,) * len(req)
             to = [None if r == "null" else Destination(gpu, o, r) for o, r in zip(outs, req, strict=True)]
             results = host(gpu, to, *inputs, **attrs) if any(to) else outs
-            return tuple(_rebound(o, r) if d else o for o, r, d in zip(outs, results, to, strict=True))
+            return tuple(rebound(o, r) if d else o for o, r, d in zip(outs, results, to, strict=True))
 
         _claim(f"{op}.backward", storage, kernel, host)
         return host
@@ -69,7 +69,7 @@ def _claim(op: str, storage: Sequence[str], kernel: Callable[..., Any], host: Ho
         kernels.kernel(op, *combination)(kernel)
 
 
-def _rebound(out: Tensor, result: Tensor) -> Tensor:
+def rebound(out: Tensor, result: Tensor) -> Tensor:
     if not isinstance(out, Csr | RowSparse):
         return result
     vars(out).update(vars(result))
