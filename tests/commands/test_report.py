@@ -1,122 +1,47 @@
-"""The HTML report: honest cells, users' text kept as text, and nothing fetched."""
+"""The command `report`, and the summaries and completion that go with the other commands."""
 
 import json
 import os
+import pty
 import re
-import shutil
 import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
+from click.shell_completion import ShellComplete
+from click.testing import CliRunner
 
-from opconform.report.html import write_report
-from opconform.report.matrix import check_cell, operator_cell
-from opconform.results.model import Benchmark, Check, Failure, Results, Unit
+from opconform.cli.main import main
+from opconform.results.model import Results
 from opconform.results.storage import merge, read_results, write_results
+from samples import check, hostile_results
 
-HOSTILE = '<script>document.title="run"</script><img src=x onerror=alert(1)>$\\frac$ \x1b[2J ../..'
-
-
-def check(**fields):
-    usual = {"backend": "mine", "op": "take", "storage": ["dense"], "dtype": "float32", "rule": 1}
-    return Check(**{**usual, "status": "pass", "served": "native", "cases": 9, **fields})
+WRONG = Path(__file__).parents[2] / "examples" / "wrong_backend.py"
 
 
-@pytest.mark.parametrize(
-    "fields",
-    [
-        {"served": "fallback"},
-        {"emulated": True},
-        {"declined": 1},
-        *(
-            {"status": status}
-            for status in ("fail", "crash", "timeout", "known", "unsupported", "unavailable")
-        ),
-    ],
-    ids=str,
-)
-def test_only_a_whole_native_pass_is_green(fields):
-    assert check_cell(check()).tone == operator_cell([check()], 0).tone == "pass"
-    assert check_cell(check(**fields)).tone != "pass"
-    assert operator_cell([check(), check(dtype="int8", **fields)], 0).tone != "pass"
+@pytest.fixture
+def report(tmp_path, monkeypatch):
+    """Runs the command on a file r.json with this content."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(content, *arguments, encoding="utf-8"):
+        Path("r.json").write_text(content, encoding)
+        return CliRunner().invoke(main, ["report", "r.json", *arguments], catch_exceptions=False)
+
+    return run
 
 
-def test_what_did_not_run_is_not_green(tmp_path):
-    results = Results(
-        complete=False, checks=[check()], not_run=[Unit(backend="mine", op="take", dtype="int8", rule=1)]
-    )
-    page = write_report(results, tmp_path).read_text()
-    assert 'class="verdict pass"' not in page
-    assert "incomplete</span></td>" in page
-
-
-def hostile_results():
-    timing = {
-        "op": HOSTILE,
-        "workload": HOSTILE,
-        "baseline": "reference",
-        "median_s": 0.01,
-        "samples_s": [0.01],
-    }
-    return Results(
-        checks=[check(backend=HOSTILE, op=HOSTILE, status="fail", failure=HOSTILE, reason=HOSTILE), check()],
-        failures=[
-            Failure(
-                id=HOSTILE,
-                backend=HOSTILE,
-                op=HOSTILE,
-                status="fail",
-                kind="value",
-                message=HOSTILE,
-                snippet=HOSTILE,
-            )
-        ],
-        benchmarks=[
-            Benchmark(backend="reference", **timing),
-            Benchmark(backend=HOSTILE, speedup=2, **timing),
-        ],
-    )
-
-
-def test_users_text_stays_text_and_nothing_is_fetched(tmp_path):
-    write_report(hostile_results(), tmp_path / "report")
-    pages = [path for path in tmp_path.rglob("*") if path.is_file()]
-    assert len(pages) == 3
-    for path in pages:
-        page = path.read_text()
-        assert path.is_relative_to(tmp_path / "report")
-        assert not re.search(r"<script|<img|\x1b|(src|href)=.?(https?:)?//|@import", page)
-    assert "<svg" in (tmp_path / "report" / "index.html").read_text()
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_a_browser_shows_it_without_complaint(tmp_path):
-    index = write_report(hostile_results(), tmp_path)
-    flags = ["--headless", "--disable-gpu", "--disable-background-networking", "--enable-logging=stderr"]
-    flags += [f"--user-data-dir={tmp_path / 'profile'}", *["--no-sandbox"] * (os.getuid() == 0)]
-    shown = subprocess.run(
-        ["chromium", *flags, "--dump-dom", index.as_uri()], capture_output=True, text=True, timeout=180
-    )
-    assert "<title>opconform: 1 check failed" in shown.stdout
-    assert "CONSOLE" not in shown.stderr
-
-
-def test_the_smallest_results_file_makes_a_report(project):
-    row = {
-        "backend": "mine",
-        "op": "where",
-        "storage": ["csr"],
-        "dtype": "float32",
-        "status": "pass",
-        "served": "native",
-        "emulated": False,
-        "cases": 120,
-    }
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_the_smallest_results_file_makes_a_report(report, encoding):
+    row = {"backend": "mine", "op": "where", "storage": ["csr"], "dtype": "float32", "status": "pass"}
+    row |= {"served": "native", "emulated": False, "cases": 120}
     timing = {"backend": "numba", "op": "take", "workload": "rows", "median_s": 0.0152}
-    (project.directory / "r.json").write_text(
-        json.dumps({"format": 1, "checks": [row], "benchmarks": [timing]}), "utf-8-sig"
-    )
-    assert project.run("report", "r.json", "--out", "site").status == 0
-    assert "15.2 ms" in (project.directory / "site" / "index.html").read_text()
+    content = json.dumps({"format": 1, "checks": [row], "benchmarks": [timing]})
+    assert report(content, "--out", "site", encoding=encoding).exit_code == 0
+    assert "15.2 ms" in Path("site/index.html").read_text()
 
 
 @pytest.mark.parametrize(
@@ -128,10 +53,17 @@ def test_the_smallest_results_file_makes_a_report(project):
         ('{"format": 1, "checks": [{"backend": "a", "op": "b", "status": "fine"}]}', "checks.0.status"),
     ],
 )
-def test_a_bad_results_file_is_refused_with_its_cause(project, content, message):
-    (project.directory / "r.json").write_text(content)
-    outcome = project.run("report", "r.json")
-    assert (outcome.status, message in outcome.err) == (2, True)
+def test_a_bad_results_file_is_refused_with_its_cause(report, content, message):
+    outcome = report(content)
+    assert (outcome.exit_code, message in outcome.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("arguments", [["--junit", "r.json"], ["--junit", "x", "--markdown", "./x"]])
+def test_a_summary_is_not_written_over_another_file_of_the_command(report, arguments):
+    content = '{"format": 1, "checks": []}'
+    outcome = report(content, *arguments)
+    assert (outcome.exit_code, "uses that file for something else" in outcome.stderr) == (2, True)
+    assert Path("r.json").read_text() == content
 
 
 def test_results_survive_their_file(tmp_path):
@@ -145,3 +77,69 @@ def test_in_a_merge_a_pass_does_not_hide_a_failure():
     assert [
         [row.status for row in merge(parts).checks] for parts in ([failed, passed], [passed, failed])
     ] == [["fail"]] * 2
+
+
+def test_a_real_failure_reaches_every_kind_of_report_and_a_real_fix_clears_it(project):
+    options = (
+        "where",
+        "--dtype=float32",
+        "--direction=forward",
+        "--profile=quick",
+        "--jobs=1",
+        "-b",
+        "mine.py",
+    )
+    backend = project.directory / "mine.py"
+    backend.write_text(WRONG.read_text())
+    summaries = "--junit=ci/junit.xml", "--markdown=ci/summary.md"
+    assert project.run("check", *options, "--seed=1", "--out=reports/old.json", *summaries).status == 1
+    (failed,) = ElementTree.parse(project.directory / "ci/junit.xml").iterfind(".//failure")
+    assert "opconform replay" in failed.text
+    assert "inplace over x" in (project.directory / "ci/summary.md").read_text()
+    old = read_results(project.directory / "reports/old.json")
+    grids = {grid.name: grid for grid in old.failures[0].grids}
+    assert list(grids) == ["condition", "x", "y", "expected", "observed"]
+    ((down, across),) = grids["observed"].wrong
+    assert grids["observed"].cells[down][across] == grids["y"].cells[down][across]
+
+    backend.write_text(WRONG.read_text().replace("    out[...] = y", "    x = x.copy()\n    out[...] = y"))
+    assert project.run("check", *options, "--seed=2").status == 0
+    assert project.run("report", "reports/check.json", "reports/old.json").status == 0
+    page = (project.directory / "reports/index.html").read_text()
+    assert "Every kernel that was checked passed" in page
+    assert "1 check fixed" in page
+    assert "A stored zero is false" in (project.directory / "reports/operators/where.html").read_text()
+
+
+@pytest.mark.parametrize(("no_color", "is_coloured"), [("", True), ("1", False)])
+def test_no_color_takes_the_colour_out_of_a_terminal(no_color, is_coloured):
+    ours, theirs = pty.openpty()
+    environment = os.environ | {"NO_COLOR": no_color, "TERM": "xterm-256color"}
+    command, shown = [sys.executable, "-m", "opconform", "show", "negative"], b""
+    with subprocess.Popen(command, stdout=theirs, env=environment), os.fdopen(ours, "rb", 0) as screen:
+        os.close(theirs)
+        with suppress(OSError):  # Linux ends a terminal with an error.
+            while chunk := screen.read(4096):
+                shown += chunk
+    assert b"def negative" in shown
+    assert bool(re.search(rb"\x1b\[[\d;]*3\dm", shown)) == is_coloured
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [
+        ("check where tak", ["take", "take.backward"]),
+        ("show div_s", ["div_scalar", "div_scalar.backward"]),
+        ("bench --backend num", ["numba"]),
+        ("run -b kernels/m", ["kernels/mine.py"]),
+        ("bench --baseline ref", ["reference"]),
+        ("bench --tag headl", ["headline"]),
+    ],
+)
+def test_the_shell_completes_operators_and_backends(tmp_path, monkeypatch, line, offered):
+    monkeypatch.chdir(tmp_path)
+    Path("kernels").mkdir()
+    Path("kernels/mine.py").write_text("raise SystemExit")
+    *words, typed = line.split()
+    completions = ShellComplete(main, {}, "opconform", "").get_completions(words, typed)
+    assert [completion.value for completion in completions] == offered

@@ -5,15 +5,18 @@ from opconform.backend.staging import STRIDED
 from opconform.cases.case import Case
 from opconform.cases.case_file import encode_case
 from opconform.check.diagnosis import Diagnosis
+from opconform.check.grid import grid_of
 from opconform.check.snippet import snippet
 from opconform.check.subject import Subject
-from opconform.results.model import Failure
+from opconform.judge.verdict import Verdict
+from opconform.results.model import Failure, Grid
 from opconform.tensors.containers import Tensor, is_sparse, values_of
 from opconform.tensors.dtypes import dtype_name
 from opconform.tensors.records import encode_tensor
 from opconform.tensors.text import tensor_text
 
 _MOST_VALUES_SHOWN = 400
+_MOST_GRIDS = 12
 
 
 def failure_of(diagnosis: Diagnosis, subject: Subject, route: Route) -> Failure:
@@ -34,6 +37,7 @@ def failure_of(diagnosis: Diagnosis, subject: Subject, route: Route) -> Failure:
         request=case.request_text(),
         message=verdict.message,
         tensors=_call_lines(case),
+        grids=_grids(case, verdict),
         clues=clues,
         condition=" and ".join(f"({text})" if " or " in text else text for text in conditions),
         case=encode_case(case),
@@ -49,21 +53,45 @@ def _if_small(tensor: Tensor | None) -> dict[str, object] | None:
     return encode_tensor(tensor)
 
 
-def _call_lines(case: Case) -> list[tuple[str, str]]:
+def _shown(case: Case) -> list[tuple[str, Tensor, list[str]]]:
+    """The inputs, and what the outputs held before: each with its label, and what is unusual about it."""
     operator = case.operator
     tensors = dict(zip(operator.inputs, case.inputs, strict=True))
     tensors |= {operator.outputs[at]: to.old for at, to in case.destinations.items() if to.old is not None}
-    lines = []
+    shown = []
     for name, tensor in tensors.items():
-        notes = [dtype_name(tensor.dtype)] if dtype_name(tensor.dtype) != case.plan.dtype else []
-        if is_sparse(tensor) and tensor.indices.dtype.itemsize == 4:
-            notes.append("int32 indices")
-        if layout := case.layouts.get(name):
-            notes.append(
-                f"a {layout} view" if layout in STRIDED else "starts one element past an aligned address"
-            )
-        if case.twin and case.twin.name == name:
-            notes.append(f"the memory of {case.twin.of}" + ", transposed" * case.twin.transposed)
         label = name if name in operator.inputs else f"{name if operator.returns_tuple else 'out'} before"
+        shown.append((label, tensor, _peculiarities(case, name, tensor)))
+    return shown
+
+
+def _peculiarities(case: Case, name: str, tensor: Tensor) -> list[str]:
+    notes = ["int32 indices"] if is_sparse(tensor) and tensor.indices.dtype.itemsize == 4 else []
+    if layout := case.layouts.get(name):
+        notes.append(
+            f"a {layout} view" if layout in STRIDED else "starts one element past an aligned address"
+        )
+    if case.twin and case.twin.name == name:
+        notes.append(f"the memory of {case.twin.of}" + ", transposed" * case.twin.transposed)
+    return notes
+
+
+def _call_lines(case: Case) -> list[tuple[str, str]]:
+    lines = []
+    for label, tensor, notes in _shown(case):
+        if dtype_name(tensor.dtype) != case.plan.dtype:
+            notes.insert(0, dtype_name(tensor.dtype))
         lines.append((label, tensor_text(tensor) + (f"  ({', '.join(notes)})" if notes else "")))
     return lines + [(name, repr(value)) for name, value in case.plan.attrs.items()]
+
+
+def _grids(case: Case, verdict: Verdict) -> list[Grid]:
+    grids = [
+        grid_of(label, tensor, "given", verdict.wrong).model_copy(update={"notes": notes})
+        for label, tensor, notes in _shown(case)[:_MOST_GRIDS]
+    ]
+    if verdict.expected is not None:
+        grids.append(grid_of("expected", verdict.expected, "expected", verdict.wrong))
+    if verdict.observed is not None:
+        grids.append(grid_of("observed", verdict.observed, "observed", verdict.wrong))
+    return grids

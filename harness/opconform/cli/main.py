@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from opconform.cli import judging, options, reporting
+from opconform.cli import completion, judging, options, reporting
 from opconform.errors import InputError, suggestion
 
 
@@ -57,6 +57,7 @@ def main(context: click.Context) -> None:
 @options.shard
 @options.scheduler
 @options.out_file("check.json")
+@options.summaries
 def check(out: Path, **given: Any) -> int:
     """Check backends against the specs. An operator includes its backward pass."""
     from opconform.cli.running import Command
@@ -73,6 +74,7 @@ def check(out: Path, **given: Any) -> int:
 @options.timing
 @options.shard
 @options.out_file("bench.json")
+@options.summaries
 def bench(out: Path, **given: Any) -> int:
     """Time the specs' workloads, and judge what the timed calls return."""
     from opconform.cli.running import Command
@@ -89,6 +91,7 @@ def bench(out: Path, **given: Any) -> int:
 @options.baseline
 @options.timing
 @options.out_directory
+@options.summaries
 def run(out: Path, **given: Any) -> int:
     """Check, time and report. With no operator or tag, it covers the tag `core`."""
     from opconform.cli.running import Command
@@ -146,7 +149,7 @@ def list_() -> None:
 
 
 @main.command()
-@click.argument("op")
+@click.argument("op", shell_complete=completion.operators)
 def show(op: str) -> None:
     """Show an operator's rules, and the signature of its kernels."""
     from opconform.cli import showing

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from opconform.cli import completion
 from opconform.tensors.dtypes import DTYPES
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -57,6 +58,7 @@ backends = click.option(
     default=["numba"],
     show_default=True,
     metavar="B",
+    shell_complete=completion.backends,
     help="A name from the settings, an installed name, a path.py or a module:attr. May be repeated.",
 )
 
@@ -124,8 +126,14 @@ scale = click.option(
 )
 
 selection = _together(
-    click.argument("ops", nargs=-1, metavar="[OP]..."),
-    click.option("--tag", "tags", multiple=True, help="Only operators or workloads with this tag."),
+    click.argument("ops", nargs=-1, metavar="[OP]...", shell_complete=completion.operators),
+    click.option(
+        "--tag",
+        "tags",
+        multiple=True,
+        shell_complete=completion.tags,
+        help="Only operators or workloads with this tag.",
+    ),
     kind_of_call,
     click.option("--direction", "directions", multiple=True, type=click.Choice(["forward", "backward"])),
     seed,
@@ -171,6 +179,7 @@ baseline = click.option(
     default="reference",
     show_default=True,
     metavar="B",
+    shell_complete=completion.backends,
     help="The backend that speed-ups are against.",
 )
 
@@ -197,6 +206,11 @@ timing = _together(
         help="Time each workload along this, as sparse and as dense.",
     ),
     scale,
+)
+
+summaries = _together(
+    click.option("--junit", type=FILE, help="Also write the verdicts to this file, as JUnit XML."),
+    click.option("--markdown", type=FILE, help="Also write a summary to this file, in Markdown."),
 )
 
 

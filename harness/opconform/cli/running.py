@@ -20,6 +20,7 @@ from opconform.check.pool import Pool
 from opconform.check.selection import Selection
 from opconform.check.subject import Absent, Subject, enlist
 from opconform.cli.progress import progress
+from opconform.cli.reporting import Summaries
 from opconform.errors import InputError
 from opconform.files import require_writable
 from opconform.report import terminal
@@ -52,6 +53,8 @@ class Command:
         for backend in given["backends"]:
             locate(backend)
         require_writable(out)
+        self._summaries = Summaries(given.get("junit"), given.get("markdown"))
+        self._summaries.require_room(out)
         self._own_tasks = self._selection.own_tasks(UserWorkloads(given["workload_files"], given["inputs"]))
         if not given["ops"]:
             named = dict.fromkeys(task.operator.name for task in self._own_tasks)
@@ -153,4 +156,6 @@ class Command:
         terminal.print_shortfalls(self._console, self.results, self.names)
         seconds = sum(run.seconds for run in self.results.runs)
         terminal.say(self._console, f"Results: {self._out} ({seconds:.1f} s)")
-        return exit_status(self.results, self.names, self._given.get("strict", False))
+        strict = self._given.get("strict", False)
+        self._summaries.write(self.results, strict=strict)
+        return exit_status(self.results, self.names, strict)

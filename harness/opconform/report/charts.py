@@ -1,101 +1,171 @@
-"""Benchmark charts, as SVG to put inside a page."""
+"""What the charts show. templates/charts.html draws them."""
 
-import io
-import math
-import warnings
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 
-from matplotlib import rc_context
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
-
-from opconform.report.text import printable
-from opconform.results.model import Benchmark
-
-# Okabe and Ito's palette, and a marker each, so that series differ without colour too.
-_SERIES = (
-    ("#0072b2", "o"),
-    ("#d55e00", "s"),
-    ("#009e73", "D"),
-    ("#cc79a7", "^"),
-    ("#e69f00", "v"),
-    ("#56b4e9", "P"),
-)
-# Stands for the page's text colour, which depends on its theme.
-_INK = "#010203"
-_STYLE = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "opconform",
-    "text.parse_math": False,
-    "font.size": 9,
-    **dict.fromkeys(
-        ["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color", "grid.color"], _INK
-    ),
-}
+from opconform.report.history import TimingChange
+from opconform.report.scale import Scale, is_plottable
+from opconform.report.speed import Host, Race, seconds
+from opconform.report.text import duration, scaled
+from opconform.results.model import Benchmark, Ceiling
 
 
-def speedup_chart(benchmarks: Sequence[Benchmark]) -> str | None:
-    """A marker at each median, and a line from the slowest sample to the fastest."""
-    rows = [row for row in benchmarks if row.speedup and row.speedup > 0 and row.backend != row.baseline]
-    if not rows:
-        return None
-    labels = list(dict.fromkeys(_label(row) for row in rows))
-    backends = list(dict.fromkeys(row.backend for row in rows))
-    with rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.simplefilter("ignore")  # The browser draws the text, so a glyph that is missing here is not.
-        figure = Figure(figsize=(9, 1.1 + len(labels) * (0.17 + 0.07 * len(backends))), layout="constrained")
-        axes = figure.subplots()
-        markers, reach = [], [1.0]
-        for number, backend in enumerate(backends):
-            colour, marker = _SERIES[number % len(_SERIES)]
-            own = [row for row in rows if row.backend == backend]
-            heights = [
-                labels.index(_label(row)) + (number - (len(backends) - 1) / 2) * 0.7 / len(backends)
-                for row in own
-            ]
-            slowest, fastest = zip(*map(_range, own), strict=True)
-            axes.hlines(heights, slowest, fastest, color=colour, linewidth=1.5, alpha=0.55)
-            markers.append(
-                axes.scatter(
-                    [row.speedup or 1 for row in own], heights, color=colour, marker=marker, s=28, zorder=3
-                )
-            )
-            reach += [*slowest, *fastest]
-        axes.axvline(1, color=_INK, linewidth=1)
-        axes.set_xscale("log")
-        axes.set_xlim(min(reach) / 1.25, max(reach) * 1.25)
-        axes.xaxis.set_major_locator(
-            LogLocator(subs=(1, 2, 5) if math.log10(max(reach) / min(reach)) < 4 else (1,))
-        )
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda ratio, _: f"{ratio:g}×"))
-        axes.xaxis.set_minor_locator(NullLocator())
-        axes.set_xlabel(printable(f"speed-up over {rows[0].baseline} (log scale; right is faster)"))
-        axes.set_yticks(range(len(labels)), labels)
-        axes.set_ylim(len(labels) - 0.4, -0.6)
-        axes.tick_params(length=0)
-        axes.grid(alpha=0.12)
-        axes.spines[:].set_visible(False)
-        figure.legend(
-            markers,
-            [f" {printable(name)}" for name in backends],
-            loc="outside upper right",
-            ncols=4,
-            frameon=False,
-        )
-        svg = io.StringIO()
-        figure.savefig(
-            svg, format="svg", transparent=True, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        )
-    return svg.getvalue()[svg.getvalue().index("<svg") :].replace(_INK, "currentColor")
+@dataclass(frozen=True)
+class Point:
+    x: float
+    y: float
+    title: str = ""
 
 
-def _label(row: Benchmark) -> str:
-    return printable(f"{row.op} · {row.workload}")[:70]
+@dataclass(frozen=True)
+class Series:
+    backend: str
+    points: list[Point]
+    is_hollow: bool = False
 
 
-def _range(row: Benchmark) -> tuple[float, float]:
-    speedup = row.speedup or 1
-    ratios = [speedup * (row.median_s or sample) / sample for sample in row.samples_s if sample > 0] or [
-        speedup
+@dataclass(frozen=True)
+class Roof:
+    label: str
+    start: Point
+    end: Point
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    scale: Scale
+    text: Callable[[float], str]
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    x: Axis
+    y: Axis
+    series: list[Series]
+    is_joined: bool = False
+    roofs: list[Roof] = field(default_factory=list)
+
+
+def speedup_scale(host: Host, races: Iterable[Race]) -> Scale:
+    rows = [row for race in races for row in host.ratios(race)]
+    return Scale.around(
+        [1, *(end for row in rows for end in (row.speedup or 1, *(row.speedup_interval or ())))]
+    )
+
+
+def lanes(rows: Iterable[Benchmark]) -> list[tuple[str, float | None, tuple[float, float] | None]]:
+    return [(row.backend, row.speedup, row.speedup_interval) for row in rows]
+
+
+def change_scale(changes: Iterable[TimingChange]) -> Scale:
+    ratios = [change.speedup for change in changes]
+    return Scale.around(
+        [0.8, 1.25, *(end for one in ratios for end in (one.estimate, *(one.interval or ())))]
+    )
+
+
+def sweep_plots(races: Iterable[Race]) -> list[Plot]:
+    sweeps: dict[tuple[str, ...], dict[tuple[str, str], list[Point]]] = defaultdict(lambda: defaultdict(list))
+    for row in (row for race in races for row in race.ranking):
+        if (sweep := row.sweep) and is_plottable(sweep.value):
+            place = _share(sweep.value) if sweep.over == "density" else scaled(sweep.value)
+            title = f"{row.backend}, {sweep.form}, at {place}: {duration(seconds(row))}"
+            lines = sweeps[f"{row.op} · {sweep.name}", sweep.over, sweep.pattern]
+            lines[row.backend, sweep.form].append(Point(sweep.value, seconds(row), title))
+    return [_sweep_plot(lines, *key) for key, lines in sweeps.items()]
+
+
+def _sweep_plot(lines: dict[tuple[str, str], list[Point]], title: str, over: str, pattern: str) -> Plot:
+    points = [point for line in lines.values() for point in line]
+    across = Scale.around(point.x for point in points)
+    return Plot(
+        f"{title}, by {over}",
+        Axis(f"share stored, {pattern}", across, _share)
+        if over == "density"
+        else Axis(f"elements, {pattern}", across, scaled),
+        Axis("time", Scale.around(point.y for point in points), _round_duration),
+        [
+            Series(backend, sorted(line, key=lambda point: point.x), is_hollow=form == "dense")
+            for (backend, form), line in lines.items()
+        ],
+        is_joined=True,
+    )
+
+
+def ceiling_plots(host: Host, races: Iterable[Race]) -> list[Plot]:
+    """For each device: a roofline of the workloads that compute, and the bandwidth that all of them reach."""
+    rows = [row for race in races for row in race.ranking if is_plottable(row.bytes)]
+    plots = []
+    for ceiling in (ceiling for ceiling in host.ceilings if is_plottable(ceiling.bytes_per_s)):
+        own = [row for row in rows if row.device == ceiling.device]
+        computing = [row for row in own if is_plottable(row.flops)]
+        plots += [_roofline(ceiling, computing)] if computing else []
+        plots += [_bandwidth(ceiling, own)] if own else []
+    return plots
+
+
+def _roofline(ceiling: Ceiling, rows: Sequence[Benchmark]) -> Plot:
+    series = _scatter(rows, lambda row: ((row.flops or 0) / (row.bytes or 1), row.flops or 0), "FLOP/s")
+    points = [point for one in series for point in one.points]
+    peak = ceiling.flops_per_s if is_plottable(ceiling.flops_per_s) else None
+    ridge = [2 * peak / ceiling.bytes_per_s] if peak else []
+    across = Scale.around([*(point.x for point in points), *ridge])
+    roofs = []
+    for label, bandwidth in _bandwidths(ceiling):
+        end = max(across.low, min(across.high, peak / bandwidth if peak else across.high))
+        roofs.append(Roof(label, Point(across.low, across.low * bandwidth), Point(end, end * bandwidth)))
+    if peak:
+        start = min(roof.end.x for roof in roofs)
+        roofs.append(Roof(f"float32 {scaled(peak, 'FLOP/s')}", Point(start, peak), Point(across.high, peak)))
+    x, y = Axis("flops per byte", across, "{:g}".format), _rate_axis("FLOP/s", points, roofs)
+    return Plot(f"Roofline of {ceiling.device}", x, y, series, roofs=roofs)
+
+
+def _bandwidth(ceiling: Ceiling, rows: Sequence[Benchmark]) -> Plot:
+    series = _scatter(rows, lambda row: (row.bytes or 0, row.bytes or 0), "B/s")
+    points = [point for one in series for point in one.points]
+    across = Scale.around(point.x for point in points)
+    roofs = [
+        Roof(label, Point(across.low, bandwidth), Point(across.high, bandwidth))
+        for label, bandwidth in _bandwidths(ceiling)
     ]
-    return min(ratios), max(ratios)
+    x = Axis("size of the inputs and outputs", across, lambda size: scaled(size, "B"))
+    return Plot(f"Bandwidth on {ceiling.device}", x, _rate_axis("B/s", points, roofs), series, roofs=roofs)
+
+
+def _bandwidths(ceiling: Ceiling) -> list[tuple[str, float]]:
+    measured = {"memory": ceiling.bytes_per_s, "cache": ceiling.cached_bytes_per_s}
+    return [
+        (f"{name} {scaled(rate, 'B/s')}", rate)
+        for name, rate in measured.items()
+        if rate and is_plottable(rate)
+    ]
+
+
+def _scatter(
+    rows: Sequence[Benchmark], place: Callable[[Benchmark], tuple[float, float]], unit: str
+) -> list[Series]:
+    """`place` gives a row's x, and the amount whose rate is its y."""
+    points = defaultdict(list)
+    for row in rows:
+        x, amount = place(row)
+        title = f"{row.backend} · {row.op} · {row.workload}: {scaled(amount / seconds(row), unit)}"
+        points[row.backend].append(Point(x, amount / seconds(row), title))
+    return [Series(backend, found) for backend, found in points.items()]
+
+
+def _rate_axis(unit: str, points: Sequence[Point], roofs: Sequence[Roof]) -> Axis:
+    ends = [end for roof in roofs for end in (roof.start, roof.end)]
+    return Axis(unit, Scale.around((point.y for point in (*points, *ends)), margin=0.08), scaled)
+
+
+def _share(value: float) -> str:
+    return f"{100 * value:.3g}%"
+
+
+def _round_duration(value: float) -> str:
+    number, unit = duration(value).split()
+    return f"{float(number):g} {unit}"

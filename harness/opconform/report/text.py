@@ -1,11 +1,13 @@
 """Wording and numbers that the terminal and the HTML report share."""
 
+import math
 import re
 
 from opconform.results.model import BackendEntry, Failure, Manual, OperatorEntry, Table
 
-# Control characters could move the cursor, and direction marks could reorder a line.
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Control characters could move the cursor, and direction marks could reorder a line. XML has no
+# place for the rest.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: object) -> str:
@@ -33,6 +35,29 @@ def duration(seconds: float) -> str:
     )
 
 
+def times(ratio: float) -> str:
+    return (
+        f"{ratio:,.0f}×"
+        if ratio >= 99.95
+        else f"{ratio:.1f}×"
+        if ratio >= 9.995
+        else f"{ratio:.2f}×"
+        if ratio >= 0.0995
+        else f"{ratio:.2g}×"
+    )
+
+
+def ratio_text(estimate: float, interval: tuple[float, float] | None) -> str:
+    ends = "–".join(times(end).removesuffix("×") for end in interval or ())
+    return times(estimate) + (ends and f" ({ends})")
+
+
+def scaled(amount: float, unit: str = "") -> str:
+    """Three digits and an SI prefix."""
+    steps = min(max(math.floor(math.log10(abs(amount) * 1.0005) / 3), 0), 5) if amount else 0
+    return f"{amount / 1000**steps:.3g} {['', *'kMGTP'][steps]}{unit}".strip()
+
+
 def failure_title(failure: Failure) -> str:
     call = f"{failure.op}({', '.join(failure.storage)})" if failure.op else ""
     return " · ".join(filter(None, [failure.backend, call, *failure.dtypes[:1], failure.request]))
@@ -47,6 +72,13 @@ def failure_notes(failure: Failure) -> list[str]:
             f"Also fails on {', '.join('(' + ', '.join(storage) + ')' for storage in failure.other_storage)}."
         )
     return notes
+
+
+def failure_lines(failure: Failure) -> list[str]:
+    """All but its title."""
+    width = max((len(name) for name, _ in failure.tensors), default=0)
+    tensors = [f"  {name:<{width}}  {text}" for name, text in failure.tensors]
+    return [failure.message, *tensors, *failure_notes(failure), *filter(None, [failure.replay])]
 
 
 def declarations(backend: BackendEntry) -> list[str]:
