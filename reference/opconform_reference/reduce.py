@@ -100,7 +100,7 @@ def norm(data: Tensor, *, ord: int, axis: Axes, out_dtype: str | None, keepdims:
         return np.sqrt(np.maximum(_total_of(data, x * x, axis, keepdims), 0))
 
     # Where the squares overflow, they are summed again at a scale at which none can.
-    plain, scale = length(values), 2.0 ** (2 * np.finfo(values.dtype).maxexp // 3)
+    plain, scale = length(values), 2.0 ** (2 * np.finfo(np.result_type(values.dtype, np.float32)).maxexp // 3)
     return np.where(np.isinf(plain), length(values / scale) * scale, plain)
 
 

@@ -5,6 +5,7 @@ import itertools
 import mpmath
 import numpy as np
 import pytest
+import scipy.special
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -53,11 +54,16 @@ MP_FUNCTIONS = {
     "absolute": abs,
 }
 
+
+def ufunc(name):
+    return getattr(np, name, None) or getattr(scipy.special, name)
+
+
 formulas = st.recursive(
     st.sampled_from([0, 1, 2]),
     lambda inner: st.sampled_from(
         sorted(MP_FUNCTIONS) + ["add", "subtract", "multiply", "divide"] * 4
-    ).flatmap(lambda name: st.tuples(st.just(name), *[inner] * getattr(np, name).nin)),
+    ).flatmap(lambda name: st.tuples(st.just(name), *[inner] * ufunc(name).nin)),
     max_leaves=6,
 )
 
@@ -69,7 +75,7 @@ def interpret(tree, inputs, apply):
 
 
 def with_numpy(name, *operands):
-    return getattr(np, name)(*operands)
+    return ufunc(name)(*operands)
 
 
 def erring(rng, dtype):
@@ -232,7 +238,7 @@ def test_a_wider_ulp_budget_passes_only_when_declared():
     ("formula", "name"),
     [
         (np.sinc, "np.sinc"),
-        (lambda x: np.logaddexp(x, x), "np.logaddexp"),
+        (lambda x: np.arctan2(x, x), "np.arctan2"),
         (np.asarray, "plain array"),
         (lambda x: float(x[0]), "float"),
     ],

@@ -15,7 +15,7 @@ from opconform.spec.evaluation import forward_outputs
 from opconform.spec.expression import TensorInfo
 from opconform.spec.operator import BACKWARD, Operator
 from opconform.spec.plan import Plan, infer, info_of
-from opconform.spec.storing import missing_rows
+from opconform.spec.storing import broken_guarantee
 from opconform.tensors.containers import Tensor, is_sparse
 from opconform.tensors.convert import zeros
 from opconform.tensors.invariants import defect
@@ -36,7 +36,7 @@ def call(
         raise OperatorError(f"use opconform.grad('{operator.spec.name}', …) for a backward pass")
     inputs = _checked(operator, inputs)
     plan = infer(operator, [info_of(tensor) for tensor in inputs], attrs)
-    _require_rows(plan, inputs)
+    _require_guarantees(plan, inputs)
     outs, requests = _destinations(operator, plan.outputs, out, req)
     results = _run(dispatcher(backend), plan, inputs, outs, requests)
     present = tuple(result for result, info in zip(results, plan.outputs, strict=True) if info)
@@ -63,7 +63,7 @@ def grad(
     given = _checked(operator, (*inputs, *(out_grad if isinstance(out_grad, tuple | list) else [out_grad])))
     unused = _unused_gradients(operator, forward, wrt)
     plan = infer(operator, [info_of(t) for t in given], attrs, wrt and [at for at in wrt if at not in unused])
-    _require_rows(plan, given)
+    _require_guarantees(plan, given)
     infos = tuple(unused.get(at, info) for at, info in enumerate(plan.outputs))
     outs, requests = _destinations(operator, infos, out, req)
 
@@ -85,8 +85,8 @@ def _forward_outputs(served: Dispatcher, forward: Plan, inputs: Sequence[Tensor]
     return served.run(forward, inputs, (None,) * len(forward.outputs), ["write"] * len(forward.outputs))
 
 
-def _require_rows(plan: Plan, given: Sequence[Tensor]) -> None:
-    if problem := missing_rows(plan, dict(zip(plan.operator.given, given, strict=True))):
+def _require_guarantees(plan: Plan, given: Sequence[Tensor]) -> None:
+    if problem := broken_guarantee(plan, dict(zip(plan.operator.given, given, strict=True))):
         raise OperatorError(f"{plan.signature}: {problem}")
 
 

@@ -25,7 +25,8 @@ from opconform.tensors.convert import from_dense, on_pattern, to_dense
 
 
 @cache
-def _loaded(source: Source) -> Backend:
+def _loaded(source: Source, specs: Catalog) -> Backend:
+    """`specs` is in the key because a backend may register a kernel for each of them."""
     return load(source)
 
 
@@ -51,7 +52,7 @@ def dispatcher(backend: str | Backend) -> "Dispatcher":
         source = _located(str(backend))
         if source.python or source.environment:
             return _remote(source, catalog())
-        backend = _loaded(source)
+        backend = _loaded(source, catalog())
     return _local(backend, len(claims_of(backend)), catalog())
 
 

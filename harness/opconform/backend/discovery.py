@@ -3,7 +3,9 @@
 import hashlib
 import importlib
 import importlib.util
+import pickle
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -29,6 +31,8 @@ class Source:
     """The interpreter that runs it, if not this one."""
     environment: tuple[tuple[str, str], ...] = ()
     known_failures: str | None = None
+    make: Callable[[], Backend] | None = None
+    """For a backend that no module defines."""
 
     @property
     def label(self) -> str:
@@ -43,6 +47,8 @@ class Source:
 
 def load(source: Source) -> Backend:
     """Import the backend. This runs its author's code, which may raise anything."""
+    if source.make:
+        return source.make()
     module = _import_file(Path(source.target)) if source.is_file else _import_module(source)
     backend = getattr(module, source.attribute, None)
     if not isinstance(backend, Backend):
@@ -57,6 +63,13 @@ def load(source: Source) -> Backend:
     elif source.is_file and (beside := default_known_failures(source)).exists():
         backend.known_failures = str(beside)
     return backend
+
+
+def unpickled(content: bytes, search_path: tuple[str, ...]) -> Backend:
+    """A backend from another process, whose imports are to be found as they were there."""
+    sys.path[:] = dict.fromkeys([*search_path, *sys.path])
+    make: Callable[[], Backend] = pickle.loads(content)
+    return make()
 
 
 def default_known_failures(source: Source) -> Path:

@@ -180,18 +180,18 @@ def _dtype_claim(dtypes: Any) -> tuple[tuple[str | int | None, tuple[str, ...]],
     if dtypes is None:
         return ()
     if isinstance(dtypes, Mapping):
-        return tuple((key, _dtype_names(entry)) for key, entry in dtypes.items())
+        return tuple((key, claimed_dtypes(entry)) for key, entry in dtypes.items())
     entries = list(dtypes) if _is_collection(dtypes) else [dtypes]
     if any(entry is None or _is_collection(entry) for entry in entries):
-        return tuple((at, _dtype_names(entry)) for at, entry in enumerate(entries) if entry is not None)
-    return ((None, _dtype_names(entries)),)
+        return tuple((at, claimed_dtypes(entry)) for at, entry in enumerate(entries) if entry is not None)
+    return ((None, claimed_dtypes(entries)),)
 
 
 def _is_collection(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | type)
 
 
-def _dtype_names(dtypes: Any) -> tuple[str, ...]:
+def claimed_dtypes(dtypes: Any) -> tuple[str, ...]:
     entries = dtypes if _is_collection(dtypes) else [dtypes]
     return tuple(map(_claimed_dtype, entries))
 

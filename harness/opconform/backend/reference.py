@@ -3,10 +3,15 @@
 from opconform.backend.plugin import Backend
 
 
-def _register() -> None:
-    from opconform.backend.reference_kernels import register
+def __getattr__(name: str) -> Backend:
+    """`backend` is made anew for each use, since operators may have been added to the catalog."""
+    if name != "backend":
+        raise AttributeError(name)
 
-    register(backend)
+    def register() -> None:
+        from opconform.backend import reference_kernels
 
+        reference_kernels.register(backend)
 
-backend = Backend("reference", setup=_register)
+    backend = Backend("reference", setup=register)
+    return backend

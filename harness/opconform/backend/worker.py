@@ -30,13 +30,13 @@ _COMPILER_FUNCTIONS = ("compile", "_compile", "_compile_for_args")
 _COMPILER_MODULES = ("compiler", "subprocess")
 
 
-class _Server:
+class Server:
     """Each public method is a request."""
 
     backend: plugin.Backend
     stopwatch: Stopwatch
 
-    def __init__(self, steps: int) -> None:
+    def __init__(self, steps: int | None) -> None:
         """`steps` is a file whose one byte tells the harness which trial is running, even after a crash."""
         self._steps = steps
 
@@ -81,7 +81,8 @@ class _Server:
         """It stops after one that may have damaged this process."""
         observations: list[Observation] = []
         for step, trial in enumerate(trials):
-            os.pwrite(self._steps, bytes([step]), 0)
+            if self._steps is not None:
+                os.pwrite(self._steps, bytes([step]), 0)
             observations.append(run_trial(self.backend, trial))
             if observations[-1].is_damaging:
                 break
@@ -137,7 +138,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     connection = socket.socket(fileno=int(sys.argv.pop()))
     connection.set_inheritable(False)
-    sending, server = threading.Lock(), _Server(int(sys.argv.pop()))
+    sending, server = threading.Lock(), Server(int(sys.argv.pop()))
     threading.Thread(
         target=_report_compiling, args=(connection, sending, threading.get_ident()), daemon=True
     ).start()

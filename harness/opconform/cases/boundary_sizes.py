@@ -56,7 +56,7 @@ def large_recipes(drawer: Drawer, profile: Profile, turn: int, is_narrowest: boo
     )
     recipes = [
         replace(large, values="ordinary", indices="mixed"),
-        replace(large, focus=turn % len(axes), request="mixed"),
+        replace(large, focus=turn % len(axes) if axes else None, request="mixed"),
     ]
     if turn == 0:
         recipes += _large_variations(large, path, drawer.dtype)

@@ -12,7 +12,7 @@ from opconform.errors import OperatorError
 from opconform.spec.evaluation import forward_outputs
 from opconform.spec.operator import Operator
 from opconform.spec.plan import Plan, infer, info_of
-from opconform.spec.storing import missing_rows
+from opconform.spec.storing import broken_guarantee
 from opconform.tensors.containers import Tensor, values_of, with_values
 
 PRIMERS = ("values", "one value", "attributes")
@@ -118,7 +118,7 @@ class Case:
             plan = self._inferred(self.operator) if self.refused else self.plan
         except OperatorError as error:
             return str(error)
-        return missing_rows(plan, dict(zip(self.operator.given, self.given, strict=True)))
+        return broken_guarantee(plan, dict(zip(self.operator.given, self.given, strict=True)))
 
     @cached_property
     def inputs(self) -> tuple[Tensor, ...]:

@@ -79,7 +79,7 @@ class Planner:
 
     def _focus(self, recipe: Recipe) -> lengths.Focus | None:
         focuses = lengths.focuses(self.path)
-        return None if recipe.focus is None else focuses[recipe.focus % len(focuses)]
+        return None if recipe.focus is None or not focuses else focuses[recipe.focus % len(focuses)]
 
     def _plan(
         self, rng: np.random.Generator, recipe: Recipe, outline: Outline, rejections: int, with_witness: bool
@@ -99,7 +99,7 @@ class Planner:
         focus = self._focus(recipe)
         slot = focus and lengths.slot_of(outline.slots, focus)
         drawn = lengths.draw_lengths(rng, recipe, len(outline.slots), slot)
-        if recipe.size == "large":
+        if recipe.size == "large" and drawn:
             drawn = lengths.grown(
                 drawn, slot, recipe.length, lambda tried: outline.plan(tried, dtypes, numbers)
             )

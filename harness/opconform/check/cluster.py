@@ -24,8 +24,9 @@ from opconform.check.pool import Pool, RunnerLost
 from opconform.check.shards import parcels
 from opconform.check.subject import Subject
 from opconform.errors import InputError
-from opconform.spec.catalog import SPECS_VARIABLE, catalog
+from opconform.spec.catalog import catalog
 from opconform.spec.operator import Operator
+from opconform.spec.sources import SPECS_VARIABLE, variable_for_elsewhere
 
 _CONNECT_S = 10
 _WITHOUT_WORKERS_S = 60
@@ -80,7 +81,7 @@ class Cluster(Pool):
 
     def _submit(self, wants_gpu: bool, function: Callable[..., Any], *arguments: Any) -> Any:
         has_gpu = wants_gpu and any("GPU" in worker["resources"] for worker in self._workers())
-        call, specs = _packed((function, arguments)), os.environ.get(SPECS_VARIABLE, "")
+        call, specs = _packed((function, arguments)), variable_for_elsewhere()
         return self.client.submit(
             _unpack_and_call, specs, call, pure=False, resources=_GPU if has_gpu else None
         )

@@ -4,6 +4,7 @@ from opconform.check.grid import grid_of
 from opconform.errors import InputError
 from opconform.results.model import ExampleEntry, Manual, OperatorEntry, Role, RuleEntry, Table
 from opconform.spec.examples import literal_tensor
+from opconform.spec.functions import short
 from opconform.spec.operator import Operator
 from opconform.spec.schema import Attribute, Backward, Example, Input, Output, Rule, Spec
 from opconform.tensors.text import tensor_text
@@ -53,7 +54,7 @@ def describe(operator: Operator) -> OperatorEntry:
         inputs=inputs,
         outputs=outputs,
         errors=[error.doc for error in direction.errors],
-        accuracy=f"{closeness} {', or as '.join([direction.reference, *direction.accuracy.equivalent])}",
+        accuracy=f"{closeness} {', or as '.join(_formulas(operator))}",
         workloads=list(direction.workloads),
         manual=_manual(operator.template or spec),
     )
@@ -122,6 +123,16 @@ def _example(spec: Spec, example: Example) -> ExampleEntry:
             except (ValueError, TypeError, LookupError, OverflowError) as error:
                 raise InputError(f"{spec.name}: `{name}` of an example is no tensor: {error}") from None
     return entry
+
+
+def _formulas(operator: Operator) -> list[str]:
+    direction = operator.written
+    first = (
+        short(direction.reference)
+        if direction.reference
+        else f"the derivative of {short(operator.spec.reference)}"
+    )
+    return [first, *map(short, direction.accuracy.equivalent)]
 
 
 def _rule(operator: Operator, number: int, rule: Rule) -> RuleEntry:

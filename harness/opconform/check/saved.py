@@ -12,6 +12,7 @@ from opconform.files import safe_name, write_atomically
 from opconform.results.model import Failure
 from opconform.spec.catalog import catalog
 from opconform.spec.operator import Operator
+from opconform.spec.sources import as_options
 
 _MOST_CHARACTERS_IN_RESULTS = 50_000
 
@@ -27,7 +28,9 @@ def save(failure: Failure, directory: Path, backend_argument: str) -> None:
     if failure.snippet:
         write_atomically(path.with_suffix(".py"), failure.snippet)
     failure.file = str(path)
-    failure.replay = shlex.join(["opconform", "replay", str(path), "--backend", backend_argument])
+    failure.replay = shlex.join(
+        ["opconform", "replay", str(path), "--backend", backend_argument, *as_options()]
+    )
     if len(line) > _MOST_CHARACTERS_IN_RESULTS:
         failure.case = None
 

@@ -3,6 +3,7 @@
 from opconform.cases.case import Case
 from opconform.cases.primer import primer_call
 from opconform.judge.verdict import Verdict
+from opconform.spec.sources import added_as_text
 from opconform.tensors.containers import arrays_of, is_sparse, values_of
 from opconform.tensors.text import tensor_source
 
@@ -68,7 +69,8 @@ def snippet(case: Case, backend: str, verdict: Verdict) -> str | None:
             "    print(backend, 'refuses:', error)",
         ]
     comment = "".join(f"# {line}\n" for line in verdict.message.splitlines()[:3])
-    text = f"{_HEADER}\n{comment}for backend in ('reference', {backend!r}):\n" + "".join(
+    specs = "".join(f"opconform.add_specs({directory!r})\n" for directory in added_as_text())
+    text = f"{_HEADER}\n{specs}{comment}for backend in ('reference', {backend!r}):\n" + "".join(
         f"    {line}\n" for line in body
     )
     return text if len(text) <= _MOST_CHARACTERS else None

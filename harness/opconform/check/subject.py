@@ -1,6 +1,6 @@
 """The backends of a run, each asked once what it claims."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -115,14 +115,18 @@ def subject_of(source: Source, loaded: Description | LoadFailure) -> Subject | A
             raise InputError(loaded.reason)
         return Absent(source.label, source, loaded)
     try:
-        for function, budget in loaded.ulps.items():
-            if function not in LIBRARY_ULPS:
-                raise InputError(
-                    f"ulps names an unknown function '{function}'.{suggestion(function, LIBRARY_ULPS)}"
-                )
-            if not 0 <= budget <= 2**16:
-                raise InputError(f"the ulp budget of {function} must be from 0 to {2**16}, not {budget}")
+        require_budgets(loaded.ulps)
         require_usable(loaded.conventions, catalog())
         return Subject(source.name or loaded.name, source, loaded, ClaimIndex(loaded.claims, catalog()))
     except InputError as error:
         raise InputError(f"{source.given}: {error}") from None
+
+
+def require_budgets(ulps: Mapping[str, float]) -> None:
+    for function, budget in ulps.items():
+        if function not in LIBRARY_ULPS:
+            raise InputError(
+                f"ulps names an unknown function '{function}'.{suggestion(function, LIBRARY_ULPS)}"
+            )
+        if not 0 <= budget <= 2**16:
+            raise InputError(f"the ulp budget of {function} must be from 0 to {2**16}, not {budget}")

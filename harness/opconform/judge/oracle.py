@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from opconform.errors import InputError, OperatorError
-from opconform.judge.bounds import Allowances, Arithmetic, Bounded
-from opconform.spec.evaluation import apply, evaluate_plainly, value_positions
-from opconform.spec.operator import resolve
+from opconform.judge.bounds import Allowances, Arithmetic, Bounded, NoRule
+from opconform.spec.evaluation import evaluate_plainly, value_positions
+from opconform.spec.functions import apply, describe
 from opconform.spec.plan import Plan, densified
 from opconform.tensors.containers import Tensor, storage_of, values_of, with_values
 from opconform.tensors.convert import to_dense
 from opconform.tensors.dtypes import cast, is_float
+from opconform.tensors.text import shape_text
+from opconform.tracing.stand_in import freed
 
 _EXTENDED_PRECISION_LIMIT = 20_000
 Outputs = tuple[Tensor | None, ...]
@@ -65,7 +67,7 @@ class Oracle:
         operator, attrs = self.plan.operator, self._native.attrs
         functions, settings = [operator.reference(self._native.rule)], [attrs]
         if is_float(self.plan.dtype):
-            functions += map(resolve, operator.direction.accuracy.equivalent)
+            functions += operator.equivalents(self._native.rule)
             if np.dtype(self.plan.dtype).itemsize == 2:
                 scalars = [name for name, kind in operator.spec.attributes.items() if kind.type == "scalar"]
                 rounded = {name: float(cast(attrs[name], self.plan.dtype)) for name in scalars}
@@ -84,14 +86,23 @@ class Oracle:
         except (OperatorError, MemoryError):
             raise
         except Exception as error:
-            cause = f"{type(error).__name__}: {error}"
-            raise InputError(
-                f"the reference of {self.plan.signature} failed on {self.plan.dtype}: {cause}"
-            ) from error
+            raise InputError(self._complaint(error)) from error
         return tuple(
             info and (result if old is None else self._accumulated(old, result))
             for info, result, old in zip(self.plan.outputs, results, self._before, strict=True)
         )
+
+    def _complaint(self, error: Exception) -> str:
+        plan = self.plan
+        shapes = ", ".join(shape_text(info.shape) for info in plan.inputs)
+        # NumPy wraps what is raised while it fills a plain array.
+        cause = error.__cause__ if isinstance(error.__cause__, NoRule) else error
+        text = describe(cause.with_traceback(error.__traceback__)).removeprefix("NoRule: ")
+        if not isinstance(cause, NoRule) and any(info.size == 0 for info in plan.inputs):
+            text += "\n  If the operator takes no empty tensor, say so under the spec's `requires`."
+        elif "Bounded" in text or "Traced" in text:
+            text += "\n  A reference gets arrays that carry error bounds, so it must be written in NumPy."
+        return f"the reference of {plan.signature} failed on {plan.dtype}, shapes {shapes}: {text}"
 
     def _require_planned_shapes(self, results: Outputs) -> None:
         assert self._native is not None
@@ -99,9 +110,8 @@ class Oracle:
             if info and (
                 result is None or (storage_of(result), tuple(result.shape)) != (info.stype, info.shape)
             ):
-                raise ValueError(
-                    f"its result is not the {info.stype} tensor of shape {info.shape} that the spec says"
-                )
+                found = "None" if result is None else f"{storage_of(result)} {tuple(result.shape)}"
+                raise ValueError(f"its result is {found}, but the spec says {info.stype} {info.shape}")
 
     def _arithmetic(self) -> Arithmetic:
         large = sum(values_of(tensor).size for tensor in self._inputs) > _EXTENDED_PRECISION_LIMIT
@@ -110,22 +120,28 @@ class Oracle:
 
     def _with_bounds(self, function: Callable[..., Any], attrs: dict[str, Any]) -> Outputs:
         arithmetic, inputs = self._arithmetic(), list(self._inputs)
+        policy, has_infinity = self.plan.operator.direction.accuracy.non_finite, False
         for at in value_positions(self.plan.operator):
             values = Bounded.lift(values_of(inputs[at]), arithmetic)
-            if (
-                self.plan.operator.direction.accuracy.non_finite == "open"
-                and not np.isfinite(values.value).all()
-            ):
-                values.radius[~np.isfinite(values.value)] = np.inf
-                values.history.steps = 1
+            if policy == "open":
+                values = freed(values, ~np.isfinite(values.value))
+            has_infinity |= policy == "defined" and bool(np.isinf(values.value).any())
             inputs[at] = with_values(inputs[at], values)
         numbers = {
             name: Bounded.lift(value, arithmetic) for name, value in attrs.items() if isinstance(value, float)
         }
-        return apply(function, inputs, attrs | numbers)
+        results = apply(function, inputs, attrs | numbers)
+        return tuple(map(_with_free_nans, results)) if has_infinity else results
 
     def _accumulated(self, old: Tensor, result: Tensor) -> Tensor:
         if not is_float(old.dtype):
             return to_dense(old) + to_dense(result)
         # A kernel may finish its result, in the tensor's own type, before it adds.
         return Bounded.lift(to_dense(result), self._arithmetic()).may_round() + to_dense(old)
+
+
+def _with_free_nans(result: Tensor | None) -> Tensor | None:
+    values = values_of(result)
+    return (
+        with_values(result, freed(values, np.isnan(values.value))) if isinstance(values, Bounded) else result
+    )

@@ -67,6 +67,22 @@ def _within(value: Array, allowance: Array, observed: Array) -> tuple[Array, Acc
     )
 
 
+def accepted_range(expected: Any, dtype: str) -> tuple[Array, Array]:
+    """For each element, the least and the greatest value of `dtype` that `mismatches` accepts."""
+    if not isinstance(expected, Bounded):
+        return cast(expected, dtype), cast(expected, dtype)
+    value, allowance = expected.value, expected.allowance()
+    return -_greatest_accepted(-value, allowance, dtype), _greatest_accepted(value, allowance, dtype)
+
+
+def _greatest_accepted(value: Array, allowance: Array, dtype: str) -> Array:
+    end = np.where(allowance == np.inf, np.inf, value + allowance)
+    nearest = cast(end, dtype)
+    if nearest.itemsize > 2:
+        nearest = np.where(nearest > end, np.nextafter(nearest, nearest.dtype.type(-np.inf)), nearest)
+    return np.where(end > float(finfo(dtype).max), np.inf, nearest.astype(np.float64))
+
+
 def _ulp(value: Array, limits: Any) -> Array:
     """The spacing of the observed type at each value."""
     exponent = np.where(value == 0, limits.minexp, np.frexp(value)[1] - 1)

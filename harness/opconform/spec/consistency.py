@@ -4,10 +4,13 @@ import importlib.util
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 
 from opconform.errors import InputError, OperatorError, suggestion
 from opconform.spec.attributes import normalize
+from opconform.spec.examples import literal_tensor
 from opconform.spec.expression import FIELDS, check_names
+from opconform.spec.functions import is_file, is_lent
 from opconform.spec.operator import Operator, alternatives
 from opconform.spec.schema import Rule, Spec
 from opconform.spec.shapes import terms_of
@@ -33,7 +36,7 @@ def check_consistency(spec: Spec, document: Document, repeats: bool) -> None:
 
 @cache
 def _is_importable(package: str) -> bool:
-    return importlib.util.find_spec(package) is not None
+    return bool(package) and importlib.util.find_spec(package) is not None
 
 
 class _Checker:
@@ -61,8 +64,16 @@ class _Checker:
                 check_names(text, names)
 
     def _function(self, key: Key, path: str | None) -> None:
-        if path and not _is_importable(package := path.split(":")[0].split(".")[0]):
-            raise self._document.error(key, f"there is no module '{package}'")
+        if not path or is_lent(path):
+            return
+        module = path.rpartition(":")[0]
+        if is_file(path):
+            if not (Path(module).is_absolute() and Path(module).is_file()):
+                raise self._document.error(key, f"there is no file {module} beside the spec")
+        elif not _is_importable(package := module.split(".")[0]):
+            raise self._document.error(
+                key, f"there is no module '{package}', nor such a file beside the spec"
+            )
 
     def tensors(self) -> None:
         spec = self._spec
@@ -71,6 +82,8 @@ class _Checker:
             raise self._document.error(("dtypes",), "T, the type of the values, must be listed and used")
         for name, tensor in spec.inputs.items():
             self._known(("inputs", name, "dtype"), "dtype", tensor.dtype, [*spec.dtypes, *DTYPES])
+            if tensor.in_range and not tensor.index_into:
+                raise self._document.error(("inputs", name, "in_range"), "it needs `index_into`")
         for name, output in spec.outputs.items():
             self._known(
                 ("outputs", name, "dtype"), "dtype", output.dtype, [*variables, *DTYPES, *spec.attributes]
@@ -91,6 +104,8 @@ class _Checker:
                 self._known((*key, "of"), "input", attribute.of or "", self._spec.inputs)
             if attribute.type in ("int", "ints") and not attribute.draw:
                 raise self._document.error(key, "list the values that cases should use under `draw`")
+            if attribute.type in ("float", "scalar") and None in attribute.draw:
+                raise self._document.error((*key, "draw"), "list only numbers here")
             if attribute.type == "choice" and not attribute.choices:
                 raise self._document.error(key, "a choice needs `choices`")
             with self._at(key):
@@ -110,6 +125,10 @@ class _Checker:
                 if name not in form:
                     raise self._document.error(key, f"the shape of '{name}' is missing")
                 for term in terms_of(form[name]):
+                    if term.text in spec.inputs:
+                        raise self._document.error(
+                            (*key, name), f"'{term.text}' names an input; call the length something else"
+                        )
                     if term.is_symbol and name in spec.inputs:
                         names.add(term.text)
                     self._expression((*key, name), term.text, names)
@@ -136,6 +155,20 @@ class _Checker:
                 self._known(("backward", section, name), "input", name, spec.inputs)
         for name, when in spec.backward.only_on_request.items():
             self._expression(("backward", "only_on_request", name), when, self._names)
+        if not spec.backward.differentiable:
+            raise self._document.error(("backward",), "no input has a gradient")
+        if not all(rule.reference or rule.error or spec.backward.reference for rule in spec.backward.storage):
+            self._derivable(spec.backward.uses)
+
+    def _derivable(self, uses: Collection[str]) -> None:
+        cause = "with no `reference`, the gradient is derived from the forward one"
+        if missing := [name for name in self._spec.inputs if name not in uses]:
+            raise self._document.error(
+                ("backward", "uses"),
+                f"{cause}, which needs {', '.join(missing)} here. A kernel may ignore it",
+            )
+        if any(rule.reference for rule in self._spec.storage):
+            raise self._document.error(("backward",), f"{cause}, so no forward rule can have its own")
 
     def direction(self, operator: Operator, key: Key) -> None:
         direction = operator.direction
@@ -194,6 +227,19 @@ class _Checker:
                 self._known((*key, "outputs", name), "output", name, spec.outputs)
             for name in example.gradients:
                 self._known((*key, "gradients", name), "input", name, spec.inputs)
+            self._known((*key, "dtype"), "dtype", example.dtype, DTYPES)
+            for section in ("inputs", "outputs", "gradients"):
+                for name, literal in getattr(example, section).items():
+                    self._literal((*key, section, name), literal, example.dtype)
+            if example.gradients:
+                self._literal((*key, "out_grad"), example.out_grad, example.dtype)
+
+    def _literal(self, key: Key, literal: object, dtype: str) -> None:
+        try:
+            literal_tensor(literal, dtype)
+        except (TypeError, ValueError, OverflowError, IndexError):
+            cause = "expected rows of numbers of equal length, or such rows under `csr` or `row_sparse`"
+            raise self._document.error(key, cause) from None
 
     def _call(
         self, key: Key, inputs: Collection[str], attrs: Collection[str], known: Collection[str]

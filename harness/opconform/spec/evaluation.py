@@ -1,37 +1,15 @@
 """Running a spec's reference function on plain arrays."""
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
+from opconform.spec.functions import apply
 from opconform.spec.operator import Operator
 from opconform.spec.plan import Plan, densified, output_dtype
 from opconform.spec.schema import Rule
 from opconform.tensors.containers import Tensor, values_of, with_values
 from opconform.tensors.convert import from_dense, to_dense
 from opconform.tensors.dtypes import DTYPES, cast, compute_dtype, dtype_name
-
-
-@cache
-def _keywords(function: Callable[..., Any]) -> frozenset[str] | None:
-    """The names that a function takes, or None if it takes any."""
-    parameters = inspect.signature(function).parameters.values()
-    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
-        return None
-    return frozenset(parameter.name for parameter in parameters)
-
-
-def apply(
-    function: Callable[..., Any], inputs: Sequence[Tensor], attrs: Mapping[str, Any]
-) -> tuple[Tensor, ...]:
-    """Call a reference function with the attributes that it takes. The result is always a tuple."""
-    taken = _keywords(function)
-    with np.errstate(all="ignore"):
-        result = function(*inputs, **{key: attrs[key] for key in attrs if taken is None or key in taken})
-    return result if isinstance(result, tuple) else (result,)
 
 
 def value_positions(operator: Operator) -> list[int]:

@@ -1,13 +1,13 @@
 """An operator: the forward or the backward pass of a spec, as a kernel sees it."""
 
-import pkgutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
-from opconform.errors import InputError
 from opconform.spec import expression
+from opconform.spec.functions import resolve
+from opconform.spec.gradients import derived_backward
 from opconform.spec.schema import Backward, Direction, Rule, Spec
 from opconform.spec.shapes import terms_of
 from opconform.spec.variadic import expanded, repeat_of
@@ -15,16 +15,6 @@ from opconform.tensors.containers import storage_name
 
 BACKWARD = ".backward"
 MOST_INPUTS = 4096
-
-
-@cache
-def resolve(path: str) -> Callable[..., Any]:
-    """The function that a spec names as `module:function`."""
-    try:
-        function: Callable[..., Any] = pkgutil.resolve_name(path)
-    except (ImportError, AttributeError) as error:
-        raise InputError(f"cannot load the function {path}: {error}") from None
-    return function
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,7 +171,18 @@ class Operator:
         return rule.inplace if rule and rule.inplace is not None else self.direction.inplace
 
     def reference(self, rule: Rule | None) -> Callable[..., Any]:
-        return resolve((rule and rule.reference) or self.direction.reference)
+        name = (rule and rule.reference) or self.direction.reference
+        return resolve(name) if name else self._derived[0]
+
+    def equivalents(self, rule: Rule | None) -> list[Callable[..., Any]]:
+        """The other formulas that a kernel may follow."""
+        is_derived = not ((rule and rule.reference) or self.direction.reference)
+        return [*map(resolve, self.direction.accuracy.equivalent), *(self._derived[1:] if is_derived else [])]
+
+    @cached_property
+    def _derived(self) -> list[Callable[..., Any]]:
+        forms = self.spec.reference, *self.spec.accuracy.equivalent
+        return [derived_backward(self.spec, resolve(form)) for form in forms]
 
 
 @cache

@@ -112,6 +112,9 @@ def _infer_forward(operator: Operator, inputs: tuple[TensorInfo, ...], given: Ma
         if not operator.evaluate(requirement.holds, names):
             settings = ", ".join(f"{name}={value!r}" for name, value in attrs.items())
             raise OperatorError(f"{requirement.error} (got {dtypes['T']}, {settings})")
+    for name, tensor in spec.inputs.items():
+        if tensor.in_range and by_name[name].size and not operator.evaluate(str(tensor.index_into), names):
+            raise OperatorError(f"{name} indexes an empty axis")
     present = [
         not output.when or bool(operator.evaluate(output.when, names)) for output in spec.outputs.values()
     ]

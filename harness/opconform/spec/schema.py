@@ -3,11 +3,20 @@
 from typing import Annotated, Any, Literal
 
 import ml_dtypes  # noqa: F401 - Importing it teaches NumPy the name bfloat16.
-from pydantic import BeforeValidator, Field, NonNegativeInt, PrivateAttr
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PrivateAttr,
+    ValidationInfo,
+    WithJsonSchema,
+    field_validator,
+)
 
 from opconform.errors import suggestion
 from opconform.spec.validation import Section
-from opconform.tensors.containers import storage_name
+from opconform.spec.yaml_file import unquoted
+from opconform.tensors.containers import STORAGE_TYPES, storage_name
 from opconform.tensors.dtypes import DTYPES, GROUPS
 
 FORMAT = 1
@@ -27,12 +36,32 @@ def _as_text(value: Any) -> Any:
     return str(value) if isinstance(value, int) else value
 
 
+def _written_as(*forms: dict[str, Any]) -> WithJsonSchema:
+    """For editors: what a file may hold, before it is converted."""
+    return WithJsonSchema({"anyOf": list(forms)})
+
+
+_DTYPE = {"enum": [*DTYPES, *GROUPS]}
+
 # YAML reads the word null as nothing at all.
-Request = Annotated[Literal["write", "add", "null"], BeforeValidator(lambda r: "null" if r is None else r)]
-Storage = Annotated[Literal["dense", "csr", "row_sparse"], BeforeValidator(storage_name)]
+Request = Annotated[
+    Literal["write", "add", "null"],
+    BeforeValidator(lambda r: "null" if r is None else r),
+    _written_as({"enum": ["write", "add", "null", None]}),
+]
+Storage = Annotated[
+    Literal["dense", "csr", "row_sparse"],
+    BeforeValidator(storage_name),
+    _written_as({"enum": [*STORAGE_TYPES, "default"]}),
+]
 Pattern = Literal["uniform", "power-law", "banded"]
-Dtypes = Annotated[tuple[str, ...], BeforeValidator(_expand_dtypes), Field(min_length=1)]
-Expression = Annotated[str, BeforeValidator(_as_text)]
+Dtypes = Annotated[
+    tuple[str, ...],
+    BeforeValidator(_expand_dtypes),
+    Field(min_length=1),
+    _written_as(_DTYPE, {"type": "array", "items": _DTYPE}),
+]
+Expression = Annotated[str, BeforeValidator(_as_text), _written_as({"type": "string"}, {"type": "integer"})]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 FunctionPath = Annotated[str, Field(pattern=r"^([\w.]+|.+\.[Pp][Yy]):\w+$")]
 
@@ -83,6 +112,11 @@ class Attribute(Section):
     of: str | None = None
     draw: tuple[Any, ...] = ()
 
+    @field_validator("default", "draw")
+    @classmethod
+    def _without_quotes(cls, value: Any, info: ValidationInfo) -> Any:
+        return value if info.data.get("type") in ("choice", "storage", "dtype") else unquoted(value)
+
     @property
     def required(self) -> bool:
         return "default" not in self.model_fields_set
@@ -121,7 +155,7 @@ class Accuracy(Section):
     signed_zeros: bool = False
     equivalent: tuple[FunctionPath, ...] = ()
     overflow: Literal["frees", "avoided"] = "frees"
-    non_finite: Literal["match", "open"] = "match"
+    non_finite: Literal["match", "defined", "open"] = "match"
 
 
 class WorkloadTensor(Section):
@@ -184,7 +218,7 @@ class Spec(Direction):
     aliases: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     helpers: dict[Name, FunctionPath] = Field(default_factory=dict)
-    dtypes: dict[Name, Dtypes] = Field(default_factory=lambda: {"T": GROUPS["floats"]})
+    dtypes: dict[Name, Dtypes] = Field(default_factory=lambda: {"T": tuple[str, ...](GROUPS["floats"])})
     inputs: dict[Name, Input] = Field(min_length=1)
     attributes: dict[Name, Attribute] = Field(default_factory=dict)
     outputs: dict[Name, Output] = Field(default_factory=lambda: {"output": Output()}, min_length=1)

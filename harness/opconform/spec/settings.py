@@ -12,10 +12,13 @@ from pydantic import BeforeValidator, ConfigDict, Field, PrivateAttr
 from opconform.errors import InputError
 from opconform.files import read_text
 from opconform.spec.validation import Section, validated
-from opconform.spec.yaml_file import Document, Key
+from opconform.spec.yaml_file import MAX_DEPTH, Document, Key
 
 FORMAT = 1
 LIMIT_MIB = 1
+
+_OURS = re.compile(r"""(?im)^[ \t\["']*+(tool[ \t"'.]++)?opconform[ \t"']*+[].=]""")
+_DEEP_KEY = re.compile(rf"""(?m)(^|[{{,])[ \t\[]*+([\w \t"'-]++\.){{{MAX_DEPTH}}}""")
 
 Words = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -37,9 +40,9 @@ class Settings(Section):
     specs: Words = ()
     profile: Literal["quick", "default", "thorough"] | None = None
     seed: int | None = None
-    jobs: int | None = Field(None, ge=1, le=1024)
-    timeout: float | None = Field(None, gt=0, le=1e9)
-    memory_limit: int | None = Field(None, ge=64, alias="memory-limit")
+    jobs: int | None = Field(default=None, ge=1, le=1024)
+    timeout: float | None = Field(default=None, gt=0, le=1e9)
+    memory_limit: int | None = Field(default=None, ge=64, alias="memory-limit")
     strict: bool | None = None
     baseline: str | None = None
     backend: dict[str, BackendSettings] = Field(default_factory=dict)
@@ -89,11 +92,16 @@ def _settings(directory: Path) -> Settings:
 def _table(path: Path) -> Document | None:
     """A file that is not ours is left alone, even if it is broken."""
     text = read_text(path, LIMIT_MIB)
-    if not re.search(r"""(?im)^\s*(\[\s*)?["']?(tool["']?\s*\.\s*["']?)?opconform["']?\s*[].=]""", text):
+    if not _OURS.search(text):
         return None
+    # tomllib takes time and memory by the square of a dotted key's length.
+    if _DEEP_KEY.search(text):
+        raise InputError(f"{path}: a key is nested deeper than the limit of {MAX_DEPTH} levels")
     try:
         content = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except RecursionError:
+        raise InputError(f"{path}: its values are nested too deeply") from None
+    except ValueError as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
     tables = [
         table
@@ -104,6 +112,8 @@ def _table(path: Path) -> Document | None:
     ]
     if not tables:
         return None
+    if len(tables) > 1:
+        raise InputError(f"{path}: [tool.opconform] has two spellings; write it in lower case throughout")
     return Document(tables[0], dict.fromkeys(_keys(tables[0], ()), f"{path}: [tool.opconform]"))
 
 

@@ -1,9 +1,9 @@
-"""Rules that need a row_sparse input to store every row. It is the one condition that shapes do not show."""
+"""What a caller must guarantee that shapes do not show: rows that are stored, and indices in range."""
 
 from collections.abc import Mapping
 
 from opconform.spec.plan import Plan
-from opconform.tensors.containers import RowSparse, Tensor
+from opconform.tensors.containers import RowSparse, Tensor, values_of
 
 
 def row_demands(plan: Plan) -> dict[str, bool]:
@@ -14,7 +14,20 @@ def row_demands(plan: Plan) -> dict[str, bool]:
     return {name: or_none for name, or_none in demands.items() if plan.names[name].stype == "row_sparse"}
 
 
-def missing_rows(plan: Plan, given: Mapping[str, Tensor]) -> str | None:
+def broken_guarantee(plan: Plan, given: Mapping[str, Tensor]) -> str | None:
+    return _missing_rows(plan, given) or _stray_index(plan, given)
+
+
+def _stray_index(plan: Plan, given: Mapping[str, Tensor]) -> str | None:
+    for name, tensor in plan.operator.spec.inputs.items():
+        if tensor.in_range and (indices := values_of(given[name])).size:
+            length = plan.operator.evaluate(str(tensor.index_into), plan.names)
+            if not 0 <= float(indices.min()) <= float(indices.max()) < length:
+                return f"{name} must lie from 0 to {length - 1}"
+    return None
+
+
+def _missing_rows(plan: Plan, given: Mapping[str, Tensor]) -> str | None:
     for name, or_none in row_demands(plan).items():
         tensor: RowSparse = given[name]
         if len(tensor.indices) != tensor.shape[0] and not (or_none and len(tensor.indices) == 0):

@@ -13,6 +13,12 @@ def repeat_of(spec: Spec) -> Repeat | None:
     return list(spec.inputs.values())[-1].repeat
 
 
+def variants(spec: Spec) -> list[Spec]:
+    """One for each number of inputs that a check covers."""
+    repeat = repeat_of(spec)
+    return [expanded(spec, len(spec.inputs) - 1 + copies) for copies in repeat.checked] if repeat else [spec]
+
+
 def expanded(spec: Spec, count: int) -> Spec:
     """With `count` inputs. `args` becomes `args0`, `args1`…, and a `#` in a shape becomes that number."""
     name, repeat = list(spec.inputs)[-1], repeat_of(spec)

@@ -137,6 +137,13 @@ class _Reader:
         return value
 
 
+def unquoted(value: Any) -> Any:
+    """For a place where no word belongs, so that `"1e-5"` can only mean the number."""
+    if isinstance(value, list | tuple):
+        return type(value)(map(unquoted, value))
+    return _scalar(value.strip()) if isinstance(value, str) else value
+
+
 def _scalar(text: str) -> Any:
     word = text.lower()
     if word in _WORDS:

@@ -2,7 +2,8 @@
 
 from opconform.judge.bounds import elementwise, rearranging, sums
 from opconform.judge.bounds.arithmetic import LIBRARY_ULPS, Allowances, Arithmetic
-from opconform.judge.bounds.array import Bounded, NoRule
+from opconform.judge.bounds.array import Bounded
+from opconform.tracing import NoRule
 
 __all__ = [
     "LIBRARY_ULPS",

@@ -34,6 +34,8 @@ LIBRARY_ULPS = {
     "arctanh": 5,
     "hypot": 4,
     "power": 16,
+    "erf": 16,
+    "erfc": 16,
 }
 
 

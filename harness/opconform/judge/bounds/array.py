@@ -5,20 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from opconform.judge.bounds.arithmetic import Arithmetic
 from opconform.tensors.containers import Array
+from opconform.tensors.dtypes import is_float
+from opconform.tracing.stand_in import NoRule, Rules, StandIn, registrar
 
-RULES: dict[Any, Callable[..., Any]] = {}
-"""By NumPy function, by ufunc, by (ufunc, method), or by the name of one of our own marks."""
-
-
-class NoRule(TypeError):
-    """A reference used something through which the bound cannot be carried."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__(f"the error bound cannot be carried through {name}; write the formula without it")
+RULES: Rules = {}
+rule = registrar(RULES)
 
 
 @dataclass
@@ -42,8 +36,10 @@ class History:
         return History(max(part.steps for part in parts), max(part.terms for part in parts), whole)
 
 
-class Bounded(NDArrayOperatorsMixin):
+class Bounded(StandIn):
     """Each element of a correct result lies within `radius` of `value`. An infinite radius frees it."""
+
+    rules = RULES
 
     def __init__(self, value: Array, radius: Array, history: History, arithmetic: Arithmetic) -> None:
         self.value = np.asarray(value)
@@ -75,44 +71,34 @@ class Bounded(NDArrayOperatorsMixin):
         return self.value.shape
 
     @property
-    def ndim(self) -> int:
-        return self.value.ndim
-
-    @property
     def size(self) -> int:
         return self.value.size
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return self.arithmetic.compute
+        return self.arithmetic.stored
 
-    @property
-    def T(self) -> "Bounded":
-        return self.moved(np.transpose)
-
-    def __len__(self) -> int:
-        return len(self.value)
+    def alike(self, operand: Any) -> "Bounded":
+        return Bounded.lift(operand, self.arithmetic)
 
     def moved(self, move: Callable[[Array], Array]) -> "Bounded":
-        """Apply a function that only selects or rearranges elements."""
         return Bounded(move(self.value), move(self.radius), self.history, self.arithmetic)
 
     def copy(self) -> "Bounded":
         return Bounded(self.value.copy(), self.radius.copy(), replace(self.history), self.arithmetic)
 
-    def reshape(self, *shape: Any) -> "Bounded":
-        return self.moved(lambda array: array.reshape(*shape))
+    def astype(self, dtype: Any, copy: bool = True) -> Any:
+        """To a narrower type, it marks a point where a kernel may round."""
+        if np.dtype(dtype).kind == "f" or is_float(dtype):
+            return RULES["may_round"](self, np.dtype(dtype)).copy()
+        hint = "Keep it a float, as np.floor and np.where do"
+        return self.exactly(f"astype({np.dtype(dtype)})", hint).astype(dtype)
 
-    def transpose(self, *axes: Any) -> "Bounded":
-        return self.moved(lambda array: array.transpose(*axes))
-
-    def astype(self, dtype: Any) -> "Bounded":
-        if np.dtype(dtype).kind != "f" or np.dtype(dtype).itemsize < self.dtype.itemsize:
-            raise NoRule(f"astype({np.dtype(dtype)}) (opconform.may_round marks a rounding)")
-        return self.copy()
-
-    def __getitem__(self, key: Any) -> "Bounded":
-        return self.moved(lambda array: array[key])
+    def exactly(self, use: str, hint: str) -> Array:
+        """The plain values, for a use that has no room for an error."""
+        if np.any(self.allowance() > 0, where=self.radius < np.inf):
+            raise NoRule(f"{use} of a value that rounding could change", hint)
+        return self.value
 
     def __setitem__(self, key: Any, given: Any) -> None:
         other = Bounded.lift(given, self.arithmetic)
@@ -121,48 +107,19 @@ class Bounded(NDArrayOperatorsMixin):
 
     def __bool__(self) -> bool:
         if (self.radius > 0).any() and (self.radius >= np.abs(self.value)).any():
-            raise NoRule("a Python branch that rounding could decide either way (np.where can)")
+            raise NoRule("a Python branch that rounding could decide either way", "Use np.where")
         return bool(self.value)
 
-    def __array__(self, *args: Any, **kwargs: Any) -> Array:
-        raise NoRule("a conversion to a plain array, such as np.asarray or use as an index")
+    def covering(self, others: Iterable[Any]) -> "Bounded":
+        covered: Bounded = RULES["covering"](self, [self.alike(other) for other in others])
+        return covered
 
-    def __float__(self) -> float:
-        raise NoRule("a conversion to float, such as a function of the math module")
-
-    def __getattr__(self, name: str) -> Any:
-        function = getattr(np, name, None)
-        if function in RULES and not name.startswith("_"):
-            return lambda *args, **kwargs: RULES[function](self, *args, **kwargs)
-        raise AttributeError(str(NoRule(f"the array method {name}")))
-
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
-        plain_call = method == "__call__"
-        rule = RULES.get(ufunc if plain_call else (ufunc, method))
-        (out,) = kwargs.pop("out", (None,))
-        if rule is None or (plain_call and kwargs):
-            raise NoRule(
-                f"np.{ufunc.__name__}"
-                + (f"({', '.join(kwargs)})" if plain_call and kwargs else "")
-                + f".{method}" * (not plain_call)
-            )
-        result = (
-            rule(*(Bounded.lift(x, self.arithmetic) for x in inputs))
-            if plain_call
-            else rule(*inputs, **kwargs)
-        )
-        if out is None:
-            return result
-        out[...] = result
-        return out
-
-    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        if function not in RULES:
-            raise NoRule(f"np.{function.__name__}")
-        return RULES[function](*args, **kwargs)
+    def freed(self, where: Array) -> "Bounded":
+        history = History(max(self.history.steps, 1), self.history.terms)
+        return Bounded(self.value, np.where(where, np.inf, self.radius), history, self.arithmetic)
 
     def may_round(self) -> "Bounded":
-        rounded: Bounded = RULES["may_round"](self)
+        rounded: Bounded = RULES["may_round"](self, self.arithmetic.stored)
         return rounded
 
     def bilinear(self, product: Callable[[Array, Array], Array], a: Any, b: Any, terms: Any) -> "Bounded":
@@ -185,14 +142,6 @@ class Bounded(NDArrayOperatorsMixin):
             return np.zeros(self.shape, self.value.dtype)
         # Twice, so that an equivalent way to write a compound formula passes too.
         return self.radius * 2 if self.history.steps > 1 else self.radius
-
-
-def rule(*keys: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    def register(function: Callable[..., Any]) -> Callable[..., Any]:
-        RULES.update(dict.fromkeys(keys, function))
-        return function
-
-    return register
 
 
 def lifted(*operands: Any) -> list[Bounded]:

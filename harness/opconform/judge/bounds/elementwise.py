@@ -1,5 +1,6 @@
 """Bounds for ufuncs: basic operations, library functions and comparisons."""
 
+import importlib
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from itertools import product
@@ -92,15 +93,10 @@ def _divide(a: Bounded, b: Bounded) -> Bounded:
     return _settled(value, radius, (a, b), after((a, b)), free)
 
 
-RULES[np.square] = lambda x: x * x
-RULES[np.reciprocal] = lambda x: 1 / x
-RULES[np.positive] = lambda x: x.copy()
 RULES[np.negative] = lambda x: Bounded(-x.value, x.radius.copy(), History(**vars(x.history)), x.arithmetic)
 RULES[np.absolute] = lambda x: Bounded(
     np.abs(x.value), x.radius.copy(), History.covering([x.history]), x.arithmetic
 )
-RULES[np.degrees] = RULES[np.rad2deg] = lambda x: x * (180 / np.pi)
-RULES[np.radians] = RULES[np.deg2rad] = lambda x: x * (np.pi / 180)
 
 
 def ends(x: Bounded) -> tuple[Array, Array]:
@@ -147,6 +143,19 @@ RULES[np.cosh] = lambda x: _monotonic(np.cosh, abs(x))
 RULES[np.hypot] = lambda a, b: _monotonic(np.hypot, abs(a), abs(b))
 
 
+def _error_function(name: str, x: Bounded) -> Bounded:
+    """SciPy's. It has no extended precision, so the oracle's own error is charged too."""
+    function, x = getattr(importlib.import_module("scipy.special"), name), x.as_operand()
+    value, radius = _at_corners(lambda array: function(array.astype(np.float64)).astype(array.dtype), [x])
+    # In erfc's tail, the rounding of the squared argument is magnified.
+    ulps = 4 + (np.minimum(x.value**2, 1000) if name == "erfc" else 0)
+    own_error = np.where(np.isnan(value), 0, np.abs(value) * ulps * np.finfo(np.float64).eps)
+    return _rounded(name, value, radius + own_error, [x])
+
+
+RULES.update({name: partial(_error_function, name) for name in ("erf", "erfc")})
+
+
 def _wave(ufunc: np.ufunc, x: Bounded) -> Bounded:
     """Sine and cosine have a slope of at most 1."""
     x = x.as_operand()
@@ -188,7 +197,7 @@ _register(_selecting, np.maximum, np.minimum, np.fmax, np.fmin, np.floor, np.cei
 @rule(np.sign)
 def _sign(x: Bounded) -> Bounded:
     if x.history.sign_is_exact:
-        return Bounded.lift(np.sign(x.value).astype(x.dtype), x.arithmetic)
+        return Bounded.lift(np.sign(x.value).astype(x.arithmetic.compute), x.arithmetic)
     return _selecting(np.sign, x)
 
 
@@ -246,11 +255,11 @@ def _or(a: Bounded, b: Bounded) -> Any:
 
 
 @rule("may_round")
-def _may_round(x: Bounded) -> Bounded:
-    arithmetic = x.arithmetic
-    limits = finfo(arithmetic.stored)
-    whole = x.history.whole
-    if arithmetic.stored == arithmetic.compute or (whole is not None and whole <= 2 ** (limits.nmant + 1)):
+def _may_round(x: Bounded, dtype: np.dtype[Any]) -> Bounded:
+    if dtype.itemsize >= x.arithmetic.compute.itemsize:
+        return x
+    limits, whole = finfo(dtype), x.history.whole
+    if whole is not None and whole <= 2 ** (limits.nmant + 1):
         return x
     reach = _reach(x)
     radius = x.radius + reach * (float(limits.eps) / 2) + float(limits.smallest_subnormal)

@@ -11,37 +11,19 @@ from opconform.judge.bounds.elementwise import ends, possibilities, radius_cover
 from opconform.tensors.containers import Array
 
 
-def _move(function: Callable[..., Array], x: Bounded, *args: Any, **kwargs: Any) -> Bounded:
-    return x.moved(lambda array: function(array, *args, **kwargs))
-
-
-_MOVES: tuple[Any, ...] = (
-    *(
-        np.reshape,
-        np.ravel,
-        np.squeeze,
-        np.expand_dims,
-        np.broadcast_to,
-        np.transpose,
-        np.swapaxes,
-        np.moveaxis,
-    ),
-    *(np.take, np.take_along_axis, np.repeat, np.tile, np.flip, np.roll, np.diagonal, np.tril, np.triu),
-)
-RULES.update({function: partial(_move, function) for function in _MOVES})
-RULES[np.copy] = lambda x: x.copy()
-RULES[np.shape] = lambda x: x.shape
-RULES[np.ndim] = lambda x: x.ndim
-
-
-def _join(function: Callable[..., Array], arrays: Sequence[Any], axis: int = 0) -> Bounded:
+@rule(np.concatenate)
+def _concatenate(arrays: Sequence[Any], axis: int = 0) -> Bounded:
     parts = lifted(*arrays)
-    value, radius = function([x.value for x in parts], axis), function([x.radius for x in parts], axis)
+    value = np.concatenate([x.value for x in parts], axis)
+    radius = np.concatenate([x.radius for x in parts], axis)
     return Bounded(value, radius, History.covering(x.history for x in parts), parts[0].arithmetic)
 
 
-RULES[np.concatenate] = partial(_join, np.concatenate)
-RULES[np.stack] = partial(_join, np.stack)
+def _ordering(function: Callable[..., Array], x: Bounded, *args: Any, **options: Any) -> Array:
+    return function(x.exactly(f"np.{function.__name__}", "Order the inputs themselves"), *args, **options)
+
+
+RULES.update({function: partial(_ordering, function) for function in (np.argmax, np.argmin, np.argsort)})
 
 
 @rule(np.zeros_like, np.empty_like)
@@ -50,15 +32,10 @@ def _zeros_like(x: Bounded, *, shape: Any = None, order: str = "C") -> Bounded:
     return Bounded(np.zeros(shape, wide), np.zeros(shape, wide), History(whole=0.0), x.arithmetic)
 
 
-@rule(np.full_like)
-def _full_like(x: Bounded, fill_value: Any, *, shape: Any = None) -> Bounded:
-    filled: Bounded = _zeros_like(x, shape=shape)
-    filled[...] = fill_value
-    return filled
-
-
-RULES[np.ones_like] = lambda x, shape=None: _full_like(x, 1, shape=shape)
-RULES[np.clip] = lambda x, low, high: np.minimum(np.maximum(x, low), high)
+@rule("covering")
+def _covering(x: Bounded, others: Sequence[Bounded]) -> Bounded:
+    radius = np.maximum(x.radius, radius_covering(x.value, [end for other in others for end in ends(other)]))
+    return Bounded(x.value, radius, History(max(x.history.steps, 1), x.history.terms), x.arithmetic)
 
 
 @rule(np.where)

@@ -1,15 +1,16 @@
 """Bounds for reductions and matrix products. A sum gets γ(k)·Σ|terms|, which holds in any order."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from opconform.judge.bounds.array import RULES, Bounded, History, NoRule, after, lifted, rule
+from opconform.judge.bounds.array import RULES, Bounded, History, after, lifted, rule
 from opconform.judge.bounds.elementwise import ends, radius_covering
 from opconform.tensors.containers import Array
+from opconform.tracing import NoRule
+from opconform.tracing.composites import count_along
 
 
 def _finite_parts(x: Bounded) -> tuple[Array, Array | None, Array | None]:
@@ -82,21 +83,9 @@ def _infinity_meets_doubt(product: Callable[[Array, Array], Array], a: Bounded, 
     return product(a_doubt, b_infinite) + product(a_infinite, b_doubt) > 0
 
 
-def _count(x: Bounded, axis: Any) -> int:
-    return x.size if axis is None else math.prod(x.shape[one] for one in np.atleast_1d(axis).astype(int))
-
-
 @rule(np.sum)
 def _sum(x: Bounded, axis: Any = None, *, keepdims: bool = False) -> Bounded:
-    return _linear(lambda array: np.sum(array, axis, keepdims=keepdims), x, _count(x, axis))
-
-
-RULES[np.add, "reduce"] = lambda x, axis=0, keepdims=False: _sum(x, axis, keepdims=keepdims)
-
-
-@rule(np.mean)
-def _mean(x: Bounded, axis: Any = None, *, keepdims: bool = False) -> Any:
-    return _sum(x, axis, keepdims=keepdims) / _count(x, axis)
+    return _linear(lambda array: np.sum(array, axis, keepdims=keepdims), x, count_along(x, axis))
 
 
 @rule(np.cumsum)
@@ -107,7 +96,7 @@ def _cumsum(x: Bounded, axis: int | None = None) -> Bounded:
 @rule((np.add, "at"))
 def _add_at(target: Any, key: Any, given: Any) -> None:
     if not isinstance(target, Bounded):
-        raise NoRule("np.add.at on a plain array (np.zeros_like(x, shape=…) makes one that can)")
+        raise NoRule("np.add.at on a plain array", "Make that array with np.zeros_like(x, shape=…)")
     terms = Bounded.lift(given, target.arithmetic)
     # Where each term goes, as a flat position: one-dimensional add.at is many times faster.
     cells = np.arange(target.size).reshape(target.shape)[key]
