@@ -16,6 +16,8 @@ from opconform.tensors.containers import Csr, RowSparse
 if TYPE_CHECKING:
     from opconform.backend.calls import call, grad
     from opconform.candidates.judge import CandidateJudge
+    from opconform.spec.sources import add_specs
+    from opconform.testing.one_call import assert_conforms
 
 __all__ = [
     "Backend",
@@ -28,6 +30,8 @@ __all__ = [
     "RowSparse",
     "Unavailable",
     "Unsupported",
+    "add_specs",
+    "assert_conforms",
     "bilinear",
     "call",
     "grad",
@@ -37,6 +41,8 @@ __all__ = [
 # These need the spec libraries, which a worker's interpreter may not have.
 _ON_DEMAND = {
     "CandidateJudge": "opconform.candidates.judge",
+    "add_specs": "opconform.spec.sources",
+    "assert_conforms": "opconform.testing.one_call",
     "call": "opconform.backend.calls",
     "grad": "opconform.backend.calls",
 }

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from opconform.cli import completion, judging, options, reporting
+from opconform.cli import authoring, completion, judging, options, reporting
 from opconform.errors import InputError, suggestion
 
 
@@ -138,9 +138,13 @@ def compare(old: str, new: str, threshold: float, only: str | None, out: Path, *
 
 main.add_command(judging.judge)
 main.add_command(reporting.report)
+main.add_command(authoring.new)
+main.add_command(authoring.schema)
+main.add_command(authoring.export)
 
 
 @main.command("list")
+@options.specs
 def list_() -> None:
     """List the operators and the installed backends."""
     from opconform.cli.listing import list_everything
@@ -150,6 +154,7 @@ def list_() -> None:
 
 @main.command()
 @click.argument("op", shell_complete=completion.operators)
+@options.specs
 def show(op: str) -> None:
     """Show an operator's rules, and the signature of its kernels."""
     from opconform.cli import showing
@@ -161,6 +166,7 @@ def show(op: str) -> None:
 @click.argument("files", nargs=-1, required=True, type=options.FILE, metavar="FILE...")
 @options.backends
 @options.limits
+@options.specs
 def replay(
     files: tuple[Path, ...], backends: tuple[str, ...], timeout: float, memory_limit: int | None
 ) -> int:
@@ -177,6 +183,7 @@ def replay(
 @click.option(
     "--out", type=options.FILE, help="The file to add to.  [default: NAME.known.yaml beside a backend file]"
 )
+@options.specs
 def known(results_file: Path, backend: str | None, out: Path | None) -> None:
     """Draft known failures from a results file. Entries that are already there stay."""
     from opconform.check.drafting import draft_known

@@ -47,6 +47,23 @@ def _shard(_: click.Context, __: click.Parameter, value: str | None) -> tuple[in
     return int(found[1]), int(found[2])
 
 
+def _add_specs(_: click.Context, __: click.Parameter, directories: tuple[Path, ...]) -> None:
+    if directories:
+        from opconform.spec.sources import add_specs
+
+        add_specs(*directories)
+
+
+specs = click.option(
+    "--specs",
+    "spec_directories",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    callback=_add_specs,
+    expose_value=False,
+    metavar="DIR",
+    help="A directory of your own operators. May be repeated.",
+)
 shard = click.option("--shard", metavar="I/N", callback=_shard, help="Do the I-th of N parts of the work.")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Do the work on this Dask cluster.")
 
@@ -81,6 +98,7 @@ limits = _together(
 )
 
 kind_of_call = _together(
+    specs,
     click.option("--dtype", "dtypes", multiple=True, type=click.Choice(DTYPES), help="Only this value type."),
     click.option(
         "--storage",
@@ -125,7 +143,7 @@ scale = click.option(
     help="Make the workloads about this many times larger.",
 )
 
-selection = _together(
+choice_of_cases = _together(
     click.argument("ops", nargs=-1, metavar="[OP]...", shell_complete=completion.operators),
     click.option(
         "--tag",
@@ -136,6 +154,10 @@ selection = _together(
     ),
     kind_of_call,
     click.option("--direction", "directions", multiple=True, type=click.Choice(["forward", "backward"])),
+)
+
+selection = _together(
+    choice_of_cases,
     seed,
     own_workloads,
     limits,

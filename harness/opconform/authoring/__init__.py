@@ -1,0 +1,1 @@
+"""Files for authors: starting points, and cases for implementations in other languages."""

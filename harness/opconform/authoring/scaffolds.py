@@ -1,0 +1,116 @@
+"""What `opconform new` writes."""
+
+import keyword
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+
+from opconform.check.manual import kernel_signature, tensor_names
+from opconform.errors import InputError
+from opconform.files import require_writable, write_atomically
+from opconform.spec.catalog import Catalog
+from opconform.spec.json_schema import SCHEMA_FILE, schema_text
+from opconform.spec.operator import Operator
+
+_BACKEND = '''\
+"""Check and time these kernels with: {command}"""
+
+import opconform
+
+backend = opconform.Backend({name!r})
+
+# Each kernel claims every dtype, layout and shape that its spec allows. To narrow that, give
+# `backend.kernel` dtypes=["float32"], contiguous=True or when="x.ndim == 2". To serve write requests
+# too, add the parameters out=None, req="write". `opconform show OP` explains an operator.
+'''
+
+_SPEC = """\
+# yaml-language-server: $schema={schema}
+format: 1
+name: "{name}"
+summary: Scale the rows of x by a weight, and shift them.
+reference: {name}_reference.py:{name}
+dtypes: {{T: floats}}
+inputs:
+  x: {{}}
+  weight: {{}}
+attributes:
+  shift: {{type: float, default: 0}}
+shapes:
+  # `w` is one length and `*rows` any number of them. A name that recurs is the same thing.
+  - {{x: "*rows w", weight: "w", output: "*rows w"}}
+storage:
+  - {{in: [dense, dense], out: [dense]}}
+otherwise: error
+workloads:
+  rows:
+    inputs: {{x: {{shape: [4096, 512]}}, weight: {{shape: [512]}}}}
+
+# The gradients are derived from the reference. Without this key there is no backward pass.
+backward: {{}}
+"""
+
+_REFERENCE = '''\
+"""What {name} computes, in plain NumPy. The error bounds are derived from this formula."""
+
+
+def {name}(x, weight, *, shift):
+    return x * weight + shift
+'''
+
+
+def backend_files(path: Path, operators: Sequence[Operator], command: str) -> dict[Path, str]:
+    kernels = chain.from_iterable(map(_kernels, operators))
+    header = _BACKEND.format(name=path.stem, command=command.replace("\\", "\\\\").replace('"', '\\"'))
+    return {path: "\n\n".join([header, *kernels])}
+
+
+def _kernels(operator: Operator) -> list[str]:
+    """One for each combination of storage types that a rule names."""
+    combinations = dict.fromkeys(rule.inputs for rule in operator.written.storage if not rule.error)
+    name, rest = kernel_signature(operator).removeprefix("def ").split("(", 1)
+    parameters, _, returned = rest.partition("): ...  ")
+    parameters = parameters.removesuffix(', out=None, req="write"').removesuffix(", *")
+    kernels = []
+    for storage in combinations:
+        claim = ", ".join(f'"{word}"' for word in (operator.name, *storage))
+        words = [word.removesuffix("...").replace("|", "_or_") for word in storage]
+        function = "_".join([name, *words] if len(combinations) > 1 else [name])
+        kernels.append(
+            f"@backend.kernel({claim})\ndef {function}({parameters}):\n{_body(operator, returned)}"
+        )
+    return kernels
+
+
+def _body(operator: Operator, returned: str) -> str:
+    spec = operator.spec
+    inputs = tensor_names(operator.forward)[0]
+    arguments = [f'"{spec.name}"', *inputs, *(f"{name}={name}" for name in spec.attributes)]
+    is_partial = any(output.when for output in spec.outputs.values())
+    if operator.is_backward or is_partial:
+        return f'    raise opconform.Unsupported("not written yet")  {returned}\n'
+    return (
+        f"    # The reference stands in for your code.\n    return opconform.call({', '.join(arguments)})\n"
+    )
+
+
+def operator_files(name: str, directory: Path, known: Catalog) -> dict[Path, str]:
+    if not (name.isascii() and name.isidentifier()) or keyword.iskeyword(name) or name[0] == "_":
+        raise InputError(f"an operator's name is a Python name that starts with a letter, not {name!r}")
+    if any(name in (spec.name, *spec.aliases) for spec in known.specs.values()):
+        raise InputError(f"there is already an operator '{name}'")
+    files = {
+        directory / f"{name}.yaml": _SPEC.format(name=name, schema=SCHEMA_FILE),
+        directory / f"{name}_reference.py": _REFERENCE.format(name=name),
+    }
+    return files if (directory / SCHEMA_FILE).exists() else files | {directory / SCHEMA_FILE: schema_text()}
+
+
+def write_new(files: Mapping[Path, str]) -> None:
+    """All of them or none, and never over an existing one."""
+    for path in files:
+        if path.exists() or path.is_symlink():
+            raise InputError(f"{path}: exists already, and is left as it is")
+        require_writable(path)
+    for path, text in files.items():
+        write_atomically(path, text)

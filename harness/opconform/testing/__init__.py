@@ -1,0 +1,1 @@
+"""Checks as assertions, in a test or a notebook."""

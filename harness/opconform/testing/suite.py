@@ -1,0 +1,219 @@
+"""The tests behind the pytest plug-in."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from opconform.backend.direct import dispatcher
+from opconform.backend.locating import named_backends
+from opconform.backend.process import Limits
+from opconform.bench.tasks import Variation, select_tasks
+from opconform.cases import path as paths
+from opconform.cases.case import Case
+from opconform.cases.profile import PROFILES
+from opconform.check import saved
+from opconform.check.examiner import Examiner
+from opconform.check.job import Job
+from opconform.check.known import KnownFailure, read_known
+from opconform.check.selection import Selection
+from opconform.check.subject import Absent, Subject, enlist
+from opconform.errors import InputError, suggestion
+from opconform.judge.bounds import Allowances
+from opconform.judge.oracle import Oracle
+from opconform.judge.outputs import judge_outputs
+from opconform.results.model import Check, Failure
+from opconform.spec.catalog import catalog
+from opconform.spec.settings import settings
+from opconform.spec.sources import add_specs
+from opconform.testing.findings import examine, failures_as_text
+from opconform.workloads.task import Task
+from opconform.workloads.tensors import variant
+
+
+class Suite:
+    """What the tests of one pytest process share: each backend is asked once, and its worker is kept."""
+
+    def __init__(self, seed: int | None, profile: str | None, failures: Path | None) -> None:
+        project = settings()
+        self.seed = (project.seed or 0) if seed is None else seed
+        self._profile = PROFILES[profile or project.profile or "default"]
+        self._limits = Limits(project.timeout or Limits.timeout_s, project.memory_limit or Limits.memory_mib)
+        self._failures = failures
+        self._examiner: Examiner | None = None
+        self._enlisted = cache(lambda given: enlist([given], self._limits)[0])
+        self._known = cache(lambda path: read_known(Path(path), catalog()) if path else [])
+
+    def close(self) -> None:
+        if self._examiner:
+            self._examiner.restart()
+
+    def rules(self, backends: Sequence[Any], options: Mapping[str, Any], near: Sequence[Path]) -> list[Any]:
+        selection, tests = _selection(options, near), list[RuleTest | AbsentTest]()
+        for one in self._backends(backends, near):
+            tests += [AbsentTest(one.name, one)] if isinstance(one, Absent) else self._rules(one, selection)
+        return tests
+
+    def _rules(self, subject: Subject, selection: Selection) -> list["RuleTest"]:
+        served = {
+            path: claimed
+            for path, dtypes in selection.paths()
+            if path.rule and (claimed := _claimed(subject, path, dtypes)) and path.is_reachable()
+        }
+        _require_kernels(subject, selection, [path.operator.name for path in served])
+        names = {path: "-".join([subject.name, path.operator.name, *path.storage]) for path in served}
+        counts = Counter(names.values())
+        return [
+            RuleTest(
+                name + f"-rule{path.rule_number}" * (counts[name] > 1), self, subject, path, served[path]
+            )
+            for path, name in names.items()
+        ]
+
+    def workloads(
+        self, backends: Sequence[Any], options: Mapping[str, Any], near: Sequence[Path]
+    ) -> list[Any]:
+        selection, found = _selection(options, near), self._backends(backends, near)
+        # Backends take turns on a workload, so that its tensors are made once.
+        tests = [
+            WorkloadTest(f"{one.name}-{task.plan.operator.name}-{task.name}", one, task, self.seed)
+            for task in select_tasks(selection, Variation())
+            for one in found
+            if isinstance(one, Subject) and one.claims.kernel(task.plan, ["write"])
+        ]
+        for one in found:
+            if isinstance(one, Subject) and not any(test.subject is one for test in tests):
+                raise InputError(f"{one.name} has a kernel for none of the selected workloads")
+        return [*tests, *(AbsentTest(one.name, one) for one in found if isinstance(one, Absent))]
+
+    def _backends(self, backends: Sequence[Any], near: Sequence[Path]) -> list[Subject | Absent]:
+        return [self._enlisted(_located(str(given), near)) for given in backends]
+
+    def run(
+        self, subject: Subject, path: paths.Path, dtypes: tuple[str, ...]
+    ) -> tuple[list[Check], list[Failure]]:
+        if self._examiner is None or self._examiner.subject is not subject:
+            self.close()
+            self._examiner = Examiner(subject, self._limits)
+        listed: list[KnownFailure] = self._known(subject.description.known_failures)
+        concerning = (entry for entry in listed if entry.concerns(path.operator.name, path.storage))
+        known = tuple(entry for entry in concerning if self._examiner.ever_fails(entry.counterexample))
+        job = Job(subject, path, dtypes, self._profile, self.seed, known=known)
+        checks, failures = examine([job], self._examiner)
+        vars(path).pop("outlines", None)
+        for failure in failures if self._failures else ():
+            saved.save(failure, Path(str(self._failures)), subject.source.given)
+        return checks, failures
+
+
+@dataclass
+class RuleTest:
+    name: str
+    suite: Suite
+    subject: Subject
+    path: paths.Path
+    dtypes: tuple[str, ...]
+    has_run: bool = False
+
+    def check(self) -> None:
+        self.has_run = True
+        checks, failures = self.suite.run(self.subject, self.path, self.dtypes)
+        if failures:
+            pytest.fail(failures_as_text(failures), pytrace=False)
+        if known := next((check for check in checks if check.status == "known"), None):
+            pytest.xfail(f"a known failure: {known.reason}")
+        if not any(check.status == "pass" and check.served == "native" for check in checks):
+            pytest.skip(next((check.reason for check in checks if check.reason), "no case came to a kernel"))
+
+
+@dataclass
+class WorkloadTest:
+    name: str
+    subject: Subject
+    task: Task
+    seed: int
+    has_run: bool = False
+
+    def time(self, benchmark: Any) -> None:
+        """In this process, as pytest-benchmark needs. What the last call returns is judged."""
+        self.has_run = True
+        if self.subject.description.emulated:
+            pytest.skip("an emulated backend is never timed")
+        case, oracle = _case_and_oracle(self.task, self.seed, self.subject.allowances)
+        nowhere, requests = (None,) * len(case.outputs), [to.request for to in case.outputs]
+        run, arguments = (
+            dispatcher(self.subject.source.given).run,
+            (case.plan, case.inputs, nowhere, requests),
+        )
+        # A wrong kernel gets no figure, and the first call may compile.
+        self._require_right(oracle, run(*arguments), requests)
+        benchmark.group = benchmark.group or self.task.title
+        self._require_right(oracle, benchmark(run, *arguments), requests)
+
+    def _require_right(self, oracle: Oracle, outputs: Any, requests: Sequence[str]) -> None:
+        verdict = judge_outputs(oracle, outputs, requests, (None,) * len(requests))
+        if verdict.status != "pass":
+            pytest.fail(f"{self.subject.name} · {self.task.title}: {verdict.message}", pytrace=False)
+
+
+@dataclass
+class AbsentTest:
+    """It stands for all the tests of a backend that does not load."""
+
+    name: str
+    backend: Absent
+    has_run: bool = False
+
+    def check(self, *_: object) -> None:
+        self.has_run = True
+        if self.backend.status == "unavailable":
+            pytest.skip(f"{self.name} is unavailable: {self.backend.failure.reason}")
+        pytest.fail(f"{self.name}: {self.backend.failure.reason}", pytrace=False)
+
+    time = check
+
+
+@lru_cache(maxsize=1)
+def _case_and_oracle(task: Task, seed: int, allowances: Allowances) -> tuple[Case, Oracle]:
+    case = variant(task, seed, 0)
+    return case, Oracle(case.plan, case.inputs, (None,) * len(case.outputs), allowances)
+
+
+def _selection(options: Mapping[str, Any], near: Sequence[Path]) -> Selection:
+    known = [*(field.name for field in fields(Selection)), "specs"]
+    lists = {key: [value] if isinstance(value, str | Path) else value for key, value in options.items()}
+    for key in lists:
+        if key not in known:
+            raise InputError(f"the marker has no option '{key}'.{suggestion(key, known)}")
+    add_specs(*(_nearest(str(directory), near) for directory in lists.pop("specs", ())))
+    return Selection(**{key: tuple(map(str, values)) for key, values in lists.items()})
+
+
+def _nearest(path: str, near: Sequence[Path]) -> str:
+    return next((str(directory / path) for directory in near if (directory / path).exists()), path)
+
+
+def _located(given: str, near: Sequence[Path]) -> str:
+    """A file is found from the test's directory or the project's, wherever pytest was started."""
+    file, dot, attribute = given.rpartition(".py")
+    is_file = dot and attribute[:1] in ("", ":") and given not in named_backends()
+    return _nearest(file + dot, near) + attribute if is_file else given
+
+
+def _claimed(subject: Subject, path: paths.Path, dtypes: Sequence[str]) -> tuple[str, ...]:
+    return tuple(
+        one for one in dtypes if subject.claims.candidates(path.operator, path.storage, one, native=True)
+    )
+
+
+def _require_kernels(subject: Subject, selection: Selection, served: Sequence[str]) -> None:
+    """An operator that is asked for by name must not vanish from the tests."""
+    for name in selection.ops:
+        if not any(operator.name in served for operator in catalog().select([name])):
+            raise InputError(f"{subject.name} has no kernel for {name} in the selection")
+    if not served:
+        raise InputError(f"{subject.name} has no kernel in the selection")
