@@ -10,6 +10,7 @@ import numpy as np
 from opconform.cases.case import Case, Destination
 from opconform.cases.outline import Slot
 from opconform.cases.tensors import assemble, cell_size, grid_of
+from opconform.errors import OperatorError
 from opconform.spec import shapes
 from opconform.spec.expression import TensorInfo
 from opconform.spec.plan import info_of
@@ -68,7 +69,9 @@ def with_dtype(case: Case, dtype: str) -> Case:
 
 def without_slices(case: Case, slot: Slot, start: int, stop: int) -> Case:
     """Remove positions `start` to `stop` from every axis that has this length. May raise OperatorError."""
-    (symbol, place), length = slot, slots_of(case)[slot]
+    (symbol, place), length = slot, slots_of(case).get(slot)
+    if length is None:  # An earlier edit has made the call match another of the spec's forms.
+        raise OperatorError(f"the call has no length {symbol}")
     value, kept = case.plan.names[symbol], length - (stop - start)
     names = {
         **case.plan.names,
