@@ -14,7 +14,7 @@ from opconform.tensors.records import shortest
 Index = Sequence[int]
 
 _MOST_ROWS = 8
-_MOST_COLUMNS = 10
+_MOST_COLUMNS = 8
 
 
 def grid_of(name: str, tensor: Tensor, role: Role = "given", wrong: Tensor | None = None) -> Grid:

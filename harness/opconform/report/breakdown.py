@@ -51,7 +51,7 @@ class Row:
         for dtype, check in self.checks.items():
             conventions = (f"Convention: {reason}" for reason in check.conventions)
             for note in filter(
-                None, [check.reason, check.claim and f"Claims only {check.claim}", *conventions]
+                None, [check.reason, check.claim and f"Claims: {check.claim}", *conventions]
             ):
                 found[note].append(dtype)
         return found

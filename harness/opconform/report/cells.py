@@ -18,7 +18,7 @@ class Tone:
 
 TONES = {
     "pass": Tone("✓", "pass", "native kernels passed every case"),
-    "partial": Tone("◐", "in part", "passed, but leaves some calls out"),
+    "partial": Tone("◐", "narrowed pass", "passed, but its kernels leave some calls out"),
     "convention": Tone("§", "by convention", "passed, given a difference that the backend declares"),
     "emulated": Tone("≈", "emulated", "passed, but not on its device"),
     "fallback": Tone("↘", "fallback", "the dense kernel stood in"),
@@ -62,7 +62,7 @@ def check_cell(unit: Unit) -> Cell:
         return Cell("emulated", "emulated")
     if unit.conventions:
         return Cell("convention", "convention")
-    return Cell("partial", "in part") if unit.declined or unit.claim else Cell("pass", "pass")
+    return Cell("partial", "narrowed") if unit.declined or unit.claim else Cell("pass", "pass")
 
 
 def operator_cell(units: Sequence[Unit]) -> Cell:
@@ -93,4 +93,4 @@ def _passing_cell(checks: Sequence[Check]) -> Cell:
     if native < tones.total():
         label = f"{native} of {tones.total()}" + " emulated" * (tone == "emulated")
         return Cell("partial" if tone == "pass" else tone, label, "The rest has no native kernel.")
-    return Cell(tone, "convention" if tone == "convention" else TONES[tone].word)
+    return Cell(tone, TONES[tone].word)

@@ -49,10 +49,10 @@ class Site:
         self.entries = {entry.name: entry for entry in results.operators}
         self.numbers = {standing.entry.name: number for number, standing in enumerate(self.standings)}
         """Anchors and chart marks go by a backend's number, since its name may be anything."""
-        rows = [*results.benchmarks, *self.failures]
+        ops = {row.op for row in results.benchmarks} | {failure.op for failure in self.failures if failure.op}
         self.directions: dict[str, list[str]] = defaultdict(list)
         """By spec: its forward and its backward pass, as far as the results have them."""
-        for op in sorted({*self.matrix.operators, *(row.op for row in rows if row.op)}):
+        for op in sorted(ops.union(self.matrix.operators)):
             self.directions[op.removesuffix(".backward")].append(op)
         self.pages = _page_names(self.directions)
 
@@ -76,7 +76,8 @@ class Site:
 
 
 def _page_names(directions: dict[str, list[str]]) -> dict[str, str]:
-    pages, used = {}, Counter[str]()
+    pages: dict[str, str] = {}
+    used = Counter[str]()
     for spec, ops in directions.items():
         name = safe_name(spec).lower()
         used[name] += 1
