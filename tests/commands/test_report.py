@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import re
+import shlex
 import subprocess
 import sys
 from contextlib import suppress
@@ -19,7 +20,8 @@ from opconform.results.model import Results
 from opconform.results.storage import merge, read_results, write_results
 from samples import check, hostile_results
 
-WRONG = Path(__file__).parents[2] / "examples" / "wrong_backend.py"
+ROOT = Path(__file__).parents[2]
+WRONG = ROOT / "examples" / "wrong_backend.py"
 
 
 @pytest.fixture
@@ -109,6 +111,17 @@ def test_a_real_failure_reaches_every_kind_of_report_and_a_real_fix_clears_it(pr
     assert "Every kernel that was checked passed" in page
     assert "1 check fixed" in page
     assert "A stored zero is false" in (project.directory / "reports/operators/where.html").read_text()
+
+
+@pytest.mark.parametrize("page", ["ci.md", "reports.md"])
+def test_the_commands_in_the_docs_are_accepted(page):
+    lines = re.findall(
+        r"^(?: +(?:- run: )?)?opconform ([a-z]+ [^#\n]*)", (ROOT / "docs" / page).read_text(), re.M
+    )
+    assert lines
+    for line in lines:
+        name, *arguments = shlex.split(re.sub(r"\$\{\{.*?\}\}", "1", line))
+        main.commands[name].make_context(name, arguments)
 
 
 @pytest.mark.parametrize(("no_color", "is_coloured"), [("", True), ("1", False)])

@@ -7,7 +7,7 @@ import pytest
 from opconform.report.charts import ceiling_plots
 from opconform.report.history import combine
 from opconform.report.speed import hosts_of
-from opconform.results.model import BackendEntry, Ceiling, Coverage, Results
+from opconform.results.model import BackendEntry, Ceiling, Coverage, KnownFailureEntry, Results
 from samples import check, failure, run, timing
 
 SAVED = Coverage(classes={"saved": 1})
@@ -76,6 +76,13 @@ def test_a_backend_that_imports_again_is_fixed():
         update={"checks": [check(storage=[], dtype="", rule=None, status="fail", failure="1")]}
     )
     assert outcome(broken, passed()) == ({"pass"}, 0, {"fixed": 1})
+
+
+def test_a_known_failure_that_a_later_run_no_longer_lists_is_gone():
+    entry = KnownFailureEntry(backend="mine", op="take", reason="stale", place="x:1", still_fails=True)
+    listed = Results(runs=[run(1)], checks=[check(status="known")], known_failures=[entry])
+    assert combine([listed])[0].known_failures == [entry]
+    assert combine([listed, passed()])[0].known_failures == []
 
 
 def timed(day, seconds, threads=2, **fields):

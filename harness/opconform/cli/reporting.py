@@ -49,10 +49,16 @@ class Summaries:
 @options.summaries
 def report(
     files: tuple[Path, ...], out: Path, merged: Path | None, junit: Path | None, markdown: Path | None
-) -> None:
-    """Write results files as pages of HTML, from DIR/index.html. Several files also show what changed."""
+) -> int:
+    """Write results files as pages of HTML, from DIR/index.html. Several files also show what changed.
+
+    It exits 3 if a shard is missing, and otherwise 0, whatever failed.
+    """
     from opconform.report.history import combine
     from opconform.report.html import write_report
+    from opconform.report.summary import gaps, verdict
+    from opconform.report.text import printable
+    from opconform.results.shards import missing_shards
     from opconform.results.storage import read_results, write_results
 
     summaries = Summaries(junit, markdown)
@@ -61,4 +67,7 @@ def report(
     if merged:
         write_results(results, merged)
     summaries.write(results, changes)
-    click.echo(f"Report: {write_report(results, out, changes).resolve()}")
+    page = write_report(results, out, changes)
+    for line in (f"{verdict(results).label}.", *gaps(results), f"Report: {page.resolve()}"):
+        click.echo(printable(line))
+    return 3 if missing_shards(results.runs) else 0

@@ -50,9 +50,7 @@ class Row:
         found = defaultdict(list)
         for dtype, check in self.checks.items():
             conventions = (f"Convention: {reason}" for reason in check.conventions)
-            for note in filter(
-                None, [check.reason, check.claim and f"Claims: {check.claim}", *conventions]
-            ):
+            for note in filter(None, [check.reason, check.claim and f"Claims: {check.claim}", *conventions]):
                 found[note].append(dtype)
         return found
 

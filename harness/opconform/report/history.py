@@ -150,7 +150,9 @@ class _Ledger:
         ]
         gone = {check.failure for check in part.checks} - {check.failure for check in checks}
         failures = [failure for failure in part.failures if failure.id not in gone]
-        return part.model_copy(update={"checks": checks, "failures": failures})
+        redone = {(c.backend, c.op) for c in part.checks} - {(c.backend, c.op) for c in checks}
+        known = [entry for entry in part.known_failures if (entry.backend, entry.op) not in redone]
+        return part.model_copy(update={"checks": checks, "failures": failures, "known_failures": known})
 
 
 def _is_retried(earlier: Results, later: Results, replayed: bool) -> bool:
