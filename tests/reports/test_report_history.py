@@ -109,6 +109,7 @@ def test_files_that_name_no_host_are_not_taken_to_share_one():
 def test_the_fastest_is_right_and_on_the_same_host():
     rows = [timing("reference", 0.1), timing("good", 0.02), timing("wrong", 0.001)]
     rows += [timing("elsewhere", 0.001, host="b"), timing("broken", 0.001, status="fail")]
+    rows += [timing("withheld", 0.001, speedup=None, reason="this kernel failed its check")]
     here, there = hosts_of(Results(checks=[check(backend="wrong", status="fail")], benchmarks=rows))
     scores = [(one.backend, one.clear_wins, round(one.over_best_other, 3)) for one in here.scores]
     assert (scores, there.scores) == ([("good", 1, 5), ("reference", 0, 0.2)], [])

@@ -164,5 +164,10 @@ def _races(results: Results) -> Sequence[Race]:
     for row in sorted(results.benchmarks, key=lambda row: row.op):
         found[workload_key(row), row.sweep and (row.sweep.value, row.sweep.form)][row.backend] = row
     return [
-        Race(rows, frozenset(b for b, r in rows.items() if kernel_key(r) in wrong)) for rows in found.values()
+        Race(rows, frozenset(b for b, r in rows.items() if _is_wrong(r, wrong))) for rows in found.values()
     ]
+
+
+def _is_wrong(row: Benchmark, wrong: set[Hashable]) -> bool:
+    """A timed row has a reason only if its kernel failed the check of the same run."""
+    return kernel_key(row) in wrong or (is_timed(row) and bool(row.reason))

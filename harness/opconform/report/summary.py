@@ -65,7 +65,8 @@ def all_failures(results: Results) -> list[Failure]:
                 message=row.reason or "The results give no reason.",
             )
             key = (row.backend, row.op, *row.storage, request, row.status, row.reason)
-            orphans.setdefault(key, failure).dtypes.extend(filter(None, [row.dtype]))
+            dtypes = orphans.setdefault(key, failure).dtypes
+            dtypes += [row.dtype] if row.dtype and row.dtype not in dtypes else []
     turns: dict[str, count[int]] = defaultdict(count)
     # Backends take turns, so that the first few speak for all.
     return sorted([*results.failures, *orphans.values()], key=lambda failure: next(turns[failure.backend]))
