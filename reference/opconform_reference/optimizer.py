@@ -86,7 +86,9 @@ def sgd_mom(
     return weight + may_round(new_mom), new_mom
 
 
-def _adam_with(average: Callable[[Array, Array, float], Array]) -> Callable[..., Results]:
+def _adam_with(
+    average: Callable[[Array, Array, float], Array], scaled: Callable[[float, Array, Array], Array]
+) -> Callable[..., Results]:
     def formula(
         weight: Array,
         grad: Array,
@@ -105,13 +107,15 @@ def _adam_with(average: Callable[[Array, Array, float], Array]) -> Callable[...,
         new_mean = average(mean, g, beta1)
         new_var = average(var, g * g, beta2)
         root = np.sqrt(_squares(may_round(new_var), var))
-        return weight - lr * may_round(new_mean) / (root + epsilon), new_mean, new_var
+        return weight - scaled(lr, may_round(new_mean), root + epsilon), new_mean, new_var
 
     return _step(formula)
 
 
-adam = _adam_with(lambda old, new, beta: beta * old + (1 - beta) * new)
-adam_by_interpolation = _adam_with(lambda old, new, beta: old + (1 - beta) * (new - old))
+adam = _adam_with(lambda old, new, beta: beta * old + (1 - beta) * new, lambda lr, a, b: lr * a / b)
+adam_by_interpolation = _adam_with(
+    lambda old, new, beta: old + (1 - beta) * (new - old), lambda lr, a, b: lr * (a / b)
+)
 
 
 def _ftrl_with(solve: Callable[[Array, float, Array], Array]) -> Callable[..., Results]:
