@@ -21,7 +21,7 @@ from typing import Any
 
 SCRIPTS = Path(__file__).resolve().parent
 OPCONFORM = (sys.executable, "-m", "opconform")
-PEERS = (SCRIPTS / "gpu_peer_cupy.py", SCRIPTS / "gpu_peer_torch.py")
+PEERS = (SCRIPTS / "gpu_peer_cupy.py", "opconform_libraries.torch:cuda_backend")
 INCOMPLETE = 3
 GRACE_S = 10
 # What the project aims for: the fastest peer's time over ours.
