@@ -85,3 +85,8 @@ def sub_backward(out_grad: Tensor, *, wrt: Positions) -> Pass:
 @kernel("add_n", "row_sparse...", dtypes=_NO_16_BIT)
 def add_n(first: Tensor, *others: Tensor, **_: Any) -> Tensor:
     return reduce(torch.Tensor.add_, others[1:], first + others[0]) if others else first.clone()
+
+
+@backward("add_n", "dense", dtypes=FLOATS)
+def add_n_backward(out_grad: Tensor, *, num_args: int, wrt: Positions) -> Pass:
+    return recorded(add_n, [out_grad] * num_args, out_grad, wrt)

@@ -215,3 +215,30 @@ failures:
       attrs: {}
       inputs:
         - {stype: default, dtype: float64, shape: [2], data: [3.0e+154, 4.0e+154]}
+
+  - op: elemwise_div
+    also: [broadcast_div]
+    reason: Dividing the least integer by -1 ends the process with SIGFPE.
+    dtypes: [int32, int64]
+    when: lhs.min in (-2147483648, -9223372036854775808) and rhs.min <= -1 <= rhs.max
+    counterexample:
+      op: elemwise_div
+      attrs: {}
+      inputs:
+        - {stype: default, dtype: int32, shape: [1], data: [-2147483648]}
+        - {stype: default, dtype: int32, shape: [1], data: [-1]}
+    snippet: |
+      import torch
+      print("expected:", -(2**31), flush=True)
+      least = torch.tensor([-(2**31)], dtype=torch.int32)
+      print("got:", torch.div(least, -1, rounding_mode="trunc").item())
+
+  - op: div_scalar
+    reason: Dividing the least integer by -1 ends the process with SIGFPE.
+    dtypes: [int32, int64]
+    when: data.min in (-2147483648, -9223372036854775808) and scalar == -1
+    counterexample:
+      op: div_scalar
+      attrs: {scalar: -1}
+      inputs:
+        - {stype: default, dtype: int32, shape: [1], data: [-2147483648]}
