@@ -246,3 +246,20 @@ def test_a_wider_ulp_budget_passes_only_when_declared():
 def test_what_has_no_rule_raises_by_name(formula, name):
     with pytest.raises(NoRule, match=name):
         bounded(formula, np.float32([1, 2]))
+
+
+def test_a_large_array_gets_the_bounds_of_its_pieces():
+    arithmetic, values = (
+        Arithmetic.of("float32", Allowances()),
+        np.float32([0.3, -2, np.inf, 1e30, 0, np.nan, 7]),
+    )
+
+    def formula(plain):
+        x = Bounded.lift(plain, arithmetic)
+        with np.errstate(all="ignore"):
+            return np.maximum(np.sin(x * x + 0.1) / np.exp(x), x)
+
+    small, large = formula(values), formula(np.tile(values, (50_000, 1)))
+    assert large.history == small.history
+    np.testing.assert_array_equal(large.value, np.broadcast_to(small.value, large.shape))
+    np.testing.assert_array_equal(large.radius, np.broadcast_to(small.radius, large.shape))

@@ -46,9 +46,11 @@ def _rounded(values: Any, dtype: str) -> Array:
 
 
 def _is_trivial(values: Any) -> bool:
+    """The first few elements mostly settle it."""
     if isinstance(values, Bounded):
-        return bool((np.abs(values.value) <= values.radius).all())
-    return not values.any()
+        parts = (values.value.flat[:64], values.radius.flat[:64]), (values.value, values.radius)
+        return all((np.abs(value) <= radius).all() for value, radius in parts)
+    return not (values.flat[:64].any() or values.any())
 
 
 def _require_untouched(name: str, observed: Tensor, before: Tensor) -> None:

@@ -9,7 +9,8 @@ from opconform.judge.verdict import Accuracy
 from opconform.tensors.containers import Array
 from opconform.tensors.dtypes import cast, finfo, is_float
 
-_CHUNK = 1 << 16
+_CHUNK = 1 << 14
+_EXPONENT_BITS = 0x7FF << 52
 
 
 def mismatches(expected: Any, observed: Array, signed_zeros: bool) -> tuple[Array, Accuracy]:
@@ -46,25 +47,29 @@ def _within(value: Array, allowance: Array, observed: Array) -> tuple[Array, Acc
         return np.ones(error.shape, bool), Accuracy(
             elements=error.size, freed=int((allowance == np.inf).sum())
         )
-    ulp = _ulp(value, limits)
+    ulp, accepted, free = _ulp(value, limits), error <= allowance, allowance == np.inf
     if observed.itemsize == 2:
-        # Computed in float32 and rounded once: rounding is monotonic, so the ends may be rounded too.
-        low, high = (
-            cast(end, observed.dtype).astype(value.dtype) for end in (value - allowance, value + allowance)
-        )
-        accepted = (low <= found) & (found <= high)
+        accepted = _within_once_rounded(value, allowance, observed, found)
         allowance = allowance + ulp / 2
-    else:
-        accepted = error <= allowance
-    measured, free = accepted & (error < np.inf) & (allowance < np.inf), allowance == np.inf
-    if not accepted.all():
+    measured = accepted & (error < np.inf) & (allowance < np.inf)
+    if not measured.all():
+        error = np.where(measured, error, 0)
         overflowed = np.isinf(found) & (np.sign(found) * value + allowance > float(limits.max))
         accepted = accepted | free | overflowed | (found == value) | (np.isnan(found) & np.isnan(value))
-    ulps = np.max(error / ulp, where=measured, initial=0)
-    share = np.max(error / allowance, where=measured & (error > 0), initial=0)
-    return accepted, Accuracy(
-        float(ulps), min(float(share), 1.0), error.size, int((free & np.isfinite(value)).sum())
-    )
+    # fmax passes over 0 / 0.
+    ulps, share = (float(np.fmax.reduce(error / unit, initial=0)) for unit in (ulp, allowance))
+    freed = np.count_nonzero(free & np.isfinite(value)) if free.any() else 0
+    return accepted, Accuracy(ulps, min(share, 1.0), error.size, int(freed))
+
+
+def _within_once_rounded(value: Array, allowance: Array, observed: Array, found: Array) -> Array:
+    """A 16-bit result is computed in float32 and rounded once. So its bound's ends may be rounded too."""
+    accepted = (cast(value, observed.dtype).view(np.uint16) == observed.view(np.uint16)) & np.isfinite(value)
+    if len(rest := np.flatnonzero(~accepted)):
+        ends = value[rest] - allowance[rest], value[rest] + allowance[rest]
+        low, high = (cast(end, observed.dtype).astype(value.dtype) for end in ends)
+        accepted[rest] = (low <= found[rest]) & (found[rest] <= high)
+    return accepted
 
 
 def accepted_range(expected: Any, dtype: str) -> tuple[Array, Array]:
@@ -85,5 +90,8 @@ def _greatest_accepted(value: Array, allowance: Array, dtype: str) -> Array:
 
 def _ulp(value: Array, limits: Any) -> Array:
     """The spacing of the observed type at each value."""
+    if value.dtype == np.float64:
+        power_of_two = (value.view(np.int64) & _EXPONENT_BITS).view(np.float64)
+        return np.maximum(power_of_two, float(limits.smallest_normal)) * float(limits.eps)
     exponent = np.where(value == 0, limits.minexp, np.frexp(value)[1] - 1)
     return np.ldexp(value.dtype.type(1), np.maximum(exponent, limits.minexp) - limits.nmant)

@@ -63,7 +63,7 @@ class Bounded(StandIn):
             radius = np.where(np.abs(value) < arithmetic.smallest_normal, np.abs(value), radius)
         steps = int(radius.any()) if arithmetic.flush_to_zero or plain.dtype != arithmetic.stored else 0
         return Bounded(
-            value, radius, History(steps, whole=None if steps else _largest_whole(plain)), arithmetic
+            value, radius, History(steps, whole=None if steps else _largest_whole(value)), arithmetic
         )
 
     @property
@@ -131,6 +131,8 @@ class Bounded(StandIn):
         if not (self.history.steps and self.arithmetic.overflow_frees):
             return self
         reach = np.abs(self.value) + self.radius
+        if reach.max(initial=0) <= self.arithmetic.largest:
+            return self
         overflows = (reach > self.arithmetic.largest) & (reach < np.inf)
         if not overflows.any():
             return self
@@ -158,12 +160,10 @@ def after(operands: Iterable[Bounded], terms: int = 1, whole: float | None = Non
     return History(steps, terms, whole if exact else None)
 
 
-def _largest_whole(plain: Array) -> float | None:
-    if plain.size == 0:
+def _largest_whole(value: Array) -> float | None:
+    if value.size == 0:
         return 0.0
-    if not float(plain.flat[0]).is_integer() or (
-        plain.dtype.kind not in "biu" and (plain != np.rint(plain)).any()
-    ):
+    if not float(value.flat[0]).is_integer() or (value != np.rint(value)).any():
         return None
-    largest = max(float(plain.max()), -float(plain.min()))
+    largest = max(float(value.max()), -float(value.min())) if value.size > 1 else abs(float(value.flat[0]))
     return largest if largest < np.inf else None

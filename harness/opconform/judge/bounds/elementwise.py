@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from opconform.judge.bounds.array import RULES, Bounded, History, after, rule
+from opconform.judge.bounds.chunks import in_chunks
 from opconform.tensors.containers import Array
 from opconform.tensors.dtypes import finfo
 
@@ -24,7 +25,7 @@ def _settled(
     value: Array, radius: Array, operands: Sequence[Bounded], history: History, free: Any = False
 ) -> Bounded:
     """NaN, the infinities and what an infinite operand decides are exact, unless an operand was free."""
-    if np.any(free) or not np.isfinite(radius).all():
+    if (free is not False and np.any(free)) or not np.isfinite(radius).all():
         special = reduce(np.logical_or, [~np.isfinite(x.value) for x in operands], ~np.isfinite(value))
         radius = np.where(special, 0, radius)
         free = reduce(np.logical_or, [x.radius == np.inf for x in operands], free | np.isnan(radius))
@@ -48,6 +49,7 @@ def _underflow(a: Bounded, b: Bounded) -> Any:
     )
 
 
+@in_chunks
 def _add(ufunc: np.ufunc, a: Bounded, b: Bounded) -> Bounded:
     a, b, arithmetic = a.as_operand(), b.as_operand(), a.arithmetic
     # Each side may pass through every partial sum of the other, as when a kernel accumulates into `out`.
@@ -67,6 +69,7 @@ _register(_add, np.add, np.subtract)
 
 
 @rule(np.multiply)
+@in_chunks
 def _multiply(a: Bounded, b: Bounded) -> Bounded:
     a, b = a.as_operand(), b.as_operand()
     value = a.value * b.value
@@ -80,6 +83,7 @@ def _multiply(a: Bounded, b: Bounded) -> Bounded:
 
 
 @rule(np.divide)
+@in_chunks
 def _divide(a: Bounded, b: Bounded) -> Bounded:
     a, b = a.as_operand(), b.as_operand()
     value, ulps = a.value / b.value, a.arithmetic.ulps["divide"]
@@ -101,13 +105,18 @@ RULES[np.absolute] = lambda x: Bounded(
 
 def ends(x: Bounded) -> tuple[Array, Array]:
     """The least and the greatest that each element may be."""
-    free = x.radius == np.inf
-    return np.where(free, -np.inf, x.value - x.radius), np.where(free, np.inf, x.value + x.radius)
+    low, high, free = x.value - x.radius, x.value + x.radius, x.radius == np.inf
+    return (np.where(free, -np.inf, low), np.where(free, np.inf, high)) if free.any() else (low, high)
 
 
 def radius_covering(value: Array, candidates: Sequence[Array]) -> Array:
     """The radius around `value` that holds every candidate. It is infinite where only some are NaN."""
     radius = np.zeros(np.shape(value), np.result_type(value))
+    for candidate in candidates:
+        radius = np.maximum(radius, np.abs(candidate - value))
+    if not np.isnan(radius).any():
+        return radius
+    radius = np.zeros_like(radius)
     for candidate in candidates:
         agrees = (candidate == value) | (np.isnan(candidate) & np.isnan(value))
         radius = np.maximum(radius, np.where(agrees, 0, np.abs(candidate - value)))
@@ -121,16 +130,19 @@ def _at_corners(function: Callable[..., Array], operands: Sequence[Bounded]) -> 
         return value, np.zeros(value.shape, value.dtype)
     corners = product(*(ends(x) if x.history.steps else (x.value,) for x in operands))
     radius = radius_covering(value, [function(*corner) for corner in corners])
-    return value, np.where(reduce(np.logical_or, [x.radius == np.inf for x in operands]), np.inf, radius)
+    free = reduce(np.logical_or, [x.radius == np.inf for x in operands])
+    return value, np.where(free, np.inf, radius) if free.any() else radius
 
 
 def _rounded(name: str, value: Array, radius: Array, operands: Sequence[Bounded]) -> Bounded:
     arithmetic = operands[0].arithmetic
-    ulp = (np.abs(value) + radius) * (2 * arithmetic.unit) + arithmetic.underflow
-    radius = radius + np.where(np.isfinite(value), arithmetic.ulps[name] * ulp, 0)
+    error = arithmetic.ulps[name] * ((np.abs(value) + radius) * (2 * arithmetic.unit) + arithmetic.underflow)
+    finite = np.isfinite(value)
+    radius = radius + (error if finite.all() else np.where(finite, error, 0))
     return Bounded(value, radius, after(operands), arithmetic)
 
 
+@in_chunks
 def _monotonic(ufunc: np.ufunc, *operands: Bounded) -> Bounded:
     taken = [x.as_operand() for x in operands]
     return _rounded(ufunc.__name__, *_at_corners(ufunc, taken), taken)
@@ -156,6 +168,7 @@ def _error_function(name: str, x: Bounded) -> Bounded:
 RULES.update({name: partial(_error_function, name) for name in ("erf", "erfc")})
 
 
+@in_chunks
 def _wave(ufunc: np.ufunc, x: Bounded) -> Bounded:
     """Sine and cosine have a slope of at most 1."""
     x = x.as_operand()
@@ -185,6 +198,7 @@ def _power(base: Bounded, exponent: Bounded) -> Bounded:
     )
 
 
+@in_chunks
 def _selecting(function: Callable[..., Array], *operands: Bounded) -> Bounded:
     """A monotonic function that makes no rounding error of its own."""
     history = History.covering(x.history for x in operands)
