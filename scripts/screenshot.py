@@ -14,7 +14,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Page, sync_playwright
 
-WIDTH = 1200
+WIDTH = 1240
 OPENINGS = 5
 # The second frame after `load` begins only once the first has been painted.
 PAINTED_MS = (

@@ -73,7 +73,8 @@ NO_CHANGES = Changes({}, [])
 
 
 def combine(parts: Sequence[Results]) -> tuple[Results, Changes]:
-    """The files count in the order in which they were run, or else in the order given."""
+    """The files count in the order in which they were run, if all say when. Backends keep the order given."""
+    places = list(dict.fromkeys(check.backend for part in parts for check in part.checks))
     if all(part.runs for part in parts):
         parts = sorted(parts, key=lambda part: max(run.started for run in part.runs))
     if sum(bool(part.benchmarks) for part in parts) > 1:
@@ -82,6 +83,7 @@ def combine(parts: Sequence[Results]) -> tuple[Results, Changes]:
     for part in parts:
         ledger.add(part)
     results = merge([ledger.standing(part) for part in parts])
+    results.checks.sort(key=lambda check: places.index(check.backend))
     loaded = {entry.name: entry for part in parts for entry in part.backends if entry.available}
     results.backends = [
         loaded.get(entry.name, entry) if entry.name in ledger.ran and not entry.available else entry
