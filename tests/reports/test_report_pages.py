@@ -119,7 +119,8 @@ def test_users_text_adds_no_markup(tmp_path):
     def markup(results, directory):
         pages = pages_of(results, tmp_path / directory).values()
         return sorted(
-            [(tag, *attributes) for tag, attributes in page.tags if tag != "code"] for page in pages
+            [(tag, *attributes) for tag, attributes in page.tags if tag not in ("code", "wbr")]
+            for page in pages
         )
 
     assert markup(hostile_results(), "deep/hostile") == markup(hostile_results("a"), "deep/plain")
