@@ -1,7 +1,6 @@
 """The views and types under which arrays are handed to loops."""
 
 import math
-from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,7 +18,8 @@ Span: TypeAlias = Any
 Number: TypeAlias = Any
 """An element inside a loop: float32, float64 or int64."""
 
-_CACHE_LINE = 64
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
+_BITS = {size: np.dtype(f"i{size}") for size in (1, 2, 4, 8)}
 
 
 def is_integer(dtype: DType) -> bool:
@@ -33,13 +33,20 @@ def compute_dtype(dtype: DType) -> DType:
 
 def as_scalar(number: float, dtype: DType) -> Number:
     """An attribute in the compute type, where it may overflow to infinity."""
+    kind = compute_dtype(dtype).type
+    if abs(number) <= _FLOAT32_MAX:
+        return kind(number)
     with np.errstate(over="ignore"):
-        return compute_dtype(dtype).type(number)
+        return kind(number)
+
+
+def bits_dtype(dtype: DType) -> DType:
+    return _BITS[dtype.itemsize]
 
 
 def as_bits(array: Array) -> Array:
     """For loops that only move elements, so that all types of one size share their code."""
-    return array.view(f"i{array.itemsize}")
+    return array.view(_BITS[array.itemsize])
 
 
 def as_bytes(array: Array) -> Array:
@@ -47,23 +54,14 @@ def as_bytes(array: Array) -> Array:
     return array.ravel().view(np.int8)
 
 
-def nonzero_mask(dtype: DType) -> Number:
+def nonzero_mask(dtype: DType) -> int:
     """The bits that make a value nonzero: all but the sign of a float."""
-    bits = np.dtype(f"i{dtype.itemsize}")
-    return bits.type(-1 if is_integer(dtype) else (1 << (8 * dtype.itemsize - 1)) - 1)
+    return -1 if is_integer(dtype) else (1 << (8 * dtype.itemsize - 1)) - 1
 
 
 def as_offsets(indices: Array) -> Array:
     """In int64. Widening an array with one entry per row costs less than a second signature."""
     return indices.astype(np.int64, copy=False)
-
-
-def aligned(allocate: Callable[[int, DType], Array], shape: Shape, dtype: DType) -> Array:
-    """Starting on a cache line, so that rows updated at random touch as few lines as they can."""
-    size = math.prod(shape) * dtype.itemsize
-    block = allocate(size + _CACHE_LINE, np.int8)
-    start = -block.ctypes.data % _CACHE_LINE
-    return block[start : start + size].view(dtype).reshape(shape)
 
 
 def around(shape: Shape, axis: int) -> tuple[int, int, int]:

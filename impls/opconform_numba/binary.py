@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 from opconform import OperatorError
-from opconform_numba.arrays import Array, Number, Tensor, is_integer, with_values
+from opconform_numba.arrays import Array, Number, Tensor, is_integer
 from opconform_numba.compiler.arithmetic import divide, like
-from opconform_numba.loops.blocks import Reader, beside, cells_of, in_order, map_blocks
-from opconform_numba.loops.elementwise import Formula, apply, combine
+from opconform_numba.compiler.library import log, power
+from opconform_numba.loops.elementwise import Formula, apply, mapped
 from opconform_numba.loops.merging import merged
 from opconform_numba.loops.movement import copy
-from opconform_numba.requests import FRESH, Destination, Kernel, backward, forward
+from opconform_numba.loops.operands import beside, cells_of
+from opconform_numba.requests import Destination, Kernel, backward, forward
 
 
 def _plus(x: Number, y: Number) -> Number:
@@ -52,12 +53,19 @@ def _leg_gradient(out_grad: Number, leg: Number, other: Number) -> Number:
     return out_grad * (leg / _hypot(leg, other))
 
 
+def _power(x: Number, y: Number) -> Number:
+    # An unstored base is +0, which the library would take out of its vector, one lane at a time.
+    is_unstored = (x == 0) & (math.copysign(1, x) > 0) & (y == y)
+    result = power(like(x, 1) if is_unstored else x, y)
+    return like(x, 0 if y > 0 else math.inf) if is_unstored & (y != 0) else result
+
+
 def _base_gradient(out_grad: Number, x: Number, y: Number) -> Number:
-    return out_grad * (y if y == 0 else y * x ** (y - like(y, 1)))
+    return out_grad * (y if y == 0 else y * power(x, y - like(y, 1)))
 
 
 def _exponent_gradient(out_grad: Number, y: Number, x: Number) -> Number:
-    return out_grad * (x**y * math.log(x))
+    return out_grad * (power(x, y) * log(x))
 
 
 def _if_at_least(out_grad: Number, x: Number, y: Number) -> Number:
@@ -77,29 +85,21 @@ def require_nonzero(divisors: Array) -> None:
         raise OperatorError("integer division by zero")
 
 
-def _checked(formula: Formula, rhs: Reader) -> Reader:
-    """Divisors are tested while their block is in cache."""
-
-    def nonzero(start: int, stop: int) -> Array:
-        block = rhs(start, stop)
-        require_nonzero(block)
-        return block
-
-    return nonzero if formula is over else rhs
+def _divides_integers(formula: Formula, rhs: Tensor) -> bool:
+    return formula is over and is_integer(rhs.dtype)
 
 
 def _on_cells(formula: Formula, lhs: Tensor, rhs: Tensor, to: Destination) -> Array:
-    shape = np.broadcast_shapes(lhs.shape, rhs.shape)
-    operands = cells_of(lhs, shape), _checked(formula, cells_of(rhs, shape))
-    return map_blocks(formula, shape, lhs.dtype, *operands, to=to)
+    shape = lhs.shape if lhs.shape == rhs.shape else np.broadcast_shapes(lhs.shape, rhs.shape)
+    operands = cells_of(lhs, shape), cells_of(rhs, shape)
+    return mapped(formula, shape, lhs.dtype, *operands, to=to, divides=_divides_integers(formula, rhs))
 
 
 def _on_stored(formula: Formula, lhs: Tensor, rhs: Tensor, to: Destination) -> Tensor:
     """On what `lhs` stores, which is everything if it is dense."""
     if _is_dense(lhs):
         return _on_cells(formula, lhs, rhs, to)
-    operands = in_order(lhs.data), _checked(formula, beside(lhs, rhs))
-    return to.deliver(with_values(lhs, map_blocks(formula, lhs.data.shape, lhs.dtype, *operands, to=FRESH)))
+    return apply(formula, lhs, beside(lhs, rhs), to=to, divides=_divides_integers(formula, rhs))
 
 
 def _on_union(formula: Formula, lhs: Tensor, rhs: Tensor, to: Destination) -> Tensor:
@@ -123,25 +123,20 @@ def _register(op: str, visit: Kernel, formula: Formula) -> None:
         return visit(formula, lhs, rhs, to)
 
 
+_register("elemwise_add", _on_union, _plus)
+_register("grad_add", _on_union, _plus)
 _register("elemwise_sub", _on_union, _minus)
 _register("maximum", _on_union, lambda x, y: x if (x > y) | (x != x) else y)
 _register("minimum", _on_union, lambda x, y: x if (x < y) | (x != x) else y)
 _register("hypot", _on_union, _hypot)
 _register("elemwise_mul", _on_intersection, times)
 _register("elemwise_div", _on_cells, over)
-_register("power", _on_cells, lambda x, y: x**y)
+_register("power", _on_cells, _power)
 _register("scatter_elemwise_div", _on_stored, over)
 _register("broadcast_add", _on_cells, _plus)
 _register("broadcast_sub", _on_cells, _minus)
 _register("broadcast_mul", _on_stored, times)
 _register("broadcast_div", _on_stored, over)
-
-
-@forward("elemwise_add", "any", "any")
-@forward("grad_add", "any", "any")
-def added(lhs: Tensor, rhs: Tensor, *, to: Destination) -> Tensor:
-    """The commonest of these operators is worth loops of its own, which fuse the pattern work."""
-    return combine(_plus, lhs, rhs, to=to)
 
 
 @backward("elemwise_add", "any")

@@ -4,9 +4,9 @@ import math
 
 from opconform_numba.arrays import Array, Shape, Tensor, compute_dtype
 from opconform_numba.binary import divisor_gradient, negated, over, require_nonzero, times
-from opconform_numba.loops.blocks import cells_of, map_blocks
-from opconform_numba.loops.elementwise import Formula, apply
+from opconform_numba.loops.elementwise import Formula, apply, mapped
 from opconform_numba.loops.movement import copy
+from opconform_numba.loops.operands import cells_of
 from opconform_numba.reduce import total
 from opconform_numba.requests import FRESH, Destination, backward
 
@@ -21,10 +21,10 @@ def _sum_to(terms: Array, shape: Shape) -> Array:
 
 
 def _summed(formula: Formula, shape: Shape, out_grad: Array, *operands: Array, to: Destination) -> Array:
-    readers = [cells_of(operand, out_grad.shape) for operand in (out_grad, *operands)]
+    cells = [cells_of(operand, out_grad.shape) for operand in (out_grad, *operands)]
     if out_grad.size == math.prod(shape):
-        return map_blocks(formula, shape, out_grad.dtype, *readers, to=to)
-    terms = map_blocks(formula, out_grad.shape, compute_dtype(out_grad.dtype), *readers, to=FRESH)
+        return mapped(formula, shape, out_grad.dtype, *cells, to=to)
+    terms = mapped(formula, out_grad.shape, compute_dtype(out_grad.dtype), *cells, to=FRESH)
     return to.deliver(_sum_to(terms, shape), out_grad.dtype)
 
 

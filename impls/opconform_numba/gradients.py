@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from opconform import Csr, RowSparse
-from opconform_numba.arrays import Span, Tensor, as_bytes
+from opconform_numba.arrays import Span, Tensor, as_bits
 from opconform_numba.compiler.jit import loop
 from opconform_numba.compiler.memory import clear
 from opconform_numba.loops.movement import copy
+from opconform_numba.loops.tiles import write
 from opconform_numba.requests import Destination, backward
-from opconform_numba.threads import evenly, run
 
 
 @loop
@@ -24,12 +24,10 @@ def zeros_like(data: Tensor, *, to: Destination) -> Tensor:
         if isinstance(data, Csr):
             return to.deliver(Csr(*nothing, np.zeros(len(data.indptr), data.indptr.dtype), data.shape))
         return to.deliver(RowSparse(*nothing, data.shape))
-    if to.out is None:
-        return np.zeros(data.shape, data.dtype)
     if to.adds:
         return to.out
     out = to.buffer(data.shape, data.dtype)
-    run(_clear, evenly(out.nbytes, out.size), as_bytes(out))
+    write(_clear, as_bits(out))
     return to.deliver(out)
 
 

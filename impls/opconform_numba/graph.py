@@ -7,12 +7,13 @@ import numpy as np
 
 from opconform import Csr, OperatorError
 from opconform_numba import backend
+from opconform_numba.allocation import empty
 from opconform_numba.arrays import Array, Number, Span, Tensor, as_bits, as_offsets, with_values
 from opconform_numba.compiler.jit import loop
 from opconform_numba.compiler.memory import prefetch
 from opconform_numba.loops.elementwise import map_into
 from opconform_numba.loops.movement import LOOKAHEAD
-from opconform_numba.loops.positions import lower_bound, positions_of
+from opconform_numba.loops.positions import accumulate, lower_bound, positions_of
 from opconform_numba.requests import Destination, forward
 from opconform_numba.threads import by_entries, evenly, run
 
@@ -49,7 +50,7 @@ def _itself(number: Number) -> Number:
 
 @forward("dgl_adjacency", "csr")
 def dgl_adjacency(data: Csr, *, to: Destination) -> Tensor:
-    ones = np.empty(len(data.data), np.float32)
+    ones = empty(data.data.shape, np.dtype(np.float32))
     map_into(ones, False, _itself, np.float32(1))
     return to.deliver(with_values(data, ones))
 
@@ -95,8 +96,8 @@ def _induced(graph: Csr, listed: Array) -> Csr:
     source = graph.data.ravel(), graph.indices.ravel(), as_offsets(graph.indptr)
     edges = evenly(count, len(graph.data) * count // max(graph.shape[0], 1))
     run(_count_edges, edges, starts[1:], source, vertices, renamed)
-    np.cumsum(starts, out=starts)
-    out = np.empty(starts[-1], graph.dtype), np.empty(starts[-1], renamed.dtype), starts
+    stored = (accumulate(starts),)
+    out = empty(stored, graph.dtype), empty(stored, renamed.dtype), starts
     run(_copy_edges, by_entries(starts), out, source, vertices, renamed)
     return Csr(*out, (count, count))
 

@@ -5,14 +5,16 @@ import math
 import numpy as np
 
 from opconform import Csr, RowSparse
-from opconform_numba.arrays import Array, Number, Span, Tensor, as_bits, as_bytes, as_offsets, nonzero_mask
+from opconform_numba.allocation import empty
+from opconform_numba.arrays import Array, Number, Span, Tensor, as_bits, nonzero_mask
 from opconform_numba.compiler.arithmetic import count_ones, like, lowest_one
 from opconform_numba.compiler.jit import loop
 from opconform_numba.compiler.lanes import WORD, nonzero_bits
-from opconform_numba.compiler.memory import move
 from opconform_numba.gradients import copied_gradient, zero_gradient, zeros_like
 from opconform_numba.loops.elementwise import apply
 from opconform_numba.loops.movement import copy, rows_at
+from opconform_numba.loops.operands import cells_of, write_out
+from opconform_numba.loops.positions import accumulate
 from opconform_numba.requests import Destination, backward, forward
 from opconform_numba.threads import evenly, run
 
@@ -45,7 +47,9 @@ def cast_storage(data: Tensor, *, stype: str, to: Destination) -> Tensor:
     if isinstance(data, np.ndarray) and stype != "dense":
         return to.deliver(_to_csr(data) if stype == "csr" else _to_row_sparse(data))
     if not isinstance(data, np.ndarray) and stype == "dense":
-        return to.deliver(_to_dense(data))
+        out = to.buffer(data.shape, data.dtype)
+        write_out(out, cells_of(data, data.shape))
+        return to.deliver(out)
     return copy(data, to)
 
 
@@ -96,9 +100,9 @@ def _to_csr(dense: Array) -> Csr:
     height, width = dense.shape
     cells, edges = as_bits(dense).ravel(), evenly(height, dense.size)
     words, indptr = np.empty(height * -(-width // WORD), np.int64), np.zeros(height + 1, np.int64)
-    run(_find_cells, edges, words, indptr[1:], cells, width, int(nonzero_mask(dense.dtype)))
-    np.cumsum(indptr, out=indptr)
-    data, indices = np.empty(indptr[-1], dense.dtype), np.empty(indptr[-1], np.int64)
+    run(_find_cells, edges, words, indptr[1:], cells, width, nonzero_mask(dense.dtype))
+    stored = (accumulate(indptr),)
+    data, indices = empty(stored, dense.dtype), empty(stored, np.dtype(np.int64))
     run(_collect_cells, edges, (as_bits(data), indices, indptr), words, cells, width)
     return Csr(data, indices, indptr, dense.shape)
 
@@ -114,39 +118,7 @@ def _find_rows(start: int, stop: int, found: Span, cells: Span, width: int, mask
 
 def _to_row_sparse(dense: Array) -> RowSparse:
     dense, width = np.asarray(dense, order="C"), math.prod(dense.shape[1:])
-    found, mask = np.zeros(len(dense) if width else 0, np.int8), int(nonzero_mask(dense.dtype))
+    found, mask = np.zeros(len(dense) if width else 0, np.int8), nonzero_mask(dense.dtype)
     run(_find_rows, evenly(len(found), dense.size), found, as_bits(dense), width, mask)
     rows = np.flatnonzero(found.view(bool))
     return RowSparse(rows_at(dense, rows), rows, dense.shape)
-
-
-@loop
-def _spread_cells(start: int, stop: int, out: Span, csr: tuple[Span, Span, Span], width: int) -> None:
-    data, indices, indptr = csr
-    for row in range(start, stop):
-        for entry in range(indptr[row], indptr[row + 1]):
-            out[row * width + indices[entry]] = data[entry]
-
-
-@loop
-def _spread_rows(start: int, stop: int, out: Span, data: Span, rows: Span, width: int) -> None:
-    for slot in range(start, stop):
-        move(out, rows[slot] * width, data, slot * width, width)
-
-
-def _to_dense(sparse: Csr | RowSparse) -> Array:
-    out = np.zeros(sparse.shape, sparse.dtype)
-    if isinstance(sparse, Csr):
-        csr = as_bits(sparse.data), sparse.indices, as_offsets(sparse.indptr)
-        run(_spread_cells, evenly(len(out), out.size), as_bits(out), csr, out.shape[1])
-    else:
-        rows = as_offsets(sparse.indices)
-        run(
-            _spread_rows,
-            evenly(len(rows), out.size),
-            as_bytes(out),
-            as_bytes(sparse.data),
-            rows,
-            out[:1].nbytes,
-        )
-    return out

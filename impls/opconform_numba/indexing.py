@@ -1,5 +1,7 @@
 """take and retain."""
 
+import numpy as np
+
 from opconform import Csr, RowSparse
 from opconform_numba.arrays import Array, Tensor
 from opconform_numba.loops.movement import csr_rows_at, gather_into, rows_at
@@ -39,8 +41,10 @@ def _listed_rows(indices: Array, length: int) -> Array:
 def retain(data: RowSparse, indices: Array, *, to: Destination) -> Tensor:
     rows = _listed_rows(indices, data.shape[0])
     slots = locate(rows, data.indices, data.shape[0])
-    stored = slots >= 0
-    return to.deliver(RowSparse(rows_at(data.data, slots[stored]), rows[stored], data.shape))
+    if slots is not rows:
+        stored = np.flatnonzero(slots >= 0)
+        rows, slots = rows[stored], slots[stored]
+    return to.deliver(RowSparse(rows_at(data.data, slots), rows, data.shape))
 
 
 @backward("retain", "dense", "dense")

@@ -8,7 +8,8 @@ import numpy as np
 from opconform import Csr, RowSparse
 from opconform_numba.arrays import Array, Span, Tensor, as_offsets, compute_dtype
 from opconform_numba.compiler.jit import loop
-from opconform_numba.compiler.memory import TILE, scratch, zero_of
+from opconform_numba.compiler.memory import scratch_sums, zero_of
+from opconform_numba.compiler.tasks import TILE
 from opconform_numba.loops.movement import copy
 from opconform_numba.loops.positions import distinct, locate
 from opconform_numba.requests import FRESH, Destination, backward, forward
@@ -23,7 +24,7 @@ def _add_group(
     start: int, stop: int, out: Span, add: bool, carried: Span, terms: tuple[Span, ...], count: int
 ) -> None:
     # A tile is summed in cache before any of it is written, so `out` may be one of the terms.
-    tile = scratch(carried)
+    tile = scratch_sums(carried)
     for left in range(start, stop, TILE):
         size = min(TILE, stop - left)
         for at in range(size):

@@ -6,14 +6,13 @@ from typing import TypeAlias
 import numpy as np
 
 from opconform import Csr, RowSparse
+from opconform_numba.allocation import empty
 from opconform_numba.arrays import (
     Array,
     DType,
     Number,
     Shape,
-    Span,
     Tensor,
-    as_bits,
     as_offsets,
     as_scalar,
     compute_dtype,
@@ -21,14 +20,12 @@ from opconform_numba.arrays import (
     with_values,
 )
 from opconform_numba.compiler.arithmetic import divide, like
-from opconform_numba.compiler.jit import loop
-from opconform_numba.compiler.memory import move
-from opconform_numba.loops.elementwise import map_into
+from opconform_numba.loops.elementwise import mapped
 from opconform_numba.loops.movement import copy, rows_at
+from opconform_numba.loops.operands import cells_of, write_out
 from opconform_numba.loops.positions import locate
-from opconform_numba.loops.reductions import Terms, csr_sums, dense_sums, map_back, merged
+from opconform_numba.loops.reductions import Terms, csr_sums, dense_sums, map_back, scattered_sums
 from opconform_numba.requests import FRESH, Destination, backward, forward
-from opconform_numba.threads import evenly, run
 
 Axes: TypeAlias = int | tuple[int, ...] | None
 
@@ -69,37 +66,15 @@ def total(data: Tensor, *, axis: Axes, keepdims: bool, exclude: bool, to: Destin
     return to.deliver(_sums(Terms(compute_dtype(data.dtype)), data, reduced, keepdims), data.dtype)
 
 
-@loop
-def _repeat(start: int, stop: int, out: Span, source: Span, length: int, width: int) -> None:
-    """From (outer, width) to (outer, length, width), over the first two axes flattened."""
-    for outer in range(start // length, (stop + length - 1) // length):
-        first, last = max(start, outer * length), min(stop, (outer + 1) * length)
-        if width == 1:
-            value = source[outer]
-            for at in range(first, last):
-                out[at] = value
-        else:
-            for row in range(first, last):
-                move(out, row * width, source, outer * width, width)
-
-
 @backward("sum", "dense", "any")
 def total_backward(
     out_grad: Array, data: Tensor, *, axis: Axes, keepdims: bool, exclude: bool, of: int, to: Destination
 ) -> Array:
-    out = to.buffer(data.shape, out_grad.dtype)
-    if not out.size:
-        return to.deliver(out)
-    lengths, axes = merged(out.shape, _reduced(out.ndim, axis, exclude))
-    if not axes:
-        return copy(out_grad.reshape(out.shape), to)
-    source = out_grad
-    for at in axes:
-        slices = math.prod(lengths[: at + 1])
-        width = source.size * lengths[at] // slices
-        target = out if at == axes[-1] else np.empty(slices * width, out.dtype)
-        run(_repeat, evenly(slices, target.size), as_bits(target), as_bits(source), lengths[at], width)
-        source = target
+    if out_grad.size == math.prod(data.shape):
+        return copy(out_grad.reshape(data.shape), to)
+    out, reduced = to.buffer(data.shape, out_grad.dtype), _reduced(len(data.shape), axis, exclude)
+    kept = [1 if flag else length for length, flag in zip(out.shape, reduced, strict=True)]
+    write_out(out, cells_of(out_grad.reshape(kept), out.shape))
     return to.deliver(out)
 
 
@@ -109,7 +84,7 @@ def _quotient(x: Number, count: Number) -> Number:
 
 def _divided(values: Array, count: int, dtype: DType, to: Destination) -> Array:
     divisor = count if is_integer(dtype) else as_scalar(count, dtype)
-    return to.fused(values.shape, dtype, lambda out, add: map_into(out, add, _quotient, values, divisor))
+    return mapped(_quotient, values.shape, dtype, values, divisor, to=to)
 
 
 @forward("mean", "dense")
@@ -208,16 +183,14 @@ def square_sum_backward(
         grad = out_grad.data[slots[shared]]
     elif reduced[1]:
         grad = out_grad[rows]
-    out = np.empty(data.data.shape, data.dtype)
+    out = empty(data.data.shape, data.dtype)
     return to.deliver(
         with_values(data, map_back(out, _square_gradient, data.data, reduced, grad, grad, False))
     )
 
 
-@loop
-def _count_columns(counts: Span, columns: Span) -> None:
-    for at in range(len(columns)):
-        counts[columns[at]] += 1
+def _one(x: Number) -> Number:
+    return 1
 
 
 @forward("getnnz", "csr")
@@ -226,6 +199,6 @@ def getnnz(data: Csr, *, axis: int | None, to: Destination) -> Array:
         return to.deliver(np.array([len(data.indices)], np.int64))
     if axis % 2:
         return to.deliver(np.subtract(data.indptr[1:], data.indptr[:-1], dtype=np.int64))
-    counts = np.zeros(data.shape[1], np.int64)
-    _count_columns(counts, data.indices)
-    return to.deliver(counts)
+    return to.deliver(
+        scattered_sums(Terms(np.dtype(np.int64), _one), data.indices, data.indices, data.shape[1])
+    )

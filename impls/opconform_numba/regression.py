@@ -3,9 +3,11 @@
 import math
 
 from opconform_numba.arrays import Array, Number, Tensor, as_scalar
-from opconform_numba.compiler.arithmetic import exp, like
-from opconform_numba.loops.elementwise import Formula, apply, combine
+from opconform_numba.compiler.arithmetic import like
+from opconform_numba.compiler.library import exp
+from opconform_numba.loops.elementwise import Formula, apply
 from opconform_numba.loops.movement import copy
+from opconform_numba.loops.operands import on_cells
 from opconform_numba.requests import Destination, backward, forward
 
 
@@ -45,7 +47,7 @@ def _loss_gradient(op: str, formula: Formula) -> None:
         scale, count = (
             as_scalar(number, output.dtype) for number in (grad_scale, math.prod(output.shape[1:]))
         )
-        return combine(formula, output, label, scale, count, to=to)
+        return on_cells(formula, output, label, scalars=(scale, count), to=to)
 
 
 _loss_gradient("linear_regression_output", _difference)

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from opconform_numba import backend
+from opconform_numba.allocation import empty
 from opconform_numba.arrays import Array, DType, Shape, Span, Tensor, compute_dtype
 from opconform_numba.compiler.jit import loop
 from opconform_numba.threads import evenly, run
@@ -41,7 +42,7 @@ class Destination:
     def buffer(self, shape: Shape, dtype: DType, *, apart_from: Tensor | None = None) -> Array:
         """A contiguous array to overwrite: `out` itself if that will do."""
         if self.out is None or self.adds or self.out is apart_from or not self.out.flags.c_contiguous:
-            return np.empty(shape, dtype)
+            return empty(shape, dtype)
         return self.out
 
     def sum_buffer(self, shape: Shape, dtype: DType) -> Array:

@@ -10,7 +10,7 @@ from opconform_numba.arrays import DType, Number, Tensor, as_scalar, is_integer
 from opconform_numba.compiler.arithmetic import divide, like
 from opconform_numba.gradients import copied_gradient, zero_gradient
 from opconform_numba.loops.elementwise import Formula, apply
-from opconform_numba.loops.tiled import on_cells
+from opconform_numba.loops.operands import on_cells
 from opconform_numba.requests import Destination, Kernel, backward, forward
 
 

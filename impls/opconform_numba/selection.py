@@ -3,13 +3,16 @@
 import numpy as np
 
 from opconform import Csr
-from opconform_numba.arrays import Array, Number, Span, Tensor, as_bits, as_bytes, as_offsets, nonzero_mask
+from opconform_numba.allocation import CACHE_LINE
+from opconform_numba.arrays import Array, Number, Span, Tensor, as_bits, as_offsets, nonzero_mask
 from opconform_numba.compiler.jit import loop
-from opconform_numba.compiler.memory import prefetch
+from opconform_numba.gradients import zeros_like
 from opconform_numba.loops.elementwise import map_into
-from opconform_numba.loops.movement import move_or_clear
+from opconform_numba.loops.movement import copy, move_or_clear
+from opconform_numba.loops.operands import Entries
+from opconform_numba.loops.tiles import write
 from opconform_numba.requests import Destination, backward, forward
-from opconform_numba.threads import evenly, run
+from opconform_numba.threads import by_entries, run
 
 
 def _is_true(condition: Number, mask: Number) -> Number:
@@ -32,21 +35,15 @@ def _truth(condition: Array) -> Array:
 
 @loop
 def _pick_rows(start: int, stop: int, out: Span, truth: Span, x: Span, y: Span, width: int) -> None:
-    for row in range(start, stop):
-        source = x if truth[row] else y
-        move_or_clear(out, row * width, source, row * width, width, len(source) > 0)
+    for row in range(start // width, (stop + width - 1) // width):
+        source, first = x if truth[row] else y, max(start, row * width)
+        move_or_clear(out, first, source, first, min(stop, (row + 1) * width) - first, len(source) > 0)
 
 
 @loop
-def _pick_cells(
-    start: int, stop: int, out: Span, condition: tuple[Span, Span, Span], x: Span, y: Span, width: int
-) -> None:
+def _patch_cells(start: int, stop: int, out: Span, condition: Entries, x: Span, width: int) -> None:
     truth, indices, indptr = condition
     for row in range(start, stop):
-        if len(x):
-            for entry in range(indptr[row], indptr[row + 1]):
-                prefetch(x, row * width + indices[entry], 1)
-        move_or_clear(out, row * width, y, row * width, width, len(y) > 0)
         for entry in range(indptr[row], indptr[row + 1]):
             if truth[entry]:
                 at = row * width + indices[entry]
@@ -55,14 +52,24 @@ def _pick_cells(
 
 def _pick(condition: Tensor, x: Array, y: Array, like: Array, to: Destination) -> Array:
     """For a csr condition, or one that picks rows. An empty `x` or `y` stands for zeros."""
-    edges = evenly(condition.shape[0], like.size)
-    if isinstance(condition, Csr):
-        out = to.buffer(like.shape, like.dtype, apart_from=x)
-        cells = _truth(condition.data), condition.indices, as_offsets(condition.indptr)
-        run(_pick_cells, edges, as_bits(out), cells, as_bits(x), as_bits(y), like.shape[1])
-    else:
+    if not isinstance(condition, Csr):
         out = to.buffer(like.shape, like.dtype)
-        run(_pick_rows, edges, as_bytes(out), _truth(condition), as_bytes(x), as_bytes(y), out[:1].nbytes)
+        write(_pick_rows, as_bits(out), _truth(condition), as_bits(x), as_bits(y), out[:1].size)
+        return to.deliver(out)
+    out = to.buffer(like.shape, like.dtype, apart_from=x)
+    if y.size:
+        copy(y, Destination(out))
+    else:
+        zeros_like(like, to=Destination(out))
+    cells = _truth(condition.data), condition.indices, as_offsets(condition.indptr)
+    run(
+        _patch_cells,
+        by_entries(cells[2], CACHE_LINE // out.itemsize),
+        as_bits(out),
+        cells,
+        as_bits(x),
+        like.shape[1],
+    )
     return to.deliver(out)
 
 

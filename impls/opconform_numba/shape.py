@@ -7,10 +7,11 @@ from typing import TypeAlias
 import numpy as np
 
 from opconform import Csr
+from opconform_numba.allocation import empty, zeros
 from opconform_numba.arrays import Array, Shape, Span, Tensor, as_bits, as_offsets
 from opconform_numba.compiler.jit import loop
 from opconform_numba.compiler.memory import move
-from opconform_numba.loops.positions import lower_bound
+from opconform_numba.loops.positions import accumulate, lower_bound
 from opconform_numba.loops.windows import read_window, write_window
 from opconform_numba.requests import FRESH, Destination, backward, forward
 from opconform_numba.threads import by_entries, evenly, run
@@ -101,8 +102,8 @@ def slice_csr(data: Csr, *, begin: Bounds, end: Bounds, step: Bounds, to: Destin
     firsts, indptr = np.empty(len(down), np.int64), np.zeros(len(down) + 1, np.int64)
     edges = evenly(len(down), int(starts[len(down)] - starts[0]))
     run(_find_columns, edges, firsts, indptr[1:], columns, starts, across.start, across.stop)
-    np.cumsum(indptr, out=indptr)
-    values, indices = np.empty(indptr[-1], data.dtype), np.empty(indptr[-1], columns.dtype)
+    stored = (accumulate(indptr),)
+    values, indices = empty(stored, data.dtype), empty(stored, columns.dtype)
     source = as_bits(data.data), columns, firsts
     run(_copy_entries, by_entries(indptr), (as_bits(values), indices, indptr), source, across.start)
     return to.deliver(Csr(values, indices, indptr, (len(down), len(across))))
@@ -112,6 +113,6 @@ def slice_csr(data: Csr, *, begin: Bounds, end: Bounds, step: Bounds, to: Destin
 def slice_backward(
     out_grad: Array, data: Tensor, *, begin: Bounds, end: Bounds, step: Bounds, of: int, to: Destination
 ) -> Array:
-    data_grad = np.zeros(data.shape, out_grad.dtype)
+    data_grad = zeros(data.shape, out_grad.dtype)
     write_window(out_grad, data_grad, _window(data.shape, begin, end, step))
     return to.deliver(data_grad)

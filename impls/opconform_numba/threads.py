@@ -4,23 +4,22 @@ numba's `parallel=True` takes five times as long to compile, and cannot balance 
 """
 
 import os
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
-from itertools import pairwise
-from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
 
-from opconform_numba.arrays import Array
-from opconform_numba.compiler.jit import Loop
+from opconform_numba.arrays import Array, Span
+from opconform_numba.compiler.jit import Loop, loop
+from opconform_numba.compiler.tasks import Task
+from opconform_numba.pool import Pool
 
 THREADED_FROM = 1 << 17
 """The work, in elements, that pays for waking a thread."""
 
-_RANGES_PER_THREAD = 4
-"""More than one, so that a thread that starts late or is preempted leaves its share to the others."""
+_RANGES_PER_THREAD = 16
+"""Enough for the threads to finish together, although they do not start together."""
 
 
 @cache
@@ -31,7 +30,11 @@ def thread_count() -> int:
 
 
 def range_count(work: int, per_thread: int = _RANGES_PER_THREAD) -> int:
-    return 1 if work < THREADED_FROM or thread_count() == 1 else thread_count() * per_thread
+    """Also starts to wake the helpers, which takes as long as the interpreter needs to prepare their work."""
+    if work < THREADED_FROM or thread_count() == 1:
+        return 1
+    _pool().rouse()
+    return thread_count() * per_thread
 
 
 def evenly(length: int, work: int, per_thread: int = _RANGES_PER_THREAD) -> list[int]:
@@ -40,71 +43,40 @@ def evenly(length: int, work: int, per_thread: int = _RANGES_PER_THREAD) -> list
     return [length * part // count for part in range(count + 1)]
 
 
+@loop
+def _split_rows(start: int, count: int, edges: Span, indptr: Span) -> None:
+    rows = len(indptr) - 1
+    for part in range(start, count + 1):
+        wanted, low, high = (indptr[rows] + rows) * part // count, 0, rows
+        while low < high:
+            middle = (low + high) >> 1
+            low, high = (middle + 1, high) if indptr[middle] + middle < wanted else (low, middle)
+        edges[part] = low
+
+
 def by_entries(indptr: Array, width: int = 1) -> list[int]:
-    """The edges of row ranges with equally many stored entries, each of which is `width` elements of work."""
-    rows, stored = len(indptr) - 1, int(indptr[-1])
-    if stored < rows:
-        return evenly(rows, rows * width)
-    inner = evenly(stored, stored * width)[1:-1]
-    return [0, *np.searchsorted(indptr, np.array(inner, indptr.dtype)).tolist(), rows]
+    """The edges of row ranges of equal work. A row and a stored entry are each `width` elements of it."""
+    rows = len(indptr) - 1
+    count = range_count((int(indptr[-1]) + rows) * width)
+    if count == 1:
+        return [0, rows]
+    edges = np.empty(count + 1, np.int64)
+    _split_rows(0, count, edges, indptr)
+    return list(edges.tolist())
 
 
-def run(loop: Loop, edges: Sequence[int], *args: Any) -> list[Any]:
+def run(loop: Loop, edges: Sequence[int], *args: Any) -> list[int]:
     """`loop(start, stop, *args)` between each two edges, with the results in order."""
-    return share(loop.over_ranges(*args), edges)
+    return share(loop.task(*args), edges)
 
 
-def share(task: Callable[[int, int], Any], edges: Sequence[int]) -> list[Any]:
-    if len(edges) == 2:
-        return [task(*edges)]
-    job = _Job(task, edges)
-    for _ in range(min(thread_count(), len(edges) - 1) - 1):
-        _pool().put(job)
-    job.work()
-    return job.results()
-
-
-class _Job:
-    """Ranges that any thread may take. The caller works too, so it never waits for a thread to start."""
-
-    def __init__(self, task: Callable[[int, int], Any], edges: Sequence[int]) -> None:
-        self._task: Any = task
-        self._count = len(edges) - 1
-        self._waiting = list(enumerate(pairwise(edges)))[::-1]
-        self._done: SimpleQueue[tuple[int, Any]] = SimpleQueue()
-
-    def work(self) -> None:
-        while True:
-            try:
-                place, (start, stop) = self._waiting.pop()
-            except IndexError:
-                return
-            try:
-                self._done.put((place, self._task(start, stop)))
-            except Exception as error:
-                self._done.put((place, error))
-
-    def results(self) -> list[Any]:
-        done = dict(self._done.get() for _ in range(self._count))
-        # An idle thread still holds its last job, which must not keep the caller's arrays alive.
-        self._task = None
-        for result in done.values():
-            if isinstance(result, Exception):
-                raise result
-        return [done[place] for place in range(self._count)]
-
-
-def _serve(jobs: SimpleQueue[_Job]) -> None:
-    while True:
-        jobs.get().work()
+def share(task: Task, edges: Sequence[int]) -> list[int]:
+    return [task(*edges)] if len(edges) == 2 else _pool().share(task, edges)
 
 
 @cache
-def _pool() -> SimpleQueue[_Job]:
-    jobs: SimpleQueue[_Job] = SimpleQueue()
-    for _ in range(thread_count() - 1):
-        threading.Thread(target=_serve, args=(jobs,), name="opconform-numba", daemon=True).start()
-    return jobs
+def _pool() -> Pool:
+    return Pool(thread_count())
 
 
 if hasattr(os, "register_at_fork"):

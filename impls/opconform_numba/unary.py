@@ -6,11 +6,28 @@ from collections.abc import Callable
 import numpy as np
 
 from opconform_numba.arrays import Number, Tensor, is_integer
-from opconform_numba.compiler.arithmetic import exp, like
+from opconform_numba.compiler.arithmetic import like
+from opconform_numba.compiler.library import (
+    arcsin,
+    arcsinh,
+    arctan,
+    arctanh,
+    cbrt,
+    cos,
+    cosh,
+    exp,
+    expm1,
+    log,
+    log1p,
+    sin,
+    sinh,
+    tan,
+    tanh,
+)
 from opconform_numba.gradients import copied_gradient, zero_gradient
 from opconform_numba.loops.elementwise import Formula, apply
 from opconform_numba.loops.movement import copy
-from opconform_numba.loops.tiled import on_cells, on_pattern_of
+from opconform_numba.loops.operands import on_cells, on_pattern_of
 from opconform_numba.regression import sigmoid
 from opconform_numba.requests import Destination, backward, forward
 
@@ -60,10 +77,16 @@ def _half_down(x: Number) -> Number:
     return whole if x - whole == like(x, 0.5) else _half_away(x)
 
 
-def _cube_root(x: Number) -> Number:
-    # numba's own is a bare power, which magnifies the rounding of 1/3. A step of Newton's method undoes that.
-    root = math.copysign(abs(x) ** like(x, 1 / 3), x)
-    return root - (root - x / (root * root)) / like(x, 3) if 0 < abs(x) < math.inf else x
+def _in_degrees(x: Number) -> Number:
+    return x * like(x, _DEGREES)
+
+
+def _in_radians(x: Number) -> Number:
+    return x * like(x, _RADIANS)
+
+
+def _at_constant_slope(function: Formula, out_grad: Tensor, data: Tensor, *, to: Destination) -> Tensor:
+    return on_cells(function, out_grad, to=to)
 
 
 def _one_minus_square(x: Number) -> Number:
@@ -96,23 +119,23 @@ copied_gradient("sign_ste")
 _smooth("abs", lambda x: abs(x), lambda g, x: g * _sign(x), on_pattern_of)
 _smooth("square", lambda x: x * x, lambda g, x: g * (x + x), on_pattern_of)
 _smooth("relu", lambda x: like(x, 0) if x <= 0 else x, lambda g, y: g if y > 0 else like(g, 0), on_pattern_of)
-_smooth("cos", lambda x: np.cos(x), lambda g, x: -g * np.sin(x), on_pattern_of)
-_smooth("cosh", lambda x: np.cosh(x), lambda g, x: g * np.sinh(x), on_pattern_of)
+_smooth("cos", lambda x: cos(x), lambda g, x: -g * sin(x), on_pattern_of)
+_smooth("cosh", lambda x: cosh(x), lambda g, x: g * sinh(x), on_pattern_of)
 _smooth("exp", lambda x: exp(x), lambda g, y: g * y, on_pattern_of)
 
 _smooth("sqrt", lambda x: np.sqrt(x), lambda g, y: g / (y + y))
-_smooth("cbrt", _cube_root, lambda g, y: g / (like(y, 3) * y * y))
-_smooth("degrees", lambda x: x * like(x, _DEGREES), lambda g, x: g * like(g, _DEGREES))
-_smooth("radians", lambda x: x * like(x, _RADIANS), lambda g, x: g * like(g, _RADIANS))
-_smooth("sin", lambda x: np.sin(x), lambda g, x: g * np.cos(x))
-_smooth("tan", lambda x: np.tan(x), lambda g, y: g * (like(y, 1) + y * y))
-_smooth("arcsin", lambda x: np.arcsin(x), lambda g, x: g / np.sqrt(_one_minus_square(x)))
-_smooth("arctan", lambda x: np.arctan(x), lambda g, x: g / (like(x, 1) + x * x))
-_smooth("sinh", lambda x: np.sinh(x), lambda g, x: g * np.cosh(x))
-_smooth("tanh", lambda x: np.tanh(x), lambda g, y: g * _one_minus_square(y))
-_smooth("arcsinh", lambda x: np.arcsinh(x), lambda g, x: g / np.sqrt(like(x, 1) + x * x))
-_smooth("arctanh", lambda x: np.arctanh(x), lambda g, x: g / _one_minus_square(x))
-_smooth("log", lambda x: np.log(x), lambda g, x: g / x)
-_smooth("log1p", lambda x: np.log1p(x), lambda g, x: g / (like(x, 1) + x))
-_smooth("expm1", lambda x: np.expm1(x), lambda g, x: g * exp(x))
+_smooth("cbrt", lambda x: cbrt(x), lambda g, y: g / (like(y, 3) * y * y))
+_smooth("degrees", _in_degrees, _in_degrees, _at_constant_slope)
+_smooth("radians", _in_radians, _in_radians, _at_constant_slope)
+_smooth("sin", lambda x: sin(x), lambda g, x: g * cos(x))
+_smooth("tan", lambda x: tan(x), lambda g, y: g * (like(y, 1) + y * y))
+_smooth("arcsin", lambda x: arcsin(x), lambda g, x: g / np.sqrt(_one_minus_square(x)))
+_smooth("arctan", lambda x: arctan(x), lambda g, x: g / (like(x, 1) + x * x))
+_smooth("sinh", lambda x: sinh(x), lambda g, x: g * cosh(x))
+_smooth("tanh", lambda x: tanh(x), lambda g, y: g * _one_minus_square(y))
+_smooth("arcsinh", lambda x: arcsinh(x), lambda g, x: g / np.sqrt(like(x, 1) + x * x))
+_smooth("arctanh", lambda x: arctanh(x), lambda g, x: g / _one_minus_square(x))
+_smooth("log", lambda x: log(x), lambda g, x: g / x)
+_smooth("log1p", lambda x: log1p(x), lambda g, x: g / (like(x, 1) + x))
+_smooth("expm1", lambda x: expm1(x), lambda g, x: g * exp(x))
 _smooth("sigmoid", sigmoid, lambda g, y: g * y * (like(y, 1) - y))

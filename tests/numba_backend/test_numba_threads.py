@@ -1,8 +1,8 @@
 """The thread pool."""
 
 import os
-import threading
-import weakref
+import sys
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,22 +10,43 @@ import numpy as np
 import pytest
 
 from opconform_numba import threads
+from opconform_numba.compiler.jit import loop
+from opconform_numba.compiler.system import atomic_add, atomic_get, call_c
 
 
-@pytest.fixture(autouse=True)
-def three_threads(monkeypatch: pytest.MonkeyPatch) -> Iterator[None]:
-    monkeypatch.setattr(threads, "thread_count", lambda: 3)
+@pytest.fixture(autouse=True, scope="module")
+def three_threads() -> Iterator[None]:
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(threads, "thread_count", lambda: 3)
+        threads._pool.cache_clear()
+        yield
     threads._pool.cache_clear()
-    yield
-    threads._pool.cache_clear()
+
+
+@loop
+def meet(start, stop, arrived):
+    atomic_add(arrived, 0, 1)
+    for _ in range(20_000_000):
+        if atomic_get(arrived, 0) == 3:
+            return 1
+        call_c("sched_yield", ())
+    return 0
+
+
+@loop
+def tally(start, stop, visits, offset):
+    for at in range(start, stop):
+        atomic_add(visits, at, 1)
+    return offset + start
 
 
 def all_three_threads_work() -> bool:
-    barrier = threading.Barrier(3, timeout=30)
-    return sorted(threads.share(lambda start, stop: barrier.wait(), range(4))) == [0, 1, 2]
+    return threads.run(meet, range(4), np.zeros(1, np.int64)) == [1, 1, 1]
 
 
-def test_ranges_run_at_once() -> None:
+def test_ranges_run_at_once_also_after_the_helpers_have_gone_to_sleep() -> None:
+    assert all_three_threads_work()
+    time.sleep(0.2)
     assert all_three_threads_work()
 
 
@@ -34,38 +55,29 @@ def test_only_large_work_is_split() -> None:
     assert threads.evenly(2, threads.THREADED_FROM) == [0, 1, 2]
 
 
-def test_rows_are_split_by_their_stored_entries() -> None:
-    indptr = np.cumsum([0, *[1000] * 1200, *[0] * 50_000])
+def test_rows_are_split_by_their_work() -> None:
+    indptr = np.cumsum([0, *[999] * 1200, *[0] * 240_000])
     edges = threads.by_entries(indptr)
     assert (edges[0], edges[-1]) == (0, len(indptr) - 1)
-    assert set(np.diff(indptr[edges])) == {100_000}
+    assert set(np.diff(indptr[edges] + edges)) == {30_000}
 
 
-def test_concurrent_callers_get_their_own_results_in_order() -> None:
-    def call(caller: int) -> list[tuple[int, int]]:
-        return threads.share(lambda start, stop: (caller, start), range(10))
+def test_concurrent_callers_get_each_range_once_and_their_own_results_in_order() -> None:
+    def call(caller: int) -> bool:
+        count = 2 + caller % 50
+        visits = np.zeros(count, np.int64)
+        results = threads.run(tally, range(count + 1), visits, caller)
+        return results == [*range(caller, caller + count)] and (visits == 1).all()
 
     with ThreadPoolExecutor(4) as callers:
-        for caller, results in enumerate(callers.map(call, range(200))):
-            assert results == [(caller, start) for start in range(9)]
-
-
-def test_an_error_reaches_the_caller_and_spares_the_pool() -> None:
-    with pytest.raises(ZeroDivisionError):
-        threads.share(lambda start, stop: 1 / start, range(10))
-    assert all_three_threads_work()
+        assert all(callers.map(call, range(2000)))
 
 
 def test_idle_threads_keep_no_arguments_alive() -> None:
-    barrier = threading.Barrier(3, timeout=30)
-
-    def task(start: int, stop: int) -> None:
-        barrier.wait()
-
-    reference = weakref.ref(task)
-    threads.share(task, range(4))
-    del task
-    assert reference() is None
+    visits = np.zeros(9, np.int64)
+    references = sys.getrefcount(visits)
+    threads.run(tally, range(10), visits, 0)
+    assert sys.getrefcount(visits) == references
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

@@ -15,22 +15,23 @@ from typing import Any
 import numba
 import numpy as np
 
-from opconform_numba.compiler.span import SpanType
+from opconform_numba.compiler.library import has_vector_library
+from opconform_numba.compiler.tasks import Compiled, Task, numba_type, pack
 
 # Without numba's runtime a loop cannot allocate, and compiles faster.
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
 
 
 class Loop:
-    """A serial function that runs without the GIL. Its array arguments become flat spans.
+    """A serial function of `start`, `stop` and more, which returns an integer or nothing, and needs no GIL.
 
-    An array that it writes must be C-contiguous; any other is copied if it is not.
-    The plain Python functions that it calls are compiled into it.
+    Its array arguments become flat spans. One that it writes must be C-contiguous; any other is copied
+    if it is not. The plain Python functions that it calls are compiled into it.
     """
 
     def __init__(self, function: Callable[..., Any], fastmath: frozenset[str], **bound: Hashable) -> None:
         self._function, self._fastmath, self._bound = function, fastmath, bound
-        self._compiled: dict[Hashable, Callable[..., Any]] = {}
+        self._compiled: dict[Hashable, Compiled] = {}
         self._variants: dict[Hashable, Loop] = {}
 
     def using(self, **bound: Hashable) -> "Loop":
@@ -40,32 +41,30 @@ class Loop:
             self._variants[key] = Loop(self._function, self._fastmath, **self._bound | bound)
         return self._variants[key]
 
-    def __call__(self, *args: Any) -> Any:
-        flat = _flattened(args)
-        return self._specialized(flat)(*flat)
+    def __call__(self, start: int, stop: int, *args: Any) -> int:
+        return self.task(*args)(start, stop)
 
-    def over_ranges(self, *args: Any) -> Callable[[int, int], Any]:
+    def task(self, *args: Any) -> Task:
         """Fix all arguments but the leading `start` and `stop`."""
-        flat = _flattened(args)
-        compiled = self._specialized((0, 0, *flat))
-        return lambda start, stop: compiled(start, stop, *flat)
+        fields: list[Any] = []
+        arrays: list[Any] = []
+        kinds = pack(args, fields, arrays)
+        if kinds not in self._compiled:
+            self._compiled[kinds] = Compiled(self._compile(tuple(map(numba_type, (int, int, *kinds)))), kinds)
+        return self._compiled[kinds].task(fields, arrays)
 
-    def _specialized(self, args: tuple[Any, ...]) -> Callable[..., Any]:
-        key = _kind(args)
-        if key not in self._compiled:
-            self._compiled[key] = self._compile(tuple(map(_numba_type, args)))
-        return self._compiled[key]
-
-    def _compile(self, signature: tuple[Any, ...]) -> Callable[..., Any]:
+    def _compile(self, signature: tuple[Any, ...]) -> int:
+        """Returns the address of the machine code."""
         function = _linked(self._function, self._bound, f"{signature} {sorted(self._fastmath)}")
-        jit = partial(numba.njit, function, nogil=True, fastmath=set(self._fastmath), **_OPTIONS)
+        jit = partial(numba.njit, function, fastmath=set(self._fastmath), **_OPTIONS)
         try:
             dispatcher = jit(cache=True)
         except RuntimeError:  # No directory is writable.
             dispatcher = jit()
-        entry_point: Callable[..., Any] = dispatcher.compile(signature)
+        dispatcher.compile(signature)
         _alive.append(dispatcher)
-        return entry_point
+        compiled = dispatcher.overloads[signature]
+        return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
 
 
 BOUND_LATER: Any = None
@@ -82,27 +81,6 @@ def loop(function: Callable[..., Any]) -> Loop:
 def summing_loop(function: Callable[..., Any]) -> Loop:
     """A loop whose sums may be regrouped and fused. NaN and the infinities keep their meaning."""
     return Loop(function, frozenset({"contract", "reassoc"}))
-
-
-def _flattened(args: tuple[Any, ...]) -> tuple[Any, ...]:
-    return tuple(
-        [
-            arg.ravel() if isinstance(arg, np.ndarray) else _flattened(arg) if type(arg) is tuple else arg
-            for arg in args
-        ]
-    )
-
-
-def _kind(arg: Any) -> Any:
-    if isinstance(arg, np.ndarray):
-        return (np.ndarray, arg.dtype)
-    return tuple(map(_kind, arg)) if type(arg) is tuple else type(arg)
-
-
-def _numba_type(arg: Any) -> Any:
-    if isinstance(arg, np.ndarray):
-        return SpanType(arg.dtype.name)
-    return numba.types.Tuple([_numba_type(one) for one in arg]) if type(arg) is tuple else numba.typeof(arg)
 
 
 def _globals_used(function: Callable[..., Any], bound: Mapping[str, Any]) -> dict[str, Any]:
@@ -126,7 +104,7 @@ def _linked(function: Callable[..., Any], bound: Mapping[str, Any], variant: str
 
 @cache
 def _inlined(function: FunctionType) -> Any:
-    return numba.njit(_linked(function, {}, ""), forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+    return numba.njit(_linked(function, {}, ""), forceinline=True, **_OPTIONS)
 
 
 def _dependencies(function: Callable[..., Any], bound: Mapping[str, Any]) -> Iterator[str]:
@@ -151,4 +129,5 @@ def _file_digest(path: str) -> str:
 
 @cache
 def _compiler_digest() -> str:
-    return " ".join(_file_digest(str(path)) for path in sorted(Path(__file__).parent.glob("*.py")))
+    files = sorted(Path(__file__).parent.glob("*.py"))
+    return " ".join([*(_file_digest(str(path)) for path in files), str(has_vector_library())])

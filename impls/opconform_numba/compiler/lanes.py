@@ -1,18 +1,22 @@
-"""Explicit vectors, for what LLVM does not find itself: sums kept in registers, and bit masks."""
+"""Explicit vectors, for what LLVM does not find itself: sums kept in registers, bit masks and matches."""
 
 from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import models, register_model
 
 from opconform_numba.compiler.memory import primitive
-from opconform_numba.compiler.span import address, decode, encode
+from opconform_numba.compiler.span import address, decode, encode, load
 
 WORD = 64
 """The number of elements that `nonzero_bits` tests."""
 
-_I32 = ir.IntType(32)
+GROUP = 8
+"""The number of indices on each side that `count_common` compares."""
+
+_I32, _I64 = ir.IntType(32), ir.IntType(64)
 
 
 class LanesType(types.Type):  # type: ignore[misc]
@@ -35,7 +39,7 @@ def _vector_at(builder: Any, span: Any, start: Any, count: int) -> Any:
     return builder.bitcast(first, ir.VectorType(first.type.pointee, count).as_pointer())
 
 
-def _splat(builder: Any, number: Any, count: int) -> Any:
+def splat(builder: Any, number: Any, count: int) -> Any:
     single = builder.insert_element(ir.VectorType(number.type, count)(None), number, _I32(0))
     return builder.shuffle_vector(single, single, ir.VectorType(_I32, count)(None))
 
@@ -55,7 +59,7 @@ def add_scaled(typing: Any, lanes: Any, weight: Any, span: Any, start: Any) -> A
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         stored = builder.load(_vector_at(builder, args[2], args[3], lanes.count), align=1)
-        weights = _splat(builder, args[1], lanes.count)
+        weights = splat(builder, args[1], lanes.count)
         products = builder.fmul(weights, decode(context, builder, span, stored), flags=["contract"])
         return builder.fadd(args[0], products, flags=["contract"])
 
@@ -77,7 +81,72 @@ def nonzero_bits(typing: Any, span: Any, start: Any, mask: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         stored = builder.load(_vector_at(builder, args[0], args[1], WORD), align=1)
-        masked = builder.and_(stored, _splat(builder, args[2], WORD))
+        masked = builder.and_(stored, splat(builder, args[2], WORD))
         return builder.bitcast(builder.icmp_unsigned("!=", masked, masked.type(None)), ir.IntType(WORD))
 
     return types.int64(span, types.intp, span.stored), emit
+
+
+def _lanes_before(builder: Any, start: Any, stop: Any, count: int) -> Any:
+    """For each of the places from `start` on, whether it comes before `stop`."""
+    left = builder.sub(stop, start)
+    left = builder.trunc(builder.select(builder.icmp_signed("<", left, _I64(count)), left, _I64(count)), _I32)
+    return builder.icmp_signed("<", ir.VectorType(_I32, count)([*range(count)]), splat(builder, left, count))
+
+
+@primitive
+def add_gathered(
+    typing: Any, lanes: Any, weights: Any, span: Any, indices: Any, start: Any, stop: Any
+) -> Any:
+    """Adds `weights[at] * span[indices[at]]` to one lane each. From `stop` on they are read but left out."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        stored = builder.load(_vector_at(builder, args[1], args[4], lanes.count), align=1)
+        picked = stored.type(None)
+        # Single loads are as fast as a gather instruction, and much faster on some processors.
+        for lane in range(lanes.count):
+            index = load(context, builder, indices, args[3], builder.add(args[4], _I64(lane)))
+            element = builder.load(address(builder, args[2], index), align=1)
+            picked = builder.insert_element(picked, element, _I32(lane))
+        products = builder.fmul(*[decode(context, builder, span, factor) for factor in (stored, picked)])
+        inside = _lanes_before(builder, args[4], args[5], lanes.count)
+        return builder.fadd(args[0], builder.select(inside, products, products.type(None)))
+
+    return lanes(lanes, span, span, indices, types.intp, types.intp), emit
+
+
+@primitive
+def sum_of(typing: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        sums = args[0]
+        while half := sums.type.count // 2:
+            orders = (ir.VectorType(_I32, half)([*range(first, first + half)]) for first in (0, half))
+            sums = builder.fadd(*[builder.shuffle_vector(sums, sums, order) for order in orders])
+        return builder.extract_element(sums, _I32(0))
+
+    return lanes.element(lanes), emit
+
+
+def _load_group(builder: Any, filler: int, span: Any, start: Any, stop: Any) -> Any:
+    """`GROUP` stored integers, with `filler` for those from `stop` on, which are not read."""
+    place = _vector_at(builder, span, start, GROUP)
+    kind, inside = place.type.pointee, _lanes_before(builder, start, stop, GROUP)
+    args = [place, _I32(1), inside, kind([filler] * GROUP)]
+    load_type = ir.FunctionType(kind, [arg.type for arg in args])
+    name = f"llvm.masked.load.v{GROUP}{kind.element}.p0"
+    return builder.call(cgutils.get_or_insert_function(builder.module, load_type, name), args)
+
+
+@primitive
+def count_common(typing: Any, x: Any, i: Any, x_stop: Any, y: Any, j: Any, y_stop: Any) -> Any:
+    """How many of the first `GROUP` indices in `x[i:x_stop]` are among the first `GROUP` in `y[j:y_stop]`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        a, b = _load_group(builder, -1, *args[:3]), _load_group(builder, -2, *args[3:])
+        found = builder.icmp_signed("==", a, b)
+        for turn in range(1, GROUP):
+            order = ir.VectorType(_I32, GROUP)([lane ^ turn for lane in range(GROUP)])
+            found = builder.or_(found, builder.icmp_signed("==", a, builder.shuffle_vector(b, b, order)))
+        return builder.ctpop(builder.zext(builder.bitcast(found, ir.IntType(GROUP)), _I64))
+
+    return types.int64(x, types.intp, types.intp, x, types.intp, types.intp), emit

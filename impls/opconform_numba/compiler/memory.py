@@ -9,12 +9,11 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from opconform_numba.compiler.span import SpanType, address, load, widened
-
-TILE = 2048
-"""The length of a `scratch` span."""
+from opconform_numba.compiler.tasks import TILE
 
 _CACHE_LINE = 64
 _BYTE, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+_LINE = ir.VectorType(_I64, _CACHE_LINE // 8)
 
 
 def primitive(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -61,6 +60,27 @@ def move(typing: Any, target: Any, to: Any, source: Any, start: Any, count: Any)
 
 
 @primitive
+def stream(typing: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> Any:
+    """`move` without overlap, whose whole lines bypass the cache. Other threads see them after an atomic."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        ends = [builder.bitcast(address(builder, *args[at : at + 2]), _BYTE.as_pointer()) for at in (0, 2)]
+        size, line = _bytes(builder, target, args[4]), _I64(_CACHE_LINE)
+        gap = builder.urem(builder.neg(builder.ptrtoint(ends[0], _I64)), line)
+        head = builder.select(builder.icmp_signed("<", gap, size), gap, size)
+        tail = builder.sub(size, builder.urem(builder.sub(size, head), line))
+        with cgutils.for_range_slice(builder, head, tail, line) as (offset, _):
+            written, read = (builder.bitcast(builder.gep(end, [offset]), _LINE.as_pointer()) for end in ends)
+            store = builder.store(builder.load(read, align=1), written, align=_CACHE_LINE)
+            store.set_metadata("nontemporal", builder.module.add_metadata([_I32(1)]))
+        for first, length in ((_I64(0), head), (tail, builder.sub(size, tail))):
+            with builder.if_then(builder.icmp_signed(">", length, _I64(0))):
+                cgutils.raw_memmove(builder, *[builder.gep(end, [first]) for end in ends], length, 1)
+
+    return types.none(target, types.intp, target, types.intp, types.intp), emit
+
+
+@primitive
 def clear(typing: Any, span: Any, start: Any, count: Any) -> Any:
     """`span[start:start + count] = 0`."""
 
@@ -82,18 +102,30 @@ def prefetch(typing: Any, span: Any, start: Any, count: Any) -> Any:
         size = builder.select(builder.icmp_signed("<", size, head), size, head)
         with cgutils.for_range_slice(builder, _I64(0), size, _I64(_CACHE_LINE)) as (offset, _):
             builder.call(hint, [builder.gep(first, [offset]), _I32(0), _I32(3), _I32(1)])
+        # A run that does not start a line ends in one more.
+        with builder.if_then(builder.icmp_signed(">", args[2], _I64(1))):
+            last = builder.gep(first, [builder.sub(size, _I64(1))])
+            builder.call(hint, [last, _I32(0), _I32(3), _I32(1)])
 
     return types.none(span, types.intp, types.intp), emit
 
 
-@primitive
-def scratch(typing: Any, like: Any) -> Any:
-    """`TILE` zeros on the stack, in the compute type of `like` if that is a float, else in its own type."""
-    kind = SpanType(like.computed.name) if isinstance(like.computed, types.Float) else like
-
+def _on_stack(kind: SpanType, like: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = cgutils.alloca_once(builder, context.get_data_type(kind.stored), size=TILE)
-        cgutils.memset(builder, data, _bytes(builder, kind, _I64(TILE)), 0)
+        data.align = _CACHE_LINE
         return cgutils.make_anonymous_struct(builder, [data, _I64(TILE)])
 
     return kind(like), emit
+
+
+@primitive
+def scratch(typing: Any, like: Any) -> Any:
+    """`TILE` elements on the stack, of the type of a span."""
+    return _on_stack(like, like)
+
+
+@primitive
+def scratch_sums(typing: Any, like: Any) -> Any:
+    """A `scratch` that does not round to 16 bits."""
+    return _on_stack(SpanType(like.computed.name) if isinstance(like.computed, types.Float) else like, like)

@@ -10,8 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import types
-from numba.core import cgutils
-from numba.extending import NativeValue, lower_builtin, models, register_model, type_callable, unbox
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from opconform_numba.compiler import brain, half
 
@@ -62,14 +61,6 @@ def load(context: Any, builder: Any, kind: SpanType, span: Any, index: Any) -> A
     return decode(context, builder, kind, builder.load(address(builder, span, index), align=1))
 
 
-def _unbox(kind: SpanType, array: Any, unboxer: Any) -> Any:
-    array_type = types.Array(kind.stored, 1, "C")
-    native = unboxer.unbox(array_type, array)
-    fields = cgutils.create_struct_proxy(array_type)(unboxer.context, unboxer.builder, native.value)
-    span = cgutils.make_anonymous_struct(unboxer.builder, [fields.data, fields.nitems])
-    return NativeValue(span, is_error=native.is_error)
-
-
 def _get(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     kind, index_type = signature.args
     return load(context, builder, kind, args[0], context.cast(builder, args[1], index_type, types.intp))
@@ -93,7 +84,6 @@ def _define(function: Any, typer: Callable[..., Any], lowering: Callable[..., An
 
 
 register_model(SpanType)(_SpanModel)
-unbox(SpanType)(_unbox)
 _define(len, lambda span: types.intp if isinstance(span, SpanType) else None, _length)
 _define(
     operator.getitem,

@@ -1,18 +1,22 @@
 """A formula on the union or the intersection of two sparse tensors. The pattern work sees only bits."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from opconform import Csr, RowSparse
-from opconform_numba.arrays import Array, Span, Tensor, as_bits, as_offsets
-from opconform_numba.compiler.arithmetic import zero_unless
-from opconform_numba.compiler.jit import loop
-from opconform_numba.loops.blocks import BLOCK, map_blocks, rows_of, slots_of
-from opconform_numba.loops.elementwise import Formula, map_into
-from opconform_numba.loops.positions import distinct
+from opconform_numba.allocation import empty
+from opconform_numba.arrays import Span, Tensor, as_bits, as_offsets, bits_dtype
+from opconform_numba.compiler.arithmetic import either
+from opconform_numba.compiler.jit import BOUND_LATER, loop
+from opconform_numba.compiler.lanes import GROUP, count_common
+from opconform_numba.compiler.tasks import Tile
+from opconform_numba.loops.elementwise import Formula, mapped, mapping
+from opconform_numba.loops.operands import Entries, rows_of, slots_of
+from opconform_numba.loops.positions import accumulate, distinct, lower_bound, row_of
 from opconform_numba.requests import FRESH
-from opconform_numba.threads import by_entries, share
+from opconform_numba.threads import by_entries, run, share
+
+# `Loop.using` binds this name.
+is_union: bool = BOUND_LATER
 
 
 def merged(formula: Formula, lhs: Tensor, rhs: Tensor, *, union: bool) -> Tensor:
@@ -25,79 +29,65 @@ def merged(formula: Formula, lhs: Tensor, rhs: Tensor, *, union: bool) -> Tensor
     else:
         rows = rows[slots_of(rhs, rows) >= 0]
     shape = (len(rows), *lhs.shape[1:])
-    data = map_blocks(formula, shape, lhs.dtype, rows_of(lhs, rows), rows_of(rhs, rows), to=FRESH)
+    data = mapped(formula, shape, lhs.dtype, rows_of(lhs, rows), rows_of(rhs, rows), to=FRESH)
     return RowSparse(data, rows, lhs.shape)
 
 
 @loop
-def _pair_up(
-    start: int,
-    stop: int,
-    pairs: tuple[Span, Span],
-    columns: Span,
-    counts: Span,
-    lhs: tuple[Span, Span, Span],
-    rhs: tuple[Span, Span, Span],
-    union: bool,
-) -> int:
-    """Lists the cells of some rows with the value on each side, and returns how many there are."""
-    (left, right), (x, x_columns, x_rows), (y, y_columns, y_rows) = pairs, lhs, rhs
-    found = 0
+def _count_cells(
+    start: int, stop: int, counts: Span, lhs: tuple[Span, Span], rhs: tuple[Span, Span], union: bool
+) -> None:
+    (x_columns, x_rows), (y_columns, y_rows) = lhs, rhs
     for row in range(start, stop):
-        before, i, j = found, x_rows[row], y_rows[row]
-        x_stop, y_stop = x_rows[row + 1], y_rows[row + 1]
+        i, x_stop, j, y_stop = x_rows[row], x_rows[row + 1], y_rows[row], y_rows[row + 1]
+        both, shared = x_stop - i + y_stop - j, 0
         while (i < x_stop) & (j < y_stop):
-            # A cell is always written, and kept by counting it, so that nothing branches on the columns.
+            shared += count_common(x_columns, i, x_stop, y_columns, j, y_stop)
+            a, b = x_columns[min(i + GROUP, x_stop) - 1], y_columns[min(j + GROUP, y_stop) - 1]
+            i, j = either(a <= b, i + GROUP, i), either(b <= a, j + GROUP, j)
+        counts[row] = both - shared if union else shared
+
+
+@loop
+def _pair_up(
+    start: int, stop: int, tiles: tuple[Span, Span], out: tuple[Span, Span], lhs: Entries, rhs: Entries
+) -> None:
+    """Lists some cells of the result with the value on each side. Those before them in their row are done."""
+    (left, right), (columns, rows), (x, x_columns, x_rows), (y, y_columns, y_rows) = tiles, out, lhs, rhs
+    row, at = row_of(rows, start), start
+    done = columns[start - 1] + 1 if rows[row] < start else 0
+    i = lower_bound(x_columns, x_rows[row], x_rows[row + 1], done)
+    j = lower_bound(y_columns, y_rows[row], y_rows[row + 1], done)
+    while at < stop:
+        end, x_stop, y_stop = min(rows[row + 1], stop), x_rows[row + 1], y_rows[row + 1]
+        x_last, y_last = min(x_stop, len(x) - 1), min(y_stop, len(y) - 1)
+        if (i < x_last) & (j < y_last):
             a, b = x_columns[i], y_columns[j]
-            left[found], right[found] = zero_unless(a <= b, x[i]), zero_unless(b <= a, y[j])
-            columns[found] = min(a, b)
-            found, i, j = found + (union | (a == b)), i + (a <= b), j + (b <= a)
-        while union & (i < x_stop):
-            left[found], right[found], columns[found] = x[i], 0, x_columns[i]
-            found, i = found + 1, i + 1
-        while union & (j < y_stop):
-            left[found], right[found], columns[found] = 0, y[j], y_columns[j]
-            found, j = found + 1, j + 1
-        counts[row + 1] = found - before
-    return found
-
-
-def _block_edges(room: Array, start: int, stop: int) -> list[int]:
-    """Cuts a range of rows into runs of about a block of entries."""
-    inner = np.searchsorted(room, np.arange(room[start] + BLOCK, room[stop], BLOCK))
-    return sorted({start, *inner.tolist(), stop})
+            while (at < end) & (i < x_last) & (j < y_last):
+                # Nothing branches on the columns, and the next ones are loaded before they are needed.
+                from_x, from_y = a <= b, b <= a
+                left[at], right[at], columns[at] = either(from_x, x[i], 0), either(from_y, y[j], 0), min(a, b)
+                a, b = either(from_x, x_columns[i + 1], a), either(from_y, y_columns[j + 1], b)
+                at, i, j = at + (is_union | (from_x & from_y)), i + from_x, j + from_y
+        while at < end:
+            from_x = j == y_stop or (i < x_stop and x_columns[i] <= y_columns[j])
+            from_y = i == x_stop or (j < y_stop and y_columns[j] <= x_columns[i])
+            left[at], right[at] = x[i] if from_x else 0, y[j] if from_y else 0
+            columns[at] = x_columns[i] if from_x else y_columns[j]
+            at, i, j = at + (is_union | (from_x & from_y)), i + from_x, j + from_y
+        row, i, j = row + 1, x_stop, y_stop
 
 
 def _merged_csr(formula: Formula, lhs: Csr, rhs: Csr, union: bool) -> Csr:
-    index = np.result_type(lhs.indices, rhs.indices)
+    index, dtype = np.promote_types(lhs.indices.dtype, rhs.indices.dtype), lhs.dtype
     x, y = (
-        (as_bits(t.data.ravel()), np.ascontiguousarray(t.indices, index), as_offsets(t.indptr).ravel())
-        for t in (lhs, rhs)
+        (as_bits(t.data), np.ascontiguousarray(t.indices, index), as_offsets(t.indptr)) for t in (lhs, rhs)
     )
-    room = x[2] + y[2]
-    data, columns, counts = np.empty(room[-1], lhs.dtype), np.empty(room[-1], index), np.zeros_like(room)
-
-    def merge_rows(start: int, stop: int) -> slice:
-        """Writes where the rows would begin if all entries before them were kept."""
-        end = room[start]
-        for first, last in pairwise(_block_edges(room, start, stop)):
-            pairs = np.empty((2, room[last] - room[first]), x[0].dtype)
-            found = _pair_up(first, last, tuple(pairs), columns[end:], counts, x, y, union)
-            map_into(data[end : end + found], False, formula, *pairs[:, :found].view(lhs.dtype))
-            end += found
-        return slice(room[start], end)
-
-    parts = share(merge_rows, by_entries(room))
-    return Csr(_packed(data, parts), _packed(columns, parts), np.cumsum(counts), lhs.shape)
-
-
-def _packed(array: Array, parts: list[slice]) -> Array:
-    """The parts side by side: in the array itself, unless most of it would be kept alive for nothing."""
-    if 2 * sum(part.stop - part.start for part in parts) < len(array):
-        return np.concatenate([array[part] for part in parts])
-    end = 0
-    for part in parts:
-        start, end = end, end + part.stop - part.start
-        if start != part.start:
-            array[start:end] = array[part]
-    return array[:end]
+    edges, indptr = by_entries(x[2] + y[2]), np.empty(len(lhs.indptr), np.int64)
+    run(_count_cells, edges, indptr[1:], x[1:], y[1:], union)
+    stored = accumulate(indptr)
+    data, columns = empty((stored,), dtype), empty((stored,), index)
+    tiles = Tile(bits_dtype(dtype), 0), Tile(bits_dtype(dtype), 1)
+    pairing = _pair_up.using(is_union=union).task(tiles, (columns, indptr), x, y)
+    share(mapping(formula, data, False, [Tile(dtype, 0), Tile(dtype, 1)], [pairing]), indptr[edges].tolist())
+    return Csr(data, columns, indptr, lhs.shape)

@@ -3,9 +3,11 @@
 import numpy as np
 
 from opconform import Csr
+from opconform_numba.allocation import CACHE_LINE, empty
 from opconform_numba.arrays import Array, Span, Tensor, around, as_bits, as_bytes, as_offsets, with_values
 from opconform_numba.compiler.jit import loop
 from opconform_numba.compiler.memory import clear, move, prefetch
+from opconform_numba.loops.tiles import copy_into
 from opconform_numba.requests import FRESH, Destination
 from opconform_numba.threads import by_entries, evenly, run
 
@@ -13,11 +15,7 @@ LOOKAHEAD = 8
 """How many slices ahead a loop prefetches what it will reach at random."""
 
 _BLOCK = 32
-
-
-@loop
-def _copy(start: int, stop: int, out: Span, source: Span) -> None:
-    move(out, start, source, start, stop - start)
+_BATCH = 64
 
 
 def copy(source: Tensor, to: Destination) -> Tensor:
@@ -28,7 +26,7 @@ def copy(source: Tensor, to: Destination) -> Tensor:
     if to.adds:
         return to.deliver(source)
     out = to.buffer(source.shape, source.dtype)
-    run(_copy, evenly(out.nbytes, out.size), as_bytes(out), as_bytes(source))
+    copy_into(out, source)
     return to.deliver(out)
 
 
@@ -41,49 +39,59 @@ def move_or_clear(out: Span, to: int, source: Span, start: int, count: int, pres
 
 
 @loop
-def _gather_elements(start: int, stop: int, out: Span, source: Span, positions: Span, length: int) -> None:
+def _gather_elements(
+    start: int, stop: int, out: Span, source: Span, positions: Span, length: int, pace: int
+) -> None:
+    """No processor foresees reads in random order, so each batch asks for `pace` elements of the next row."""
     count = len(positions)
     for outer in range(start // count, (stop + count - 1) // count):
-        for pick in range(max(start - outer * count, 0), min(stop - outer * count, count)):
-            out[outer * count + pick] = source[outer * length + positions[pick]]
+        last = min(stop - outer * count, count)
+        for first in range(max(start - outer * count, 0), last, _BATCH):
+            prefetch(source, (outer + 1) * length + first // _BATCH * pace, pace)
+            for pick in range(first, min(first + _BATCH, last)):
+                out[outer * count + pick] = source[outer * length + positions[pick]]
 
 
 @loop
-def _gather_runs(
-    start: int, stop: int, out: Span, source: Span, positions: Span, length: int, width: int
-) -> None:
-    count = len(positions)
-    for outer in range(start // count, (stop + count - 1) // count):
-        for pick in range(max(start - outer * count, 0), min(stop - outer * count, count)):
-            prefetch(source, (outer * length + positions[min(pick + LOOKAHEAD, count - 1)]) * width, width)
-            move(
-                out, (outer * count + pick) * width, source, (outer * length + positions[pick]) * width, width
-            )
+def gather_runs(start: int, stop: int, out: Span, source: Span, slots: Span, length: int, width: int) -> None:
+    """From (outer, length, width) to (outer, len(slots), width). The slot -1 gives zeros."""
+    count, row = len(slots), start // width
+    outer, pick = row // count, row % count
+    while row * width < stop:
+        prefetch(source, (outer * length + max(slots[min(pick + LOOKAHEAD, count - 1)], 0)) * width, width)
+        first, last = max(start, row * width), min(stop, (row + 1) * width)
+        origin = first + (outer * length + slots[pick] - row) * width
+        move_or_clear(out, first, source, origin, last - first, slots[pick] >= 0)
+        row, pick = row + 1, pick + 1
+        if pick == count:
+            outer, pick = outer + 1, 0
 
 
 def gather_into(out: Array, source: Array, positions: Array, axis: int) -> None:
     """The slices of `source` at int64 positions along an axis."""
     if not out.size:
         return
-    outer, length, inner = around(source.shape, axis)
-    edges = evenly(outer * len(positions), out.size)
+    (outer, length, inner), edges = around(source.shape, axis), evenly(out.size, out.size)
     if inner == 1:
-        run(_gather_elements, edges, as_bits(out), as_bits(source), positions, length)
+        reads_most_lines = outer > 1 and len(positions) * CACHE_LINE >= length * out.itemsize
+        pace = -(-length * _BATCH // len(positions)) if reads_most_lines else 0
+        run(_gather_elements, edges, as_bits(out), as_bits(source), positions, length, pace)
     else:
-        run(_gather_runs, edges, as_bytes(out), as_bytes(source), positions, length, inner * out.itemsize)
+        run(gather_runs, edges, as_bits(out), as_bits(source), positions, length, inner)
 
 
 def rows_at(source: Array, positions: Array) -> Array:
-    out = np.empty((len(positions), *source.shape[1:]), source.dtype)
+    out = empty((len(positions), *source.shape[1:]), source.dtype)
     gather_into(out, source, positions, 0)
     return out
 
 
 @loop
-def _offsets_of_rows(out: Span, indptr: Span, rows: Span) -> None:
-    out[0] = 0
-    for at in range(len(rows)):
-        out[at + 1] = out[at] + indptr[rows[at] + 1] - indptr[rows[at]]
+def _offsets_of_rows(start: int, stop: int, out: Span, indptr: Span, rows: Span) -> None:
+    total = out[start] = 0
+    for at in range(start, stop):
+        total += indptr[rows[at] + 1] - indptr[rows[at]]
+        out[at + 1] = total
 
 
 @loop
@@ -98,11 +106,11 @@ def _gather_segments(
 
 def csr_rows_at(source: Csr, rows: Array) -> Csr:
     indptr, offsets = as_offsets(source.indptr), np.empty(len(rows) + 1, np.int64)
-    _offsets_of_rows(offsets, indptr, rows)
+    _offsets_of_rows(0, len(rows), offsets, indptr, rows)
     edges = by_entries(offsets)
 
     def gathered(entries: Array) -> Array:
-        out = np.empty(offsets[-1], entries.dtype)
+        out = empty((int(offsets[-1]),), entries.dtype)
         run(_gather_segments, edges, as_bytes(out), offsets, as_bytes(entries), indptr, rows, out.itemsize)
         return out
 
@@ -124,6 +132,6 @@ def transposed(matrix: Array) -> Array:
     if matrix.flags.f_contiguous:
         return matrix.T
     height, width = matrix.shape
-    out, blocks = np.empty((width, height), matrix.dtype), -(-height // _BLOCK) * -(-width // _BLOCK)
+    out, blocks = empty((width, height), matrix.dtype), -(-height // _BLOCK) * -(-width // _BLOCK)
     run(_transpose, evenly(blocks, out.size), as_bits(out), as_bits(matrix), height, width)
     return out

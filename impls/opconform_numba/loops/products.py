@@ -5,16 +5,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from opconform import Csr, RowSparse
-from opconform_numba.arrays import Array, Span, Tensor, aligned, as_offsets, compute_dtype
+from opconform_numba.allocation import CACHE_LINE, empty
+from opconform_numba.arrays import Array, Span, Tensor, as_offsets, compute_dtype
 from opconform_numba.compiler.jit import BOUND_LATER, Loop, loop, summing_loop
-from opconform_numba.compiler.lanes import add_scaled, store_lanes, zero_lanes
-from opconform_numba.compiler.memory import clear, prefetch, zero_of
-from opconform_numba.loops.movement import LOOKAHEAD, csr_rows_at
+from opconform_numba.compiler.lanes import add_gathered, add_scaled, store_lanes, sum_of, zero_lanes
+from opconform_numba.compiler.memory import clear, prefetch
+from opconform_numba.loops.movement import LOOKAHEAD, copy, csr_rows_at
 from opconform_numba.loops.positions import distinct, locate, lower_bound
+from opconform_numba.requests import FRESH
 from opconform_numba.threads import by_entries, range_count, run
 
 _LANE_COUNTS = (64, 8, 1)
 _SAMPLES_PER_RANGE = 512
+_REREADS = 32
+_BATCH, _ENTRIES_AHEAD = 8, 256
 
 # The number of columns that a loop handles at once, bound by `Loop.using`.
 lane_count: int = BOUND_LATER
@@ -34,19 +38,18 @@ def _in_lanes(template: Loop, width: int) -> Iterator[tuple[Loop, tuple[int, int
 def _times_vector(start: int, stop: int, out: Span, csr: tuple[Span, Span, Span], vector: Span) -> None:
     data, indices, indptr = csr
     for row in range(start, stop):
-        # Four independent sums hide the latency of an addition.
-        a = b = c = d = zero_of(data)
-        at, end = indptr[row], indptr[row + 1]
-        while at + 4 <= end:
-            a += data[at] * vector[indices[at]]
-            b += data[at + 1] * vector[indices[at + 1]]
-            c += data[at + 2] * vector[indices[at + 2]]
-            d += data[at + 3] * vector[indices[at + 3]]
-            at += 4
+        sums, at, end = zero_lanes(data, _BATCH), indptr[row], indptr[row + 1]
+        # A row's last batch reaches into the next rows, which spares it a second unpredictable loop.
+        while at < min(end, len(data) - _BATCH + 1):
+            prefetch(data, at + _ENTRIES_AHEAD, 1)
+            prefetch(indices, at + _ENTRIES_AHEAD, 1)
+            sums = add_gathered(sums, data, vector, indices, at, end)
+            at += _BATCH
+        total = sum_of(sums)
         while at < end:
-            a += data[at] * vector[indices[at]]
+            total += data[at] * vector[indices[at]]
             at += 1
-        out[row] = (a + b) + (c + d)
+        out[row] = total
 
 
 @summing_loop
@@ -65,16 +68,19 @@ def _times_matrix(
 
 def product_into(out: Array, lhs: Csr, rhs: Tensor) -> None:
     """`lhs @ rhs`."""
-    csr = lhs.data, lhs.indices, as_offsets(lhs.indptr)
+    csr = lhs.data, lhs.indices, lhs.indptr
     if isinstance(rhs, RowSparse):
         slots = locate(lhs.indices, rhs.indices, rhs.shape[0])
         met = np.flatnonzero(slots >= 0)
         csr, rhs = (lhs.data[met], slots[met], np.searchsorted(met, lhs.indptr)), rhs.data
-    table, width = rhs.ravel(), rhs.shape[1]
+    width = rhs.shape[1]
     edges = by_entries(csr[2], width)
     if width == 1:
-        run(_times_vector, edges, out, csr, table)
+        run(_times_vector, edges, out, csr, rhs)
         return
+    # Rows that start on a cache line take fewer lines, which repays a copy if each is read often.
+    is_reread = len(csr[0]) >= _REREADS * len(rhs) and width * rhs.itemsize % CACHE_LINE == 0
+    table, csr = copy(rhs, FRESH) if is_reread else rhs.ravel(), (*csr[:2], as_offsets(csr[2]))
     for variant, columns in _in_lanes(_times_matrix, width):
         run(variant, edges, out, csr, table, columns)
 
@@ -126,7 +132,7 @@ def _by_columns(indices: Array, length: int, width: int) -> list[int]:
 
 def _scattered(lhs: Csr, targets: Array, length: int, table: Array) -> Array:
     width = table.shape[1]
-    sums = aligned(np.empty, (length, width), compute_dtype(lhs.dtype))
+    sums = empty((length, width), compute_dtype(lhs.dtype))
     csr, flat, edges = (
         (lhs.data, targets, as_offsets(lhs.indptr)),
         table.ravel(),

@@ -72,7 +72,7 @@ def _sum_blocks(
 
 def _sum_axis(terms: Terms, values: Array, outer: int, length: int, inner: int) -> Array:
     # With too few outer slices to go round, the threads sum blocks of the axis, and those are summed after.
-    blocks = max(min(range_count(values.size) // outer, length // _SHORTEST_BLOCK), 1)
+    blocks = max(min(range_count(values.size, per_thread=4) // outer, length // _SHORTEST_BLOCK), 1)
     sums, edges = np.empty(outer * blocks * inner, terms.dtype), evenly(outer * blocks, values.size)
     run(_sum_blocks.using(term=terms.function), edges, sums, values, length, inner, blocks, terms.settings)
     return sums if blocks == 1 else _sum_axis(Terms(terms.dtype), sums, outer, blocks, inner)
@@ -106,16 +106,28 @@ def _sum_segments(
 
 
 @loop
-def _sum_scattered(sums: Span, values: Span, positions: Span, settings: tuple[Number, ...]) -> None:
-    for at in range(len(values)):
-        sums[positions[at]] += term(like(zero_of(sums), values[at]), *settings)
+def _sum_scattered(
+    start: int, stop: int, sums: Span, values: Span, positions: Span, parts: int, settings: tuple[Number, ...]
+) -> None:
+    """Each part of the values has a row of the sums to itself."""
+    width = len(sums) // parts
+    for part in range(start, stop):
+        for at in range(len(values) * part // parts, len(values) * (part + 1) // parts):
+            sums[part * width + positions[at]] += term(like(zero_of(sums), values[at]), *settings)
+
+
+def scattered_sums(terms: Terms, values: Array, positions: Array, length: int) -> Array:
+    """For each position, the sum of the terms that are there."""
+    parts = max(min(range_count(len(values), per_thread=1), len(values) // (_SHORTEST_BLOCK * length + 1)), 1)
+    sums = np.zeros(parts * length, terms.dtype)
+    scattering = _sum_scattered.using(term=terms.function)
+    run(scattering, range(parts + 1), sums, values, positions, parts, terms.settings)
+    return sums if parts == 1 else _sum_axis(Terms(terms.dtype), sums, 1, parts, length)
 
 
 def csr_sums(terms: Terms, data: Csr, axis: int) -> Array:
     if axis == 0:
-        sums = np.zeros(data.shape[1], terms.dtype)
-        _sum_scattered.using(term=terms.function)(sums, data.data, data.indices, terms.settings)
-        return sums
+        return scattered_sums(terms, data.data, data.indices, data.shape[1])
     sums, indptr = np.empty(data.shape[0], terms.dtype), as_offsets(data.indptr)
     run(_sum_segments.using(term=terms.function), by_entries(indptr), sums, data.data, indptr, terms.settings)
     return sums

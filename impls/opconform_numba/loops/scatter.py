@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from opconform_numba.arrays import Array, Shape, Span, aligned, around, compute_dtype
+from opconform_numba.allocation import empty, zeros
+from opconform_numba.arrays import Array, Shape, Span, around, compute_dtype
 from opconform_numba.compiler.jit import loop
-from opconform_numba.compiler.memory import prefetch
+from opconform_numba.compiler.memory import clear, prefetch
 from opconform_numba.loops.movement import LOOKAHEAD
-from opconform_numba.threads import evenly, run
+from opconform_numba.loops.tiles import writing
+from opconform_numba.threads import by_entries, evenly, run, share
 
 
 @loop
@@ -18,30 +20,49 @@ def _add_elements(start: int, stop: int, sums: Span, values: Span, positions: Sp
 
 
 @loop
-def _add_runs(
-    start: int, stop: int, sums: Span, values: Span, positions: Span, length: int, width: int
+def _sort_picks(start: int, stop: int, picks: Span, offsets: Span, positions: Span) -> None:
+    """A stable counting sort. `offsets` starts as zeros, and ends as where each position's picks begin."""
+    for pick in range(start, stop):
+        offsets[positions[pick]] += 1
+    total = 0
+    for position in range(len(offsets)):
+        total += offsets[position]
+        offsets[position] = total
+    for pick in range(stop - 1, start - 1, -1):
+        place = offsets[positions[pick]] - 1
+        offsets[positions[pick]], picks[place] = place, pick
+
+
+@loop
+def _sum_runs(
+    start: int, stop: int, sums: Span, values: Span, picks: Span, offsets: Span, width: int
 ) -> None:
-    """Each range owns its slices of `sums`, so no update is lost and the order is always the same."""
-    count = len(positions)
-    for outer in range(start // length, (stop + length - 1) // length):
-        for pick in range(count):
-            ahead = min(pick + 2 * LOOKAHEAD, count - 1)
-            if start <= outer * length + positions[ahead] < stop:
-                prefetch(sums, (outer * length + positions[ahead]) * width, width)
-                prefetch(values, (outer * count + ahead) * width, width)
-            target = outer * length + positions[pick]
-            if start <= target < stop:
-                for column in range(width):
-                    sums[target * width + column] += values[(outer * count + pick) * width + column]
+    count, length, row = len(picks), len(offsets) - 1, start // width
+    outer, position = row // length, row % length
+    while row * width < stop:
+        first, last = max(start, row * width), min(stop, (row + 1) * width)
+        clear(sums, first, last - first)
+        for place in range(offsets[position], offsets[position + 1]):
+            prefetch(values, (outer * count + picks[min(place + LOOKAHEAD, count - 1)]) * width, width)
+            shift = (outer * count + picks[place] - row) * width
+            for at in range(first, last):
+                sums[at] += values[at + shift]
+        row, position = row + 1, position + 1
+        if position == length:
+            outer, position = outer + 1, 0
 
 
 def scatter_add(values: Array, positions: Array, shape: Shape, axis: int) -> Array:
     """Zeros in the compute type, plus each slice of `values` at its position along the axis."""
-    sums = aligned(np.zeros, shape, compute_dtype(values.dtype))
-    outer, length, inner = around(shape, axis)
-    if values.size and inner == 1:
-        run(_add_elements, evenly(outer, values.size), sums, values, positions, length)
-    elif values.size:
-        edges = evenly(outer * length, values.size, per_thread=1)
-        run(_add_runs, edges, sums, values, positions, length, inner)
+    dtype, (outer, length, inner) = compute_dtype(values.dtype), around(shape, axis)
+    if inner == 1 or not values.size:
+        sums = zeros(shape, dtype)
+        if values.size:
+            run(_add_elements, evenly(outer, values.size), sums, values, positions, length)
+        return sums
+    # Sorted by target, each slice of the sums is written once, in order, and by one thread.
+    sums, picks, offsets = empty(shape, dtype), np.empty_like(positions), np.zeros(length + 1, np.int64)
+    _sort_picks(0, len(positions), picks, offsets, positions)
+    edges = by_entries(offsets, inner) if outer == 1 else evenly(outer * length, values.size + sums.size)
+    share(writing(_sum_runs, sums, values, picks, offsets, inner), [edge * inner for edge in edges])
     return sums

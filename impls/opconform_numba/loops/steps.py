@@ -10,9 +10,11 @@ from typing import TypeAlias
 import numpy as np
 
 from opconform import RowSparse
+from opconform_numba.allocation import empty
 from opconform_numba.arrays import Array, Number, Span, Tensor, as_offsets
 from opconform_numba.compiler.jit import BOUND_LATER, loop
-from opconform_numba.compiler.memory import TILE, move, prefetch, zero_of
+from opconform_numba.compiler.memory import move, prefetch, zero_of
+from opconform_numba.compiler.tasks import TILE
 from opconform_numba.loops.movement import LOOKAHEAD, copy
 from opconform_numba.loops.positions import locate
 from opconform_numba.requests import Destination
@@ -43,7 +45,7 @@ def _buffer(tensor: Tensor, old: Array, to: Destination) -> Array:
         return (
             old
             if is_spare and old.flags.c_contiguous and old.flags.writeable
-            else np.empty(old.shape, old.dtype)
+            else empty(old.shape, old.dtype)
         )
     return to.buffer(old.shape, old.dtype)
 

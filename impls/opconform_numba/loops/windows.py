@@ -6,7 +6,9 @@ import numpy as np
 
 from opconform_numba.arrays import Array, Shape, Span, as_bits
 from opconform_numba.compiler.jit import loop
-from opconform_numba.compiler.memory import move
+from opconform_numba.compiler.memory import move, prefetch
+from opconform_numba.loops.movement import LOOKAHEAD
+from opconform_numba.loops.tiles import write
 from opconform_numba.threads import evenly, run
 
 
@@ -24,6 +26,8 @@ def _copy_window(
             place += rest % axes[axis] * axes[axis + 1]
             rest //= axes[axis]
         place += rest * axes[len(axes) - 1]
+        if step == 1 and len(axes) > 2:
+            prefetch(whole, place + LOOKAHEAD * axes[3], count)
         if step == 1 and is_read:
             move(part, first, whole, place, count)
         elif step == 1:
@@ -49,17 +53,13 @@ def _walk(shape: Shape, window: Sequence[range]) -> tuple[int, Array]:
     return corner, np.array(axes or [(1, 1)], np.int64)
 
 
-def _copy(part: Array, whole: Array, window: Sequence[range], is_read: bool) -> None:
-    if part.size:
-        edges = evenly(part.size, part.size)
-        run(_copy_window, edges, as_bits(part), as_bits(whole), *_walk(whole.shape, window), is_read)
-
-
 def read_window(part: Array, whole: Array, window: Sequence[range]) -> None:
     """`part[...] = whole[window]`, with one range for each axis."""
-    _copy(part, whole, window, True)
+    write(_copy_window, as_bits(part), as_bits(whole), *_walk(whole.shape, window), True)
 
 
 def write_window(part: Array, whole: Array, window: Sequence[range]) -> None:
     """`whole[window] = part`."""
-    _copy(part, whole, window, False)
+    if part.size:
+        edges = evenly(part.size, part.size)
+        run(_copy_window, edges, as_bits(part), as_bits(whole), *_walk(whole.shape, window), False)

@@ -1,0 +1,79 @@
+"""Work over many tiles that a check seldom reaches: integer division, streamed results and long rows."""
+
+import numpy as np
+import pytest
+
+import opconform
+from opconform.backend.staging import same_tensors
+from opconform.tensors.convert import from_dense, to_dense
+from opconform_numba.loops import tiles
+from opconform_numba.threads import THREADED_FROM
+
+SHAPE = (THREADED_FROM // 400, 501)
+
+
+@pytest.mark.parametrize(
+    ("op", "storage", "rhs_shape"),
+    [
+        ("elemwise_div", ("dense", "csr"), SHAPE),
+        ("scatter_elemwise_div", ("row_sparse", "row_sparse"), SHAPE),
+        ("broadcast_div", ("dense", "dense"), (SHAPE[0], 1)),
+        ("broadcast_div", ("csr", "dense"), SHAPE[1:]),
+    ],
+)
+def test_large_integer_division_is_right_until_the_last_divisor_is_zero(op, storage, rhs_shape):
+    rng = np.random.default_rng(0)
+    lhs = rng.integers(-1000, 1000, SHAPE, np.int32)
+    rhs = rng.choice(np.array([-7, -1, 2, 30], np.int32), rhs_shape)
+    inputs = list(map(from_dense, (lhs, rhs), storage))
+    found, wanted = (opconform.call(op, *inputs, backend=name) for name in ("numba", "reference"))
+    assert same_tensors(found, wanted)
+    rhs.flat[-1] = 0
+    with pytest.raises(opconform.OperatorError, match="division by zero"):
+        opconform.call(op, inputs[0], from_dense(rhs, storage[1]), backend="numba")
+
+
+def holey(rng, shape, storage, dtype):
+    values = rng.integers(1, 9, shape) * (rng.random(shape) < 0.4) * (rng.random((shape[0], 1)) < 0.8)
+    return from_dense(values.astype(dtype), storage)
+
+
+def assert_agrees(function, *args, **attributes):
+    found, wanted = (function(*args, **attributes, backend=name) for name in ("numba", "reference"))
+    pairs = zip(found, wanted, strict=True) if isinstance(found, tuple) else [(found, wanted)]
+    for one, other in pairs:
+        assert type(one) is type(other)
+        if one is not None:
+            np.testing.assert_array_equal(to_dense(one), to_dense(other))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+def test_results_that_bypass_the_cache_are_right(monkeypatch, dtype):
+    monkeypatch.setattr(tiles, "STREAMED_FROM", 0)
+    rng = np.random.default_rng(0)
+    x, y, csr, rows = (
+        holey(rng, SHAPE, storage, dtype) for storage in ("dense", "dense", "csr", "row_sparse")
+    )
+    for lhs, rhs in ((x, y), (x, csr), (rows, y), (csr, holey(rng, SHAPE, "csr", dtype))):
+        assert_agrees(opconform.call, "elemwise_sub", lhs, rhs)
+    assert_agrees(opconform.call, "broadcast_sub", x, y[:, :1])
+    assert_agrees(opconform.call, "cast_storage", csr, stype="dense")
+    assert_agrees(opconform.call, "slice", x, begin=(1, 3), end=(-1, -2))
+    assert_agrees(opconform.call, "where", y[:, 0], x, y)
+    assert_agrees(opconform.grad, "where", csr, x, y, out_grad=x)
+    assert_agrees(opconform.grad, "take", x, rng.integers(len(x), size=len(x)), out_grad=y)
+
+
+@pytest.mark.parametrize("size", [1, 15, 16, 17, 200])
+@pytest.mark.parametrize("offset", [0, 1, 15])
+def test_streaming_to_an_unaligned_out_writes_nothing_around_it(monkeypatch, size, offset):
+    monkeypatch.setattr(tiles, "STREAMED_FROM", 0)
+    x, room = np.arange(1, size + 1, dtype=np.float32), np.zeros(256, np.float32)
+    opconform.call("negative", x, out=room[offset : offset + size], backend="numba")
+    np.testing.assert_array_equal(room, np.pad(-x, (offset, len(room) - offset - size)))
+
+
+@pytest.mark.parametrize("op", ["elemwise_sub", "elemwise_mul"])
+def test_rows_longer_than_a_tile_are_merged(op):
+    rng = np.random.default_rng(0)
+    assert_agrees(opconform.call, op, *(holey(rng, (6, 70_001), "csr", "float32") for _ in range(2)))
