@@ -26,7 +26,7 @@ import opconform_numba
 PACKAGE = Path(opconform_numba.__file__).parent
 DTYPES = ("float32", "float16", "int32")
 # These build machine code and compute nothing themselves.
-PLUMBING = {"__init__.py", "jit.py", "lanes.py", "memory.py", "span.py"}
+PLUMBING = {"__init__.py", "jit.py", "lanes.py", "library.py", "memory.py", "span.py", "system.py", "tasks.py"}
 COMPARISONS = {
     ast.Lt: ast.LtE,
     ast.LtE: ast.Lt,
