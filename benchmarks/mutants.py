@@ -26,7 +26,7 @@ import opconform_numba
 PACKAGE = Path(opconform_numba.__file__).parent
 DTYPES = ("float32", "float16", "int32")
 # These build machine code and compute nothing themselves.
-PLUMBING = {"__init__.py", "jit.py", "lanes.py", "library.py", "memory.py", "span.py", "system.py", "tasks.py"}
+PLUMBING = {"__init__", "jit", "lanes", "library", "memory", "span", "system", "tasks"}
 COMPARISONS = {
     ast.Lt: ast.LtE,
     ast.LtE: ast.Lt,
@@ -80,7 +80,7 @@ def all_mutants() -> list[Mutant]:
     return [
         Mutant(path, function.name, node, replacement)
         for path in sorted(PACKAGE.rglob("*.py"))
-        if path.name not in PLUMBING
+        if path.stem not in PLUMBING
         for function in ast.walk(ast.parse(path.read_text()))
         if isinstance(function, ast.FunctionDef)
         for node in ast.walk(function)
