@@ -68,6 +68,25 @@ def test_each_directory_has_its_own_reference_and_neighbours(tmp_path, own_catal
     assert "reference" not in sys.modules
 
 
+@pytest.mark.parametrize("body", ["x *= 2; return x", "return x[::-1]"])
+def test_a_reference_may_change_or_return_its_argument(tmp_path, own_catalog, body):
+    directory = operator_in(tmp_path / "ops", "twice", 2)
+    (directory / "reference.py").write_text(f"def scale(x): {body}")
+    opconform.add_specs(directory)
+    x = np.float32([1, 2])
+    opconform.call("twice", x)[:] = 0
+    assert x.tolist() == [1, 2]
+
+
+def test_the_gradient_of_a_loss_without_axes_is_checked(project):
+    spec = operator_in(project.directory / "ops", "loss", 2) / "loss.yaml"
+    spec.write_text(spec.read_text().replace("output: n", "output: ''") + "backward: {}")
+    spec.with_name("reference.py").write_text("def scale(x): return (x * x).sum()")
+    source = "backend.kernel('loss.backward', 'dense', 'dense')(lambda g, x, wrt: (g * x,))"
+    outcome = project.check(source, "loss.backward", "--specs=ops", "--dtype=float32")
+    assert outcome.statuses(op="loss.backward") == {"fail"}
+
+
 def test_a_failure_replays_and_its_snippet_runs_beside_the_users_own_reference_py(project):
     operator_in(project.directory / "my specs", "twice", 2)
     (project.directory / "reference.py").write_text("FACTOR = 5\n")

@@ -63,6 +63,13 @@ def test_line_ends_and_byte_order_marks_change_nothing(tmp_path, newline, encodi
             r":13: the key 'name' is repeated; it is first set on line 1",
         ),
         ("  epsilon:", "\tepsilon:", r":7: not valid YAML.*tab"),
+        ("name: ", "name:\N{NO-BREAK SPACE}", r":2: .*line 1 has a no-break space"),
+        ("type: float", "type: Float", r":7: .*Did you mean 'float'"),
+        (
+            "requests:",
+            "examples: [{inputs: {data: [[1], []]}, outputs: {}}]\nrequests:",
+            r":13: .*of equal length",
+        ),
         ("opconform_reference.", "opconform_referance.", r":3: .*no module 'opconform_referance'"),
         ("name: shift", "format: 2\nname: shift", r":1: .*format 2 is newer"),
         ("name: shift", "extends: _nothing\nname: shift", r":1: .*unknown template '_nothing'"),
@@ -97,8 +104,11 @@ def test_a_template_merges_mappings_and_yields_the_rest(tmp_path):
 
 
 def test_numbers_in_quotes_change_nothing(tmp_path):
-    quoted = load(tmp_path, "format: '1'\n" + SPEC.replace("1e-8", "'1e-8'"))
-    assert (quoted.format, float(quoted.attributes["epsilon"].default)) == (1, 1e-8)
+    plain = "format: 1\n" + SPEC.replace("1e-8", "1e-8, draw: [0.5, 2]")
+    quoted = plain.replace("format: 1", "format: '1'").replace(
+        "1e-8, draw: [0.5, 2]", "'1e-8', draw: ['0.5', '2']"
+    )
+    assert load(tmp_path, quoted) == load(tmp_path, plain)
 
 
 def test_two_specs_cannot_share_a_name(tmp_path):

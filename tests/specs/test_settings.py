@@ -73,6 +73,7 @@ def test_the_way_it_is_saved_changes_nothing(read, old, new, encoding):
         ("2.5", "0", "timeout: .*greater than 0"),
         ("2.5", "nan", "timeout: "),
         ("true", "True", "not valid TOML.*line 9"),
+        ("seed =", "seed\N{NO-BREAK SPACE}=", "line 6 has a no-break space"),
         ("seed = 7", "format = 2", "format 2 is newer"),
         ("opconform.backend.old", "OpConform.backend.old", "two spellings"),
         ("= 7", "= " + "[" * 5000 + "]" * 5000, "nested"),

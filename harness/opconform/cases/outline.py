@@ -57,8 +57,11 @@ class Outline:
                     shapes.build(form[name], names, operator.evaluate),
                 )
             )
+        # A loss has no axes, and nor has its gradient.
+        least = [at < len(spec.inputs) or info.stype != "dense" for at, info in enumerate(given)]
         if not all(
-            info.ndim == 2 if info.stype == "csr" else 1 <= info.ndim <= MOST_AXES + 1 for info in given
+            info.ndim == 2 if info.stype == "csr" else axes <= info.ndim <= MOST_AXES + 1
+            for info, axes in zip(given, least, strict=True)
         ):
             raise OperatorError("no such tensor")
         return infer(operator, given, attrs, self.wrt)

@@ -4,12 +4,12 @@ import os
 import random
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
-from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings, strategies
-from hypothesis.configuration import set_hypothesis_home_dir
+from hypothesis import HealthCheck, Phase, Verbosity, configuration, given, seed, settings, strategies
 
 from opconform.backend.staging import LAYOUTS
 from opconform.cases import indices, patterns, values
@@ -45,14 +45,20 @@ _RECIPES = strategies.builds(
 )
 
 
-@cache
-def _keep_out_of_the_working_directory() -> None:
-    set_hypothesis_home_dir(f"{tempfile.gettempdir()}/opconform-hypothesis-{os.getuid()}")
+@contextmanager
+def _own_home() -> Iterator[None]:
+    """Hypothesis then writes nothing to the working directory. A user's own tests keep their database."""
+    theirs = getattr(configuration, "__hypothesis_home_directory", None)
+    configuration.set_hypothesis_home_dir(f"{tempfile.gettempdir()}/opconform-hypothesis-{os.getuid()}")
+    try:
+        yield
+    finally:
+        configuration.set_hypothesis_home_dir(theirs)
 
 
 @lru_cache(maxsize=4)
+@_own_home()
 def _batch(number: int, count: int) -> list[Recipe]:
-    _keep_out_of_the_working_directory()
     drawn: list[Recipe] = []
 
     @seed(number)

@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from opconform.spec.functions import apply
+import numpy as np
+
+from opconform.spec.functions import Function, apply
 from opconform.spec.operator import Operator
 from opconform.spec.plan import Plan, densified, output_dtype
 from opconform.spec.schema import Rule
-from opconform.tensors.containers import Tensor, values_of, with_values
+from opconform.tensors.containers import Array, Tensor, values_of, with_values
 from opconform.tensors.convert import from_dense, to_dense
 from opconform.tensors.dtypes import DTYPES, cast, compute_dtype, dtype_name
 
@@ -33,7 +35,7 @@ def evaluate_plainly(
             _as(tensor, compute_dtype(dtype)) if at in positions else tensor
             for at, tensor in enumerate(inputs)
         ]
-    results = apply(operator.reference(rule), inputs, attrs)
+    results = _sparing_inputs(operator.reference(rule), inputs, attrs)
     if operator.is_backward:
         dtypes = [dtype_name(dtype) if at in attrs["wrt"] else None for at in range(len(results))]
     else:
@@ -43,6 +45,27 @@ def evaluate_plainly(
         None if result is None or wanted is None else _as(result, wanted) if wanted in DTYPES else result
         for result, wanted in zip(results, dtypes, strict=True)
     )
+
+
+def _sparing_inputs(
+    function: Function, inputs: Sequence[Tensor], attrs: Mapping[str, Any]
+) -> tuple[Tensor, ...]:
+    """A user's reference may write to its argument or return a view of it. Only then are copies made."""
+    try:
+        results = apply(function, [with_values(x, _read_only(values_of(x))) for x in inputs], attrs)
+    except ValueError as error:
+        if "read-only" not in str(error):
+            raise
+        return apply(function, [with_values(x, values_of(x).copy()) for x in inputs], attrs)
+    return tuple(
+        x if x is None else with_values(x, np.require(values_of(x), requirements="W")) for x in results
+    )
+
+
+def _read_only(array: Array) -> Array:
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 def forward_outputs(plan: Plan, inputs: Sequence[Tensor]) -> tuple[Tensor, ...]:

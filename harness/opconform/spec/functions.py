@@ -79,7 +79,10 @@ def _load(name: str) -> Function:
 @lru_cache(maxsize=1024)
 def _keywords(function: Callable[..., Any]) -> frozenset[str] | None:
     """The names that a function takes, or None if it takes any."""
-    parameters = inspect.signature(function).parameters.values()
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # A built-in function may have no signature.
+        return None
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
         return None
     return frozenset(parameter.name for parameter in parameters)

@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, PrivateAttr
 from opconform.errors import InputError
 from opconform.files import read_text
 from opconform.spec.validation import Section, validated
-from opconform.spec.yaml_file import MAX_DEPTH, Document, Key
+from opconform.spec.yaml_file import LOOKALIKES, MAX_DEPTH, Document, Key, lookalike_near
 
 FORMAT = 1
 LIMIT_MIB = 1
@@ -102,7 +102,9 @@ def _table(path: Path) -> Document | None:
     except RecursionError:
         raise InputError(f"{path}: its values are nested too deeply") from None
     except ValueError as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
+        line = re.search(r"at line (\d+)", str(error))
+        hint = lookalike_near(text, int(line[1]), LOOKALIKES) if line else ""
+        raise InputError(f"{path}: not valid TOML: {error}{hint}") from None
     tables = [
         table
         for key, tools in content.items()

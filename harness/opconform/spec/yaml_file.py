@@ -4,7 +4,7 @@ Scalars follow YAML 1.2, so `1e-8` is a number and `no` is a word. A repeated ke
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -20,11 +20,12 @@ MAX_ALIASED_VALUES = 100_000
 Key = tuple[str | int, ...]
 
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
-_LOOKALIKES = {
-    b"\t": "a tab, but YAML is indented with spaces",
-    "\N{NO-BREAK SPACE}".encode(): "a no-break space in place of a space",
-    b"```": "a Markdown fence",
+LOOKALIKES = {
+    "\N{NO-BREAK SPACE}": "a no-break space in place of a space",
+    "\N{LEFT DOUBLE QUOTATION MARK}": "a curly quote",
+    "```": "a Markdown fence",
 }
+_TAB = {"\t": "a tab, but YAML is indented with spaces"}
 _INTEGER = re.compile(r"[-+]?\d[\d_]{0,40}(?<!_)")
 _FLOAT = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
 _NON_FINITE = re.compile(r"[-+]?\.(inf|nan)")
@@ -53,12 +54,23 @@ def read_yaml(path: Path, limit_mib: int = 1) -> Document:
         return _Reader(path, yaml.parse(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader))).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
-        text = b"".join(content.splitlines()[line : line + 1])
-        hint = "".join(f" (this line has {name})" for mark, name in _LOOKALIKES.items() if mark in text)
+        hint = lookalike_near(content.decode(errors="replace"), line + 1, LOOKALIKES | _TAB)
         raise InputError(f"{path}:{line + 1}: not valid YAML: {error.problem}{hint}") from None
     except yaml.YAMLError as error:
         reason = getattr(error, "reason", error)
         raise InputError(f"{path}: not UTF-8 or UTF-16 text ({reason}); save it as UTF-8") from None
+
+
+def lookalike_near(text: str, line: int, marks: Mapping[str, str]) -> str:
+    """A note on what an editor hides or a web page adds. A parser often trips a line after it."""
+    lines = list(enumerate(text.splitlines(), 1))[max(line - 2, 0) : line]
+    found = (
+        f" (line {at} has {name})"
+        for at, one in reversed(lines)
+        for mark, name in marks.items()
+        if mark in one
+    )
+    return next(found, "")
 
 
 class _Reader:

@@ -161,8 +161,10 @@ def _error_function(name: str, x: Bounded) -> Bounded:
     value, radius = _at_corners(lambda array: function(array.astype(np.float64)).astype(array.dtype), [x])
     # In erfc's tail, the rounding of the squared argument is magnified.
     ulps = 4 + (np.minimum(x.value**2, 1000) if name == "erfc" else 0)
-    own_error = np.where(np.isnan(value), 0, np.abs(value) * ulps * np.finfo(np.float64).eps)
-    return _rounded(name, value, radius + own_error, [x])
+    own_error = np.abs(value) * ulps * np.finfo(np.float64).eps
+    # Vectorized libraries get erf as 1 − erfc, so its ulps are those of a result near 1.
+    cancelled = x.arithmetic.ulps[name] * x.arithmetic.unit * (1 - np.abs(value)) * (name == "erf")
+    return _rounded(name, value, radius + np.where(np.isnan(value), 0, own_error + cancelled), [x])
 
 
 RULES.update({name: partial(_error_function, name) for name in ("erf", "erfc")})
