@@ -23,7 +23,7 @@ from recordings import DEPARTURES, RECORDS, attrs_of, records_of, tensors
 def fallbacks():
     from opconform.backend import direct
 
-    direct._dispatcher.cache_clear()  # Each dispatcher warns once.
+    direct._local.cache_clear()  # Each dispatcher warns once.
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", opconform.FallbackWarning)
         yield caught
