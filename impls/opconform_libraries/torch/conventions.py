@@ -3,6 +3,7 @@
 from opconform import Convention
 
 _SUMS = ["elemwise_add", "elemwise_sub", "grad_add", "add_n"]
+_COMPARISONS = ["*equal_scalar", "greater_scalar", "lesser_scalar"]
 _LOOKUPS = ["embedding.backward", "sparse_embedding.backward"]
 _ON_STORED_VALUES = [
     *("abs", "arcsin", "arcsinh", "arctan", "arctanh", "ceil", "degrees", "expm1", "fix", "floor", "log1p"),
@@ -17,7 +18,7 @@ _FORMS = [
     ),
     Convention(
         "A comparison returns booleans.",
-        ops=["*equal_scalar", "greater_scalar", "lesser_scalar"],
+        ops=_COMPARISONS,
         allows="dtype",
     ),
     Convention("Counts per row have the type of the indices.", ops="getnnz", allows="dtype"),
@@ -61,6 +62,11 @@ _LIMITS = [
         "The sum of two CSR tensors takes memory for every column, and MKL counts them in 32 bits.",
         ops=["elemwise_add", "grad_add"],
         when="storage == ('csr', 'csr') and lhs.shape[1] > 100_000_000",
+    ),
+    Convention(
+        "A scalar that int64 cannot hold is compared with the values as a float32.",
+        ops=_COMPARISONS,
+        when="dtype == 'int64' and isfinite(scalar) and abs(scalar) > 9223372036854775807",
     ),
     Convention("A negative row of a COO tensor counts from the end.", ops="retain", when="indices.min < 0"),
     Convention(

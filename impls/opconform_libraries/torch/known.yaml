@@ -242,3 +242,23 @@ failures:
       attrs: {scalar: -1}
       inputs:
         - {stype: default, dtype: int32, shape: [1], data: [-2147483648]}
+
+  - op: elemwise_add
+    also: [grad_add]
+    reason: The sum of two CSR tensors into the second cuts it down to the first one's count of values before
+      reading it, and may crash.
+    storage: [csr, csr]
+    when: '''rhs'' in over and lhs.stored < rhs.stored'
+    counterexample:
+      op: elemwise_add
+      attrs: {}
+      inputs:
+        - {stype: csr, dtype: float32, shape: [1, 2], data: [], indices: [], index_dtype: int64, indptr: [0, 0]}
+        - {stype: csr, dtype: float32, shape: [1, 2], data: [1.0, 1.0], indices: [0, 1], index_dtype: int64, indptr: [
+            0, 2]}
+      requests: {output: {req: inplace, over: rhs}}
+    snippet: |
+      import torch
+      lhs, rhs = torch.zeros(1, 2).to_sparse_csr(), torch.ones(1, 2).to_sparse_csr()
+      print("got:", torch.add(lhs, rhs, out=rhs).to_dense().tolist())
+      print("expected:", [[1.0, 1.0]])
