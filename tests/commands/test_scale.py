@@ -52,6 +52,16 @@ def test_shards_merge_into_the_whole_run_and_a_missing_one_is_noticed(project, w
     assert not partial.results("all.json")["complete"] and partial.results("all.json")["not_run"]
 
 
+def test_a_later_run_makes_good_what_an_interrupted_one_missed(project):
+    stopped = project.check(SOURCE, *OPTIONS, "--fail-fast", "--out", "1.json")
+    project.check(SOURCE, "relu", "--profile", "quick", "--out", "2.json")
+    project.check(SOURCE, "mul_scalar", "--profile", "quick", "--out", "3.json")
+    assert "Incomplete" in stopped.out
+    for files, is_complete in ((["1.json", "2.json"], False), (["1.json", "2.json", "3.json"], True)):
+        merged = project.run("report", *files, "--merged", "reports/all.json")
+        assert merged.results("all.json")["complete"] == is_complete
+
+
 def test_shards_of_different_runs_do_not_make_a_whole(project):
     project.check(SOURCE, "relu", "--profile", "quick", "--shard", "1/2", "--out", "1.json")
     project.check(SOURCE, "abs", "--profile", "quick", "--shard", "2/2", "--out", "2.json")

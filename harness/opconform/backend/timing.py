@@ -21,6 +21,7 @@ from opconform.tensors.containers import Tensor, arrays_of, map_arrays, values_o
 _LAP_S = 0.015
 _MOST_CALLS = 25
 """One short call says little, so a lap goes on for a while, and gives the median."""
+_SUSPECT_RATIO, _SUSPECT_S, _SUSPECT_TRIES = 3, 2e-4, 12
 
 
 @dataclass
@@ -66,16 +67,23 @@ class Stopwatch:
                 lap.seconds = statistics.median(samples or [0.0])
                 return lap
 
-    def unseen(self, positions: Sequence[int]) -> float | None:
-        """The seconds of a call whose values at these inputs it has not met. None if it fails on them."""
-        call, self._calls = self._variants[0].call, self._calls + 1
+    def remembers(self, positions: Sequence[int], usual_s: float) -> bool:
+        """Whether it is far slower, every time, on values that it has not met at these inputs."""
         with observing(self._device, Observation()):
-            self._load(call.inputs)
-            for at in positions:
-                rolled = np.roll(values_of(call.inputs[at]), self._calls + len(self._variants))
-                self._device.overwrite(values_of(self._inputs[at]), rolled)
-            return self._time(call, Lap())[0]
-        return None
+            for shift in range(len(self._variants), len(self._variants) + _SUSPECT_TRIES):
+                if self._time_rolled(positions, shift) < _SUSPECT_RATIO * usual_s + _SUSPECT_S:
+                    return False
+                # The machine may be busier now than it was in the rounds.
+                usual_s = self._time_rolled(positions, 0)
+            return True
+        return False
+
+    def _time_rolled(self, positions: Sequence[int], shift: int) -> float:
+        call = self._variants[0].call
+        self._load(call.inputs)
+        for at in positions:
+            values_of(self._inputs[at])[...] = self._device.upload(np.roll(values_of(call.inputs[at]), shift))
+        return self._time(call, Lap())[0]
 
     def peak_bytes(self) -> int | None:
         """How far one call raises the memory of the process, its result included."""

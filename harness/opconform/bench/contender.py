@@ -19,8 +19,6 @@ from opconform.spec.plan import Plan
 
 # A workload is far larger than any case of a check.
 _PATIENCE = 12
-# A kernel remembers results if it takes this much longer on values that it has not met, every time.
-_SUSPECT_RATIO, _SUSPECT_S, _SUSPECT_TRIES = 3, 2e-4, 8
 
 Judge = Callable[[int, Observation], Verdict]
 
@@ -129,8 +127,7 @@ class Contender:
     def _remembers(self) -> bool:
         usual = statistics.median(lap.seconds for lap in self.record.laps)
         positions = value_positions(self._case.operator)
-        tries = (self._ask("timing", "unseen", positions) for _ in range(_SUSPECT_TRIES))
-        return all(seconds and seconds > _SUSPECT_RATIO * usual + _SUSPECT_S for seconds in tries)
+        return bool(self._ask("timing", "remembers", positions, usual))
 
     def ceilings(self) -> dict[str, float | None] | None:
         self.record = Record()

@@ -117,12 +117,7 @@ class CandidateJudge:
         """Of its own kernels, up to the first failure."""
         findings = []
         for path, dtypes in self._paths:
-            claims = examiner.subject.claims
-            claimed = tuple(
-                one
-                for one in dtypes
-                if claims.candidates(path.operator, path.storage, one, path.rule is not None)
-            )
+            claimed = examiner.subject.claimed(path, dtypes)
             own = tuple(case for case in self._own_cases if path.holds(case.plan))
             job = Job(examiner.subject, path, claimed, self._profile, self._seed, workloads=own)
             for finding in JobRunner(job, examiner).run() if claimed else ():

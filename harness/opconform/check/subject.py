@@ -12,6 +12,7 @@ from opconform.backend.messages import Description, LoadFailure
 from opconform.backend.process import Limits, Worker
 from opconform.backend.staging import LAYOUTS
 from opconform.cases.case import Case
+from opconform.cases.path import Path
 from opconform.check.conventions import applying, require_usable
 from opconform.errors import InputError, suggestion
 from opconform.judge.bounds import LIBRARY_ULPS, Allowances
@@ -40,6 +41,13 @@ class Subject:
             not self.description.on_host
         )
         return [layout for layout in LAYOUTS if layout not in lacking]
+
+    def claimed(self, path: Path, dtypes: Sequence[str]) -> tuple[str, ...]:
+        """Those of the dtypes in which it has a kernel of its own on this path."""
+        is_native = path.rule is not None
+        return tuple(
+            one for one in dtypes if self.claims.candidates(path.operator, path.storage, one, is_native)
+        )
 
     def can_hold(self, plan: Plan) -> bool:
         tensors = (*plan.inputs, *plan.outputs)

@@ -64,6 +64,7 @@ def merge(parts: Sequence[Results]) -> Results:
                     update={"failure": check.failure and prefix + check.failure}
                 )
     runs = [run for part in parts for run in part.runs]
+    missing = missing_shards(runs)
     covered = {(check.backend, check.op) for check in checks.values()}
     # Another shard's operator is listed whole, with no dtype.
     not_run = [
@@ -71,10 +72,15 @@ def merge(parts: Sequence[Results]) -> Results:
         for part in parts
         for unit in part.not_run
         if unit_key(unit) not in checks
-        and (unit.dtype or (missing_shards(runs) and (unit.backend, unit.op) not in covered))
+        and (unit.dtype or (missing and (unit.backend, unit.op) not in covered))
     ]
+    # A check that stopped early is made good by one that ran all that it missed.
+    is_made_good = [bool(part.not_run) and not not_run and _stopped(part) == {"check"} for part in parts]
     return Results(
-        complete=all(map(did_its_share, parts)) and not missing_shards(runs),
+        complete=not missing
+        and all(
+            made_good or did_its_share(part) for part, made_good in zip(parts, is_made_good, strict=True)
+        ),
         runs=runs,
         backends=_latest((entry for part in parts for entry in part.backends), lambda entry: entry.name),
         operators=_latest((entry for part in parts for entry in part.operators), lambda entry: entry.name),
@@ -89,6 +95,10 @@ def merge(parts: Sequence[Results]) -> Results:
         ),
         ceilings=_latest((c for part in parts for c in part.ceilings), lambda c: (c.host, c.device)),
     )
+
+
+def _stopped(results: Results) -> set[str]:
+    return {run.command for run in results.runs if run.stopped}
 
 
 def _latest(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[Item]:
