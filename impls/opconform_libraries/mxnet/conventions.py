@@ -28,9 +28,9 @@ _TYPES = [
         when="sparse_grad and not is_float(dtype)",
     ),
     Convention(
-        "The kernels for a csr array and a dense one of the same shape take only float32 and float64.",
+        "The kernels for a csr array and a dense one of the same size take only float32 and float64.",
         ops=["elemwise_add", "elemwise_sub", "elemwise_mul*", "broadcast_*"],
-        when="dtype not in ('float32', 'float64') and lhs.shape == rhs.shape"
+        when="dtype not in ('float32', 'float64') and lhs.size == rhs.size"
         " and (lhs.stype, rhs.stype) in (('csr', 'dense'), ('dense', 'csr'))",
     ),
     Convention(

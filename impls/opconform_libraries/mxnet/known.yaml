@@ -311,6 +311,29 @@ failures:
         - {stype: default, dtype: int32, shape: [1, 1, 1, 1], data: [-2147483648]}
         - {stype: default, dtype: int32, shape: [1, 1, 1, 1], data: [-1]}
 
+  - op: elemwise_div.backward
+    also: [scatter_elemwise_div.backward, broadcast_div.backward]
+    reason: The integer gradient of the dividend is multiplied by 1 / rhs, which has been truncated to 0.
+    dtypes: [int32, int64, int8, uint8]
+    when: 0 in wrt
+    counterexample:
+      op: elemwise_div
+      inputs:
+        - {stype: default, dtype: int32, shape: [1], data: [2]}
+        - {stype: default, dtype: int32, shape: [1], data: [3]}
+      out_grads:
+        - {stype: default, dtype: int32, shape: [1], data: [4]}
+      wrt: [0]
+    snippet: |
+      from mxnet import autograd, nd
+      lhs = nd.array([1], dtype="int32")
+      lhs.attach_grad()
+      with autograd.record():
+          output = nd.elemwise_div(lhs, nd.array([2], dtype="int32"))
+      output.backward(nd.array([6], dtype="int32"))
+      print("got:", lhs.grad.asnumpy().tolist())
+      print("expected:", [3])
+
   - op: mul_scalar
     also: [div_scalar, plus_scalar, minus_scalar, scatter_plus_scalar, scatter_minus_scalar,
       gradientmultiplier]
@@ -478,7 +501,7 @@ failures:
   - op: sign
     also: [sign_ste]
     reason: The sign of NaN is 0.
-    when: not data.finite
+    when: data.has_nan
     counterexample:
       op: sign
       inputs:
@@ -490,7 +513,7 @@ failures:
 
   - op: norm.backward
     reason: The gradient of the L1 norm is 0 at NaN, as the sign of NaN is.
-    when: ord == 1 and not data.finite
+    when: ord == 1 and data.has_nan
     counterexample:
       op: norm
       attrs: {ord: 1, axis: null, out_dtype: null, keepdims: false}
@@ -925,12 +948,33 @@ failures:
       print("got:", lhs.grad.asnumpy().tolist())
       print("expected:", [[2.0, 3.0]])
 
+  - op: fully_connected.backward
+    reason: In float32 the gradient of the bias is never written unless that of the weight is too.
+    dtypes: [float32]
+    when: 2 in wrt and (1 not in wrt or requests[-2] == 'null')
+    counterexample:
+      op: fully_connected
+      attrs: {num_hidden: 1, no_bias: false, flatten: true}
+      inputs:
+        - {stype: default, dtype: float32, shape: [1], data: [1.0]}
+        - {stype: default, dtype: float32, shape: [1, 1], data: [2.0]}
+        - {stype: default, dtype: float32, shape: [1], data: [3.0]}
+      out_grads:
+        - {stype: default, dtype: float32, shape: [1, 1], data: [4.0]}
+      wrt: [2]
+    snippet: |
+      from mxnet import autograd, nd
+      bias = nd.zeros(1)
+      bias.attach_grad()
+      with autograd.record():
+          output = nd.FullyConnected(nd.ones((1, 1)), nd.ones((1, 1)), bias, num_hidden=1)
+      output.backward()
+      print("got:", bias.grad.asnumpy().tolist())
+      print("expected:", [1.0])
+
   - op: fully_connected
-    also: [fully_connected.backward]
-    reason: >-
-      Without flatten, data with one axis is refused with `out`, and leaves the gradient of the bias unwritten
-      if it is the only one.
-    when: data.ndim == 1 and not flatten
+    reason: Without flatten, data with one axis is refused when `out` is given.
+    when: has_out and data.ndim == 1 and not flatten
     counterexample:
       op: fully_connected
       attrs: {num_hidden: 1, no_bias: false, flatten: false}
