@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint mxnet
+.PHONY: run test lint libraries mxnet
 
 # Check and benchmark the core operators on numba, and write reports/index.html.
 run: $(VENV)/.installed
@@ -16,6 +16,12 @@ lint: $(VENV)/.installed-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# What needs the optional libraries: their tests, a quick check of each, and the programs of docs/findings.md.
+libraries: $(addprefix $(VENV)/.installed-,test scipy torch sparse dask) mxnet
+	$(BIN)/pytest --numprocesses auto -ra -k "libraries or test_arrays or torch or dask"
+	$(BIN)/opconform check -b scipy -b torch -b sparse -b mxnet --profile quick --seed 1 --out reports/libraries.json
+	$(BIN)/python scripts/findings.py --check
 
 # MXNet needs an old NumPy, so it gets an interpreter of its own. That NumPy needs Python 3.10 or 3.11.
 mxnet: .venv-mxnet/.installed

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+import opconform
+from opconform.cli.main import main
 from opconform.spec.catalog import catalog
 
 ROOT = Path(__file__).parents[2]
@@ -54,7 +56,9 @@ def test_the_example_backends(project, name, status):
     assert outcome.status == status, outcome.out
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/backends.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/api.md", "docs/backends.md", "docs/candidates.md", "docs/libraries.md"]
+)
 def test_the_python_in_the_docs_runs(tmp_path, page):
     blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
     assert blocks
@@ -68,3 +72,24 @@ def test_list_and_show(project):
     shown = project.run("show", "take").out
     assert re.search(r"csr, dense +csr +axis == 0", shown)
     assert 'def take_backward(out_grad, a, indices, *, axis, mode, wrt, out=None, req="write")' in shown
+
+
+def test_the_docs_links_lead_somewhere():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.DOTALL)
+        for file, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", prose):
+            target = page.parent / file if file else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), (
+                f"{page.name}: {file}#{anchor}"
+            )
+
+
+def test_the_interface_page_lists_every_public_name_and_command():
+    page = (ROOT / "docs/api.md").read_text()
+    assert [
+        name for name in [*opconform.__all__, *main.commands] if not re.search(f"`{name}[`(]", page)
+    ] == []

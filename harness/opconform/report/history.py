@@ -11,6 +11,7 @@ from opconform.report.speed import is_timed, kernel_key, seconds, workload_key, 
 from opconform.report.text import counted
 from opconform.results.changes import compare
 from opconform.results.model import FAILING, Benchmark, Check, Results, Unit
+from opconform.results.outcome import withhold_from_wrong_kernels
 from opconform.results.ratios import Ratio, independent_ratio
 from opconform.results.storage import merge, unit_key
 
@@ -83,6 +84,7 @@ def combine(parts: Sequence[Results]) -> tuple[Results, Changes]:
     for part in parts:
         ledger.add(part)
     results = merge([ledger.standing(part) for part in parts])
+    withhold_from_wrong_kernels(results, results)
     results.checks.sort(key=lambda check: places.index(check.backend))
     loaded = {entry.name: entry for part in parts for entry in part.backends if entry.available}
     results.backends = [

@@ -62,7 +62,7 @@ class Suite:
         served = {
             path: claimed
             for path, dtypes in selection.paths()
-            if path.rule and (claimed := _claimed(subject, path, dtypes)) and path.is_reachable()
+            if path.rule and (claimed := subject.claimed(path, dtypes)) and path.is_reachable()
         }
         _require_kernels(subject, selection, [path.operator.name for path in served])
         names = {path: "-".join([subject.name, path.operator.name, *path.storage]) for path in served}
@@ -202,12 +202,6 @@ def _located(given: str, near: Sequence[Path]) -> str:
     file, dot, attribute = given.rpartition(".py")
     is_file = dot and attribute[:1] in ("", ":") and given not in named_backends()
     return _nearest(file + dot, near) + attribute if is_file else given
-
-
-def _claimed(subject: Subject, path: paths.Path, dtypes: Sequence[str]) -> tuple[str, ...]:
-    return tuple(
-        one for one in dtypes if subject.claims.candidates(path.operator, path.storage, one, native=True)
-    )
 
 
 def _require_kernels(subject: Subject, selection: Selection, served: Sequence[str]) -> None:
