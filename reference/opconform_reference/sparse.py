@@ -55,7 +55,7 @@ def spread(data: Array, positions: Array, length: int) -> Array:
 
 def rows_at(tensor: RowSparse, rows: Array) -> Array:
     """The given rows, which are sorted and unique, with zeros for those that are not stored."""
-    slots = np.searchsorted(tensor.indices, rows)
+    slots: Array = np.searchsorted(tensor.indices, rows)
     is_stored = np.append(tensor.indices, -1)[slots] == rows
     found = tensor.data[slots[is_stored]]
     return found if is_stored.all() else spread(found, np.flatnonzero(is_stored), len(rows))

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import os
 import platform
 import resource
 import sys
@@ -71,3 +72,11 @@ class PeakMemory:
 
 def _high_water() -> int:
     return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) << 10
+
+
+def move_to_core(turn: int) -> None:
+    """Each core in turn. A thread tends to stay where it is, and one core may be slower than another."""
+    if hasattr(os, "sched_setaffinity"):
+        cores = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, [sorted(cores)[turn % len(cores)]])
+        os.sched_setaffinity(0, cores)

@@ -9,14 +9,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from opconform.backend.berth import Berth
 from opconform.backend.device import Device, is_host
 from opconform.backend.invocation import KernelCall, Outputs
-from opconform.backend.limits import PeakMemory, release_freed_memory
+from opconform.backend.limits import PeakMemory, move_to_core, release_freed_memory
 from opconform.backend.messages import Invocation, Observation
 from opconform.backend.plugin import Backend, conversion_of
 from opconform.backend.staging import same_tensors
 from opconform.backend.trial import fetch, observing
-from opconform.tensors.containers import Tensor, arrays_of, map_arrays, values_of
+from opconform.tensors.containers import Tensor, arrays_of, values_of, with_arrays, with_values
 
 _LAP_S = 0.015
 _MOST_CALLS = 25
@@ -40,21 +41,24 @@ class _Variant:
 
 
 class Stopwatch:
-    """A workload's variants take turns in the same memory, which defeats caching by address."""
+    """A workload's variants take turns."""
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._device = backend.device
         self._variants: list[_Variant] = []
         self._inputs: list[Tensor] = []
+        self._berths: list[list[Berth]] = []
         self._calls = 0
 
     def prepare(self, variants: Sequence[Invocation]) -> None:
         self._variants, self._inputs, self._calls = [_Variant(call) for call in variants], [], 0
+        self._berths = []
         release_freed_memory()
 
-    def lap(self) -> Lap:
+    def lap(self, number: int) -> Lap:
         """Each variant's first call makes a lap of its own."""
+        move_to_core(number)
         lap, samples, deadline = Lap(), [], time.perf_counter() + _LAP_S
         while True:
             number, observation = self._calls % len(self._variants), Observation()
@@ -80,9 +84,12 @@ class Stopwatch:
 
     def _time_rolled(self, positions: Sequence[int], shift: int) -> float:
         call = self._variants[0].call
-        self._load(call.inputs)
-        for at in positions:
-            values_of(self._inputs[at])[...] = self._device.upload(np.roll(values_of(call.inputs[at]), shift))
+        self._load(
+            [
+                with_values(t, np.roll(values_of(t), shift)) if at in positions else t
+                for at, t in enumerate(call.inputs)
+            ]
+        )
         return self._time(call, Lap())[0]
 
     def peak_bytes(self) -> int | None:
@@ -131,11 +138,16 @@ class Stopwatch:
             lap.apart[step] = time.perf_counter() - start
 
     def _load(self, inputs: Sequence[Tensor]) -> None:
-        if not self._inputs:
-            self._inputs = [
-                map_arrays(lambda array: self._device.upload(array.copy()), tensor) for tensor in inputs
-            ]
-            return
-        for staged, tensor in zip(self._inputs, inputs, strict=True):
-            for target, array in zip(arrays_of(staged), arrays_of(tensor), strict=True):
-                self._device.overwrite(target, array)
+        self._berths = self._berths or [
+            [Berth(self._device, array) for array in arrays_of(t)] for t in inputs
+        ]
+        self._inputs = [
+            with_arrays(
+                tensor,
+                [
+                    berth.hold(array, self._calls)
+                    for berth, array in zip(berths, arrays_of(tensor), strict=True)
+                ],
+            )
+            for berths, tensor in zip(self._berths, inputs, strict=True)
+        ]

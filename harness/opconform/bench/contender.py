@@ -99,7 +99,7 @@ class Contender:
         self.record.laps.clear()
 
     def lap(self) -> None:
-        lap: Lap | None = self._ask("timing", "lap") if self.is_in else None
+        lap: Lap | None = self._ask("timing", "lap", len(self.record.laps)) if self.is_in else None
         if lap is None:
             return
         for variant, observation in lap.observations:
