@@ -64,6 +64,11 @@ _SHAPES = [
         ops="dot*",
         when="lhs.ndim == 1 == rhs.ndim and (transpose_a or transpose_b)",
     ),
+    Convention(
+        "A row_sparse output gradient must store the same rows as the data, unless the data stores them all.",
+        ops="square_sum.backward",
+        when="out_grad.stype == 'row_sparse' and data.stored < data.size",
+    ),
     Convention("getnnz takes no negative axis.", ops="getnnz", when="axis in (-1, -2)"),
     Convention(
         "A bias is a column only if it is row_sparse, and only in the forward pass.",
