@@ -1,6 +1,7 @@
 """The small cases that every seed gets, so that the usual faults are never left to chance."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import product
 
@@ -80,8 +81,9 @@ def _overflows(path: Path) -> Iterator[Recipe]:
         return
     attributes = path.operator.spec.attributes.items()
     drawn = [((name, value),) for name, kind in attributes if is_number(kind) for value in kind.draw or ()]
-    for outline, attrs in product(covering(path.favoured, 12), drawn or [()]):
-        yield Recipe("values", outline, attrs, values="huge")
+    for outline in covering(path.favoured, 12):
+        huge = Recipe("values", outline, values="huge")
+        yield from [replace(huge, attrs=attrs) for attrs in drawn] or [huge]
 
 
 def _values(dtype: str) -> Iterator[Recipe]:
