@@ -91,9 +91,7 @@ _GRADIENTS = [
 ]
 
 _NOTES = [
-    Convention(
-        "`out=` overwrites: there is no request to add, or to do nothing.",
-    ),
+    Convention("`out=` overwrites: there is no request to add, or to do nothing."),
     Convention(
         "A gradient that takes several steps rounds after each, so it is not claimed for 16-bit floats.",
         ops="*.backward",

@@ -10,6 +10,8 @@ from opconform_libraries.torch.gradients import Pass, Positions, recorded
 from opconform_libraries.torch.registry import FLOATS, INDEX_TYPES, WIDE_FLOATS, backward, kernel
 from opconform_libraries.torch.tensors import Tensor, from_rows
 
+_Bounds = Sequence[int | None]
+
 _INDEXED = {"indices": INDEX_TYPES}
 _FORWARD_STEPS = "all(one is None or one > 0 for one in step)"
 
@@ -50,7 +52,7 @@ def take_backward(out_grad: Tensor, a: Tensor, indices: Tensor, *, wrt: Position
 
 @kernel("retain", "row_sparse", "dense", dtypes=_INDEXED)
 def retain(data: Tensor, indices: Tensor) -> Tensor:
-    """`index_select` numbers the rows anew. Mapping them back is twice as fast as `sparse_mask`."""
+    """`index_select` numbers the rows anew. Mapping them back is faster than `sparse_mask`."""
     rows = indices.unique().long()
     picked = data.index_select(0, rows)
     return from_rows(rows[picked._indices()[0]], picked._values(), data.shape)
@@ -73,7 +75,7 @@ def concat_backward(out_grad: Tensor, *data: Tensor, dim: int, wrt: Positions, *
 
 
 @kernel("slice", "dense", when=_FORWARD_STEPS)
-def window(data: Tensor, *, begin: Sequence[int], end: Sequence[int], step: Sequence[int]) -> Tensor:
+def window(data: Tensor, *, begin: _Bounds, end: _Bounds, step: _Bounds) -> Tensor:
     return data[tuple(map(slice, begin, end, step or [None] * len(begin)))].clone()
 
 
