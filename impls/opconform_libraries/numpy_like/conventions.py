@@ -11,6 +11,11 @@ SHARED = (
     Convention("Indices are integers.", ops=["take*", "retain*", "*embedding*"]),
     Convention("A comparison gives booleans.", ops=COMPARISONS, allows="dtype"),
     Convention(
+        "Integers are compared with a float in float64, where the largest ones round to 2⁶³.",
+        ops=COMPARISONS,
+        when="dtype == 'int64' and scalar == 2**63",
+    ),
+    Convention(
         "Small integers are summed in 64 bits.",
         ops="sum",
         allows="dtype",

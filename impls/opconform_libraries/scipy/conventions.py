@@ -21,7 +21,9 @@ CONVENTIONS = (
             "embedding.backward",
         ],
     ),
-    Convention("A sparse array divided by a number is float64.", ops="div_scalar", allows="dtype", when=_CSR),
+    Convention(
+        "A sparse array divided by a number is float64, so a copy is divided in place.", ops="div_scalar"
+    ),
     Convention("Counts have the type of the indices.", ops="getnnz", allows="dtype"),
     Convention(
         "A sparse comparison, maximum or sum stores no zeros.",

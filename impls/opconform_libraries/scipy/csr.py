@@ -50,7 +50,8 @@ for op, function in _WITH_DENSE.items():
     kernel(op, "csr", "dense")(function)
     kernel(op, "dense", "csr")(function)
 kernel("add_n", "csr|dense...", when="any(one.stype == 'csr' for one in args)")(add_n)
-kernel("div_scalar", "csr", dtypes=FLOATS)(with_scalar(operator.truediv))
+# `/` would convert to float64 first, which takes several times as long.
+kernel("div_scalar", "csr", dtypes=FLOATS)(lambda data, *, scalar: operator.itruediv(data.copy(), scalar))
 kernel("plus_scalar", "csr", when="scalar == 0")(with_scalar(operator.add))
 kernel("minus_scalar", "csr", when="scalar == 0")(with_scalar(operator.sub))
 

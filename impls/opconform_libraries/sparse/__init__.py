@@ -27,10 +27,9 @@ def _unwrap(result: Array) -> Array:
         return np.asarray(result)
     if result.fill_value != 0:  # No csr has this value.
         return result.todense()
-    if not isinstance(result, GCXS):  # A result without elements is COO, whatever went in.
+    if result.nnz == 0:  # Such a result may be COO, or have its columns compressed, whatever went in.
         result = GCXS(result, compressed_axes=BY_ROWS)
-    by_rows = result.change_compressed_axes(BY_ROWS)
-    return Csr(by_rows.data, by_rows.indices, by_rows.indptr, by_rows.shape)
+    return Csr(result.data, result.indices, result.indptr, result.shape)
 
 
 backend = Backend(
