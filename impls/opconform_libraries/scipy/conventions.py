@@ -9,7 +9,7 @@ CONVENTIONS = (
     *SHARED,
     Convention("scipy.special has no float16.", ops=["sigmoid", "logistic_regression_output"]),
     Convention(
-        "NumPy rounds each step in float16, so float16 is claimed only for operators of one step.",
+        "NumPy rounds each step in float16, so sums and formulas of several steps do not claim it.",
         ops=[
             "sum",
             "norm",

@@ -50,8 +50,6 @@ for op, function in _WITH_DENSE.items():
     kernel(op, "csr", "dense")(function)
     kernel(op, "dense", "csr")(function)
 kernel("add_n", "csr|dense...", when="any(one.stype == 'csr' for one in args)")(add_n)
-# `/` would convert to float64 first, which takes several times as long.
-kernel("div_scalar", "csr", dtypes=FLOATS)(lambda data, *, scalar: operator.itruediv(data.copy(), scalar))
 kernel("plus_scalar", "csr", when="scalar == 0")(with_scalar(operator.add))
 kernel("minus_scalar", "csr", when="scalar == 0")(with_scalar(operator.sub))
 
@@ -60,6 +58,14 @@ kernel("minus_scalar", "csr", when="scalar == 0")(with_scalar(operator.sub))
 def multiply_in_place(data: Array, *, scalar: float, out: Array, req: str) -> Array:
     data *= scalar
     return data
+
+
+@kernel("div_scalar", "csr", dtypes=FLOATS)
+def divide_a_copy(data: Array, *, scalar: float) -> Array:
+    # `/` would convert to float64 first, which takes several times as long.
+    quotient = data.copy()
+    quotient /= scalar
+    return quotient
 
 
 @kernel("div_scalar", "csr", dtypes=FLOATS, requests=["inplace"])

@@ -97,5 +97,6 @@ def _scatter_add(values: Array, indices: Array, shape: tuple[int, ...], axis: in
         )
         return (selection @ values.reshape(count, math.prod(shape[1:]))).reshape(shape)
     sums = np.zeros(shape, values.dtype)
-    np.add.at(sums, (*[slice(None)] * axis, targets), values)
+    along_axis: Array = (*[slice(None)] * axis, targets)
+    np.add.at(sums, along_axis, values)
     return sums

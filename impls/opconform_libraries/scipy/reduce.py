@@ -40,8 +40,8 @@ def getnnz(data: Array, *, axis: int | None) -> Array:
     return sparse.csr_matrix(data).getnnz(axis)
 
 
-def _reduced_axes(data: Array, axis: Axes, exclude: bool = False) -> tuple[int, ...] | None:
+def _reduced_axes(data: Array, axis: Axes, exclude: bool = False) -> tuple[int, ...]:
     if axis is None or axis == ():
-        return None
+        return tuple(range(data.ndim))
     named = normalize_axis_tuple(axis, data.ndim)
     return tuple(one for one in range(data.ndim) if (one in named) != exclude)

@@ -37,6 +37,11 @@ CONVENTIONS = (
         for op, when in _UNSTORED_BECOMES_NAN.items()
     ),
     Convention(
+        "A product with a sparse result skips the zeros of the dense operand, even against NaN.",
+        ops="dot",
+        when="outputs[0].stype == 'csr' and lhs.has_zero and not rhs.finite",
+    ),
+    Convention(
         "It refuses to make a dense result by broadcasting.",
         ops=["broadcast_add", "broadcast_sub"],
         when=f"lhs.shape != rhs.shape and {_VARIES}",

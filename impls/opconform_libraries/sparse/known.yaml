@@ -40,7 +40,7 @@ failures:
   - op: dot
     reason: A dense array times a GCXS, returned as GCXS, has an uninitialized entry for each sum that comes to zero.
     storage: [dense, csr]
-    when: outputs[0].stype == 'csr' and (rhs.stored > 1 or rhs.has_zero or rhs.has_subnormal or lhs.has_subnormal)
+    when: outputs[0].stype == 'csr' and (rhs.stored > 1 or rhs.stored == 1 and (abs(rhs.max) < 1e-15 or lhs.has_subnormal))
     counterexample:
       op: dot
       inputs:
