@@ -93,3 +93,20 @@ def test_the_interface_page_lists_every_public_name_and_command():
     assert [
         name for name in [*opconform.__all__, *main.commands] if not re.search(f"`{name}[`(]", page)
     ] == []
+
+
+def test_a_wrong_worked_example_stops_a_check(project):
+    project.run("new", "op", "affine")
+    spec = project.directory / "operators" / "affine.yaml"
+    spec.write_text(spec.read_text().replace("8.5", "8.6"))
+    outcome = project.run("check", "affine", "--specs", "operators", "--backend", "reference")
+    assert (outcome.status, "example 1 of affine: it says that output is" in outcome.err) == (2, True)
+
+
+def test_a_kernel_with_the_wrong_parameters_is_told_the_right_ones(project):
+    source = "backend.kernel('relu', 'dense', dtypes=['bfloat16'])(lambda: None)"
+    outcome = project.check(source, "relu", "--profile", "quick")
+    assert "Write def relu(data, *" in outcome.out
+    (snippet,) = (project.directory / "reports" / "failures").glob("*.py")
+    done = subprocess.run([sys.executable, snippet], cwd=project.directory, capture_output=True, text=True)
+    assert (done.stdout.startswith("reference"), "takes 0 positional" in done.stderr) == (True, True)

@@ -6,56 +6,21 @@ import pytest
 import opconform
 from drawn import native_paths, random_cases
 from opconform.backend.staging import same_tensors
+from opconform.check.worked import require_examples_hold
 from opconform.spec.catalog import catalog
 from opconform.spec.evaluation import evaluate_plainly
-from opconform.spec.examples import literal_tensor
 from opconform.spec.plan import densified
-from opconform.tensors.containers import arrays_of, is_sparse, storage_of
+from opconform.tensors.containers import is_sparse, storage_of
 from opconform.tensors.convert import on_pattern, to_dense
 from opconform.tensors.invariants import defect
 
 SPECS = catalog().specs
 
 
-def assert_as_written(found, literal, dtype):
-    written = literal_tensor(literal, dtype)
-    assert (storage_of(found), found.dtype, found.shape) == (
-        storage_of(written),
-        written.dtype,
-        written.shape,
-    )
-    for array, wanted in zip(arrays_of(found), arrays_of(written), strict=True):
-        np.testing.assert_allclose(array, wanted, rtol=1e-6)
-
-
-@pytest.mark.filterwarnings("ignore::opconform.FallbackWarning")
-@pytest.mark.parametrize("op", SPECS)
+@pytest.mark.parametrize("op", catalog().operators)
 def test_worked_examples(op):
-    assert SPECS[op].examples
-    for example in SPECS[op].examples:
-        spec = catalog().operator(op).with_inputs(len(example.inputs)).spec
-        inputs = [literal_tensor(example.inputs[name], example.dtype) for name in spec.inputs]
-        result = opconform.call(op, *inputs, **example.attributes)
-        for name, found in zip(
-            example.outputs, result if isinstance(result, tuple) else [result], strict=True
-        ):
-            assert_as_written(
-                found,
-                example.outputs[name],
-                found.dtype if spec.outputs[name].dtype != "T" else example.dtype,
-            )
-        if example.gradients:
-            out_grad = literal_tensor(example.out_grad, example.dtype)
-            gradients = dict(
-                zip(
-                    spec.inputs,
-                    opconform.grad(op, *inputs, out_grad=out_grad, **example.attributes),
-                    strict=True,
-                )
-            )
-            assert {name for name in gradients if gradients[name] is not None} == set(example.gradients)
-            for name, literal in example.gradients.items():
-                assert_as_written(gradients[name], literal, example.dtype)
+    assert catalog().operator(op).spec.examples
+    require_examples_hold(catalog().operator(op), tolerance=1e-6)
 
 
 @pytest.mark.parametrize("op", catalog().operators)

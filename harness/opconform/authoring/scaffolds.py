@@ -42,6 +42,10 @@ shapes:
 storage:
   - {{in: [dense, dense], out: [dense]}}
 otherwise: error
+examples:  # A check holds the reference against these.
+  - inputs: {{x: [[1, 2]], weight: [3, 4]}}
+    attributes: {{shift: 0.5}}
+    outputs: {{output: [[3.5, 8.5]]}}
 workloads:
   rows:
     inputs: {{x: {{shape: [4096, 512]}}, weight: {{shape: [512]}}}}
@@ -88,7 +92,7 @@ def _body(operator: Operator, returned: str) -> str:
     arguments = [f'"{spec.name}"', *inputs, *(f"{name}={name}" for name in spec.attributes)]
     is_partial = any(output.when for output in spec.outputs.values())
     if operator.is_backward or is_partial:
-        return f'    raise opconform.Unsupported("not written yet")  {returned}\n'
+        return f'    raise opconform.Unsupported("not written yet; write it or delete it")  {returned}\n'
     return (
         f"    # The reference stands in for your code.\n    return opconform.call({', '.join(arguments)})\n"
     )

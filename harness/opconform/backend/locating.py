@@ -57,6 +57,7 @@ def _plain(given: str, root: Path) -> Source:
     sources = _installed()
     if given not in sources:
         hint = suggestion(given, [*sources, *(name for name in settings().backend if name != given)])
+        hint = f" Did you mean {given}.py?" if (root / f"{given}.py").is_file() else hint
         raise InputError(
             f"unknown backend '{given}'.{hint} A backend may also be a path.py or a module:attr."
         )

@@ -43,6 +43,7 @@ class CandidateJudge:
         baseline: str | None = "reference",
         dtypes: Iterable[str] = (),
         storage: Iterable[str] = (),
+        directions: Iterable[str] = (),
         workloads: Iterable[PathLike] = (),
         inputs: Mapping[str, PathLike] | None = None,
         scale: float = 1.0,
@@ -51,7 +52,9 @@ class CandidateJudge:
         timeout: float = Limits.timeout_s,
         memory_limit: int | None = None,
     ) -> None:
-        selection = Selection((op,), dtypes=_listed(dtypes), storage=_listed(storage))
+        selection = Selection(
+            (op,), dtypes=_listed(dtypes), storage=_listed(storage), directions=_listed(directions)
+        )
         for noun, word, known in [
             ("profile", profile, tuple(PROFILES)),
             *(("dtype", one, DTYPES) for one in selection.dtypes),
@@ -105,7 +108,9 @@ class CandidateJudge:
             line.stage = "claim"
             try:
                 # A candidate does not get to set its own terms.
-                subject = subject_of(source, replace(loaded, conventions=(), ulps={}))
+                subject = subject_of(
+                    replace(source, name=source.label), replace(loaded, conventions=(), ulps={})
+                )
             except InputError as error:
                 line.end("fail", str(error))
                 return None

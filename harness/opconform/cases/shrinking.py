@@ -102,6 +102,14 @@ class _Shrinker:
                 self._try_with(
                     wrt=(at,), destinations={k: v for k, v in self.case.destinations.items() if k == at}
                 )
+        for at, described in enumerate(self.case.operator.spec.inputs.values()):
+            # An odd type of index looks like a cause.
+            if (
+                described.index_into
+                and (indices := self.case.given[at]).dtype != np.int64
+                and not is_sparse(indices)
+            ):
+                self._try(partial(edits.with_tensor, self.case, at, cast(indices, np.int64)))
         if any(is_sparse(tensor) and tensor.indices.dtype != np.int64 for tensor in self.case.given):
             widened = [
                 with_values(map_arrays(partial(cast, dtype=np.int64), t), values_of(t))

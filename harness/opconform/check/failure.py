@@ -1,11 +1,14 @@
 """A diagnosis as an entry of the results."""
 
+import re
+
 from opconform.backend.claims import Route
 from opconform.backend.staging import STRIDED
 from opconform.cases.case import Case
 from opconform.cases.case_file import encode_case
 from opconform.check.diagnosis import Diagnosis
 from opconform.check.grid import grid_of
+from opconform.check.manual import kernel_signature
 from opconform.check.snippet import snippet
 from opconform.check.subject import Subject
 from opconform.judge.verdict import Verdict
@@ -24,6 +27,10 @@ def failure_of(diagnosis: Diagnosis, subject: Subject, route: Route) -> Failure:
     clues = [clue.sentence for clue in diagnosis.clues]
     if route.densifies:
         clues.append("The dense kernel failed; the harness had made the inputs dense for it.")
+    if re.match(
+        rf"raised TypeError: \S*{re.escape(route.claim.function)}\(\) (takes|missing|got)", verdict.message
+    ):
+        clues = [f"The kernel does not fit. Write {kernel_signature(case.operator)}"]
     conditions = dict.fromkeys(clue.condition for clue in diagnosis.clues if clue.condition)
     return Failure(
         id="",

@@ -19,6 +19,7 @@ from opconform.check.recording import record_absence, record_findings, unreached
 from opconform.check.selection import Selection
 from opconform.check.shards import divide
 from opconform.check.subject import Absent, Subject
+from opconform.check.worked import require_examples_hold
 from opconform.errors import InputError
 from opconform.results.machine import now, this_machine
 from opconform.results.model import KnownFailureEntry, Results, Run, Unit
@@ -62,6 +63,8 @@ def run_check(backends: Sequence[Subject | Absent], options: Options, listener: 
     """Interrupted, it returns what it has, marked incomplete."""
     start, paths = time.monotonic(), options.selection.paths()
     operators = [catalog().operator(name) for name in dict.fromkeys(path.operator.name for path, _ in paths)]
+    for operator in operators:
+        require_examples_hold(operator)
     run = Run(
         command="check",
         started=now(),

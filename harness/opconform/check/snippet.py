@@ -70,7 +70,10 @@ def snippet(case: Case, backend: str, verdict: Verdict) -> str | None:
         ]
     comment = "".join(f"# {line}\n" for line in verdict.message.splitlines()[:3])
     specs = "".join(f"opconform.add_specs({directory!r})\n" for directory in added_as_text())
-    text = f"{_HEADER}\n{specs}{comment}for backend in ('reference', {backend!r}):\n" + "".join(
+    header = _HEADER
+    if any("bfloat16" in line for line in body):
+        header = f"import ml_dtypes  # It teaches NumPy the name bfloat16.\n{header}"
+    text = f"{header}\n{specs}{comment}for backend in ('reference', {backend!r}):\n" + "".join(
         f"    {line}\n" for line in body
     )
     return text if len(text) <= _MOST_CHARACTERS else None

@@ -54,7 +54,7 @@ def new_operator(name: str, directory: Path | None) -> None:
     files = operator_files(name, directory, load_catalog([SHIPPED]))
     write_new(files)
     specs = [] if directory in configured else ["--specs", str(directory)]
-    command = shlex.join(["opconform", "new", "backend", "mine", "--op", name, *specs])
+    command = shlex.join(["opconform", "new", "backend", f"{name}_kernels", "--op", name, *specs])
     click.echo(f"Wrote {', '.join(map(str, files))}. Describe your operator there, then run:\n  {command}")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from opconform.cli.running import Command
 from opconform.errors import InputError
-from opconform.report.terminal import new_console, say
+from opconform.report.terminal import new_console, print_failure, say
 from opconform.report.terminal_changes import print_comparison
 from opconform.results.changes import RISK, Comparison, compare, pair_backends
 from opconform.results.model import Results
@@ -60,5 +60,8 @@ def _race(
         # With fewer rounds, no outcome would be rare enough for the corrected confidence.
         command.bench(tasks, least_rounds=math.ceil(math.log2(2 * len(tasks) / RISK)) + _SPARE_ROUNDS)
     results, names = command.results, command.names
-    say(new_console(), f"Results: {out}")
+    console = new_console()
+    for failure in (failure for failure in results.failures if failure.backend == names[1]):
+        print_failure(console, failure)
+    say(console, f"Results, with seed {given['seed']}: {out}")
     return compare(results, results, {names[0]: names[1]}, threshold), results.complete

@@ -105,6 +105,7 @@ kind_of_call = _together(
         multiple=True,
         help="Only calls with an input of this sparse type, all-`dense` ones, or just `csr,dense`.",
     ),
+    click.option("--direction", "directions", multiple=True, type=click.Choice(["forward", "backward"])),
 )
 
 seed = click.option(
@@ -153,7 +154,6 @@ choice_of_cases = _together(
         help="Only operators or workloads with this tag.",
     ),
     kind_of_call,
-    click.option("--direction", "directions", multiple=True, type=click.Choice(["forward", "backward"])),
 )
 
 selection = _together(

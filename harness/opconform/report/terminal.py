@@ -107,10 +107,11 @@ def _print_backend(console: Console, backend: BackendEntry, checks: Sequence[Che
     say(console, *parts, f" · {counted(cases, 'case')}, {nontrivial:,} not trivial")
     if declined := [check for check in checks if check.declined]:
         count = counted(sum(check.declined for check in declined), "case")
-        say(
-            console,
-            f"  {count} declined, which do not count as passed; {declined[0].op} {declined[0].reason}",
-        )
+        causes = (f"; {one.op} {one.reason}" for one in declined if one.status in ("pass", "unsupported"))
+        say(console, f"  {count} declined, which do not count as passed{next(causes, '')}")
+    if narrowed := [check for check in checks if check.status == "pass" and check.claim]:
+        first = f"{narrowed[0].op}({', '.join(narrowed[0].storage)}): {narrowed[0].claim}"
+        say(console, f"  {len(narrowed):,} of the passes are narrowed to a claim, such as {first}.")
     for check in checks:
         if (check.status, check.served, check.dtype) == ("unsupported", "native", ""):
             say(console, "  ", ("Warning", "yellow"), f": {check.op}: {check.reason}")

@@ -32,6 +32,7 @@ def print_benchmarks(console: Console, results: Results) -> None:
         print_table(
             console, headings, (_cells(row, ceilings.get(row.device)) for row in plain), right=(3, 4, 5, 7, 8)
         )
+        say(console, ("A speed-up comes from the ratios within each round, not from the two medians.", "dim"))
     _print_sweeps(console, [row for row in rows if row.sweep])
     for row in rows:
         if row.status in FAILING:

@@ -59,6 +59,7 @@ def compare(old: Results, new: Results, pairs: Mapping[str, str], threshold: flo
             and isinstance(after, Benchmark)
             and before.median_s
             and after.median_s
+            and not (before.reason or after.reason)  # The speed of a kernel that failed its check is no news.
         ):
             if obstacle := _incomparable(before, after, old, new):
                 comparison.warnings += [obstacle] * (obstacle not in comparison.warnings)
