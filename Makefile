@@ -20,7 +20,8 @@ lint: $(VENV)/.installed-lint
 # What needs the optional libraries: their tests, a quick check of each, and the programs of docs/findings.md.
 libraries: $(addprefix $(VENV)/.installed-,test scipy torch sparse dask) mxnet
 	$(BIN)/pytest --numprocesses auto -ra -k "libraries or test_arrays or torch or dask"
-	$(BIN)/opconform check -b scipy -b torch -b sparse -b mxnet --profile quick --seed 1 --out reports/libraries.json
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/opconform check -b scipy -b torch -b sparse -b mxnet --profile quick --seed 1 \
+		--dtype float32 --dtype int32 --timeout 60 --out reports/libraries.json
 	$(BIN)/python scripts/findings.py --check
 
 # MXNet needs an old NumPy, so it gets an interpreter of its own. That NumPy needs Python 3.10 or 3.11.
