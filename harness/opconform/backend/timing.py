@@ -19,9 +19,9 @@ from opconform.backend.staging import same_tensors
 from opconform.backend.trial import fetch, observing
 from opconform.tensors.containers import Tensor, arrays_of, values_of, with_arrays, with_values
 
-_LAP_S = 0.015
-_MOST_CALLS = 25
-"""One short call says little, so a lap goes on for a while, and gives the median."""
+_TIMED_S, _LAP_S, _MOST_CALLS = 0.02, 0.05, 25
+"""A lap goes on until it reaches one of these, and gives the median. One short call says little, least of all
+the first, whose threads have just been woken and may share a core."""
 _SUSPECT_RATIO, _SUSPECT_S, _SUSPECT_TRIES = 3, 2e-4, 12
 
 
@@ -67,7 +67,8 @@ class Stopwatch:
             self._calls += 1
             if observation.results or observation.raised or observation.faults:
                 lap.observations.append((number, observation))
-            if lap.observations or len(samples) == _MOST_CALLS or time.perf_counter() > deadline:
+            is_enough = sum(samples) > _TIMED_S or len(samples) == _MOST_CALLS
+            if lap.observations or is_enough or time.perf_counter() > deadline:
                 lap.seconds = statistics.median(samples or [0.0])
                 return lap
 

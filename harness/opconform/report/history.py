@@ -7,11 +7,11 @@ from functools import cache
 from typing import Literal
 
 from opconform.report.cells import check_cell
-from opconform.report.speed import is_timed, kernel_key, seconds, workload_key, wrong_kernels
+from opconform.report.speed import is_timed, seconds, workload_key
 from opconform.report.text import counted
 from opconform.results.changes import compare
 from opconform.results.model import FAILING, Benchmark, Check, Results, Unit
-from opconform.results.outcome import withhold_from_wrong_kernels
+from opconform.results.outcome import kernel_key, withhold_from_wrong_kernels, wrong_kernels
 from opconform.results.ratios import Ratio, independent_ratio
 from opconform.results.storage import merge, unit_key
 

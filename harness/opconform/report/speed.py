@@ -6,8 +6,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from opconform.results.model import FAILING, Benchmark, Ceiling, Check, Machine, Results
-from opconform.results.outcome import leads, mean_speedups
+from opconform.results.model import Benchmark, Ceiling, Machine, Results
+from opconform.results.outcome import kernel_key, leads, mean_speedups, wrong_kernels
 from opconform.results.ratios import Ratio, independent_ratio, paired_ratio
 
 
@@ -23,14 +23,6 @@ def seconds(row: Benchmark) -> float:
 def workload_key(row: Benchmark) -> Hashable:
     """One name may stand for other sizes in another run."""
     return row.host, row.op, row.workload, row.dtype, row.inputs
-
-
-def kernel_key(row: Benchmark | Check) -> Hashable:
-    return row.backend, row.op, row.dtype, *row.storage
-
-
-def wrong_kernels(results: Results) -> set[Hashable]:
-    return {kernel_key(check) for check in results.checks if check.status in FAILING}
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What a run comes to: its exit status, and its speed in one figure."""
 
 import statistics
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable
 
 from opconform.results.model import FAILING, Benchmark, Ceiling, Check, Results
 from opconform.results.ratios import paired_ratio
@@ -39,15 +39,19 @@ def exit_status(results: Results, named: Collection[str], strict: bool = False) 
     return 3 if not did_its_share(results) or idle_backends(results, named) else 0
 
 
+def kernel_key(row: Benchmark | Check) -> Hashable:
+    return row.backend, row.op, row.dtype, *row.storage
+
+
+def wrong_kernels(results: Results) -> set[Hashable]:
+    return {kernel_key(check) for check in results.checks if check.status in FAILING}
+
+
 def withhold_from_wrong_kernels(timed: Results, checked: Results) -> None:
     """A kernel that failed its check gets no speed-up, even if it was right on the workload."""
-    failed = {
-        (check.backend, check.op, tuple(check.storage), check.dtype)
-        for check in checked.checks
-        if check.status in FAILING
-    }
+    failed = wrong_kernels(checked)
     for row in timed.benchmarks:
-        if row.speedup and (row.backend, row.op, tuple(row.storage), row.dtype) in failed:
+        if row.speedup and kernel_key(row) in failed:
             row.speedup = row.speedup_interval = row.verdict = None
             row.reason = "no speed-up is given, as this kernel failed its check"
 
