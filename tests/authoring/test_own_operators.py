@@ -124,11 +124,13 @@ def test_the_scaffolds_work_as_they_are_and_overwrite_nothing(project):
     results = outcome.results("results.json")
     assert {row["op"] for row in results["checks"] if row["status"] == "pass"} == {"affine"}
     assert any(
-        row["median_s"] for row in results["benchmarks"] if (row["backend"], row["op"]) == ("mine", "affine")
+        row["median_s"]
+        for row in results["benchmarks"]
+        if (row["backend"], row["op"]) == ("affine_kernels", "affine")
     )
-    (project.directory / "mine.py").write_text("my work")
+    (project.directory / "affine_kernels.py").write_text("my work")
     assert project.run(*next_command).status == 2
-    assert (project.directory / "mine.py").read_text() == "my work"
+    assert (project.directory / "affine_kernels.py").read_text() == "my work"
 
 
 def test_the_scaffold_of_every_operator_has_usable_claims_and_signatures(tmp_path):

@@ -1,6 +1,7 @@
 """The pytest plug-in, in a user's project."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -45,7 +46,11 @@ SPEC = """
 
 def run_pytest(project, *arguments):
     command = [sys.executable, "-m", "pytest", "-p", "pytest_opconform", "-rA", *arguments]
-    return subprocess.run(command, cwd=project.directory, capture_output=True, text=True, check=False).stdout
+    # pytest-benchmark turns itself off where it sees xdist's variables.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+    return subprocess.run(
+        command, cwd=project.directory, env=environment, capture_output=True, text=True
+    ).stdout
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("error::opconform.FallbackWarning")
 
 
 def trained(backend):
-    direct._dispatcher.cache_clear()  # Each dispatcher warns once.
+    direct._local.cache_clear()  # Each dispatcher warns once.
     weight = np.zeros((WIDTH, 1), np.float32)
     return weight, list(EXAMPLE["train"](weight, BATCHES, backend))
 

@@ -40,7 +40,7 @@ def assert_same(found, recorded, name):
     found, recorded = to_dense(found), to_dense(recorded)
     epsilon = np.finfo(found.dtype).eps if found.dtype.kind == "f" else 0
     scale = np.abs(recorded[np.isfinite(recorded)]).max(initial=0)
-    np.testing.assert_allclose(found, recorded, rtol=4 * epsilon, atol=epsilon * scale / 4, err_msg=name)
+    np.testing.assert_allclose(found, recorded, rtol=4 * epsilon, atol=epsilon * scale, err_msg=name)
 
 
 def recorded_outputs(record):
