@@ -37,8 +37,7 @@ class Options:
     """The directory of saved failures."""
     selection: Selection = field(default_factory=Selection)
     profile: Profile = PROFILES["default"]
-    limits: Limits = field(default_factory=Limits)
-    jobs: int = 1
+    pool: Pool = field(default_factory=lambda: Pool(Limits()))
     time_budget_s: float | None = None
     fail_fast: bool = False
     known: Path | None = None
@@ -47,8 +46,6 @@ class Options:
     workloads: Sequence[Task] = ()
     """A user's own, which are checked after the generated cases."""
     shard: tuple[int, int] | None = None
-    pool: Pool | None = None
-    """In place of `jobs` processes on this machine."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +73,6 @@ def run_check(backends: Sequence[Subject | Absent], options: Options, listener: 
     results = Results(
         runs=[run], backends=[one.entry() for one in backends], operators=[describe(op) for op in operators]
     )
-    pool = options.pool or Pool(options.limits, options.jobs)
     elsewhere = _other_shards(run, backends, options)
     own_cases = {task.title: variant(task, options.seed, 0) for task in options.workloads}
     jobs: list[Job] = []
@@ -85,9 +81,9 @@ def run_check(backends: Sequence[Subject | Absent], options: Options, listener: 
         if isinstance(one, Absent):
             record_absence(results, one, share)
         else:
-            known = _active_known(results, one, share, options, pool)
+            known = _active_known(results, one, share, options)
             jobs += _jobs(one, share, known, own_cases, options, listener)
-    findings, run.stopped = _gather(jobs, pool, options, listener, start)
+    findings, run.stopped = _gather(jobs, options, listener, start)
     record_findings(results, jobs, findings)
     if not results.not_run and not (options.selection.dtypes or options.selection.storage):
         for one in backends:
@@ -147,14 +143,14 @@ def _jobs(
 
 
 def _gather(
-    jobs: Sequence[Job], pool: Pool, options: Options, listener: Listener, start: float
+    jobs: Sequence[Job], options: Options, listener: Listener, start: float
 ) -> tuple[dict[Hashable, Finding], str]:
     """The findings, and why any are missing."""
     findings: dict[Hashable, Finding] = {}
     total = sum(len(job.dtypes) for job in jobs)
     deadline = None if options.time_budget_s is None else start + options.time_budget_s
     try:
-        with closing(pool.findings(jobs, deadline)) as arriving:
+        with closing(options.pool.findings(jobs, deadline)) as arriving:
             for finding in arriving:
                 findings[unit_key(finding.unit)] = finding
                 listener.progress(len(findings), total, f"{finding.unit.backend} · {finding.unit.op}")
@@ -179,7 +175,7 @@ def _save_failures(
 
 
 def _active_known(
-    results: Results, subject: Subject, operators: Sequence[Operator], options: Options, pool: Pool
+    results: Results, subject: Subject, operators: Sequence[Operator], options: Options
 ) -> list[KnownFailure]:
     """An entry counts only while its counterexample fails."""
     path = options.known or subject.description.known_failures
@@ -188,7 +184,7 @@ def _active_known(
     entries = [
         one for one in read_known(Path(path), catalog()) if any(op.name in one.ops for op in operators)
     ]
-    failing = pool.still_failing(subject, [entry.counterexample for entry in entries])
+    failing = options.pool.still_failing(subject, [entry.counterexample for entry in entries])
     results.known_failures += [
         KnownFailureEntry(
             backend=subject.name,
