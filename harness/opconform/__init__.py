@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from opconform.backend.calls import call, grad
     from opconform.candidates.judge import CandidateJudge
     from opconform.spec.sources import add_specs
+    from opconform.testing.evidence import Evidence
     from opconform.testing.one_call import assert_conforms
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "Convention",
     "Csr",
     "Device",
+    "Evidence",
     "FallbackWarning",
     "OperatorError",
     "RowSparse",
@@ -41,6 +43,7 @@ __all__ = [
 # These need the spec libraries, which a worker's interpreter may not have.
 _ON_DEMAND = {
     "CandidateJudge": "opconform.candidates.judge",
+    "Evidence": "opconform.testing.evidence",
     "add_specs": "opconform.spec.sources",
     "assert_conforms": "opconform.testing.one_call",
     "call": "opconform.backend.calls",

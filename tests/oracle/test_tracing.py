@@ -112,7 +112,7 @@ def test_a_reference_gets_a_tight_bound_that_holds_numpy(name, dtype):
     bounded, plain = REFERENCES[name](*lifted(*inputs)), np.asarray(REFERENCES[name](*inputs)).astype(dtype)
     assert bounded.shape == plain.shape
     assert accepts(bounded, plain)
-    assert (bounded.allowance() < 2000 * np.finfo(dtype).eps * (1 + abs(plain))).all()
+    assert (bounded.tolerance() < 2000 * np.finfo(dtype).eps * (1 + abs(plain))).all()
 
 
 @pytest.mark.parametrize("name", REFERENCES)
@@ -128,7 +128,7 @@ def test_a_derived_gradient_matches_finite_differences(name):
         slope = np.sum((ends[0] - ends[1]) * out_grad) / (2 * step)
         assert np.sum(plain * direction) == pytest.approx(slope, rel=1e-5)
         assert accepts(bounded, plain)
-        assert np.median(bounded.allowance()) < 1e-11
+        assert np.median(bounded.tolerance()) < 1e-11
 
 
 # The forward formula, the usual closed form from (g, x, y), and a wrong one.

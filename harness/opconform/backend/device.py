@@ -77,3 +77,8 @@ class LibraryDevice(Device):
 def is_host(device: Device) -> bool:
     """Whether its arrays lie in the process's own memory, and may repeat an element with a stride of 0."""
     return device.on_host if isinstance(device, LibraryDevice) else type(device).upload is Device.upload
+
+
+def shared_with(device: Device, array: np.ndarray[Any, Any]) -> Any:
+    """An array of a host device's library, on the same memory."""
+    return getattr(device, "adopt", np.asarray)(array)

@@ -59,6 +59,14 @@ class Twin:
 
 
 @dataclass(frozen=True)
+class Tiling:
+    """These inputs are repeated along their first axis, and so must the outputs be."""
+
+    names: tuple[str, ...]
+    times: int
+
+
+@dataclass(frozen=True)
 class Trial:
     """One case, as a worker runs it."""
 
@@ -76,6 +84,7 @@ class Trial:
     frugal: bool
     """The shapes are huge, so an allocation in proportion to them should fail at once."""
     twin: Twin | None = None
+    tiling: Tiling | None = None
 
 
 @dataclass
@@ -89,6 +98,8 @@ class Observation:
     faults: list[tuple[str, str]] = field(default_factory=list)
     """Side effects, as (kind, message)."""
     device_is_dead: bool = False
+    disagreement: str = "Repeats of the same call gave different results"
+    """What it means if there are several results."""
 
     @property
     def is_damaging(self) -> bool:

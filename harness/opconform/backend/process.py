@@ -29,6 +29,7 @@ _UNFIT = "a backend's interpreter"
 """How boot.py begins when it turns an interpreter down."""
 _LONGEST_COMPILE_S = 600
 _LOG_BYTES = 1 << 20
+_SPARE_BYTES = 1 << 30
 _SOCKET_BYTES = 1 << 20
 """With the usual buffer, two processes take dozens of turns to pass one large case."""
 
@@ -136,14 +137,26 @@ class Worker:
                 return LoadFailure("unavailable", f"{python}{unfit[2]}")
             return LoadFailure(lost.status, f"while the backend was being imported, {lost}")
 
-    def ask(self, request: str, *arguments: Any, timeout_s: float, growth_mib: int | None = None) -> Any:
-        """With `growth_mib`, the process may take only that much more memory than it has."""
+    def ask(
+        self,
+        request: str,
+        *arguments: Any,
+        timeout_s: float,
+        growth_mib: int | None = None,
+        takes_all: bool = False,
+    ) -> Any:
+        """With `growth_mib`, the process may take only that much more memory than it has.
+
+        With `takes_all`, it may take nearly all that the machine has free, whatever its limit.
+        """
         if self._process is None:
             self.start()
         elif self._is_paused:
             self._signal(signal.SIGCONT)
         self._is_paused = False
         self._most_bytes = self._limits.memory_mib << 20
+        if takes_all:
+            self._most_bytes = max(self._most_bytes, psutil.virtual_memory().available - _SPARE_BYTES)
         if growth_mib is not None:
             self._most_bytes = min(self._most_bytes, self._resident_bytes() + (growth_mib << 20))
         os.pwrite(self._steps.fileno(), bytes(1), 0)

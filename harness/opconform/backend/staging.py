@@ -5,16 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from opconform.backend.device import Device
+from opconform.backend.device import Device, shared_with
+from opconform.backend.distant import distant
 from opconform.tensors.containers import Array, Shape, Tensor, arrays_of, is_sparse, with_arrays
 
 POISON = 0x7B
 """The byte that fills memory nobody should read. In every type it is a large number, far from any result."""
 
-LAYOUTS = ("contiguous", "offset", "transposed", "sliced", "padded", "reversed", "broadcast")
+LAYOUTS = ("contiguous", "offset", "transposed", "sliced", "padded", "reversed", "broadcast", "distant")
 STRIDED = LAYOUTS[2:]
 
 _GUARD = 64
+_MOST_DISTANT_ROWS = 1 << 14
+"""Each takes a page of its own."""
 
 
 def poison(count: int, dtype: Any, byte: int = POISON) -> Array:
@@ -97,12 +100,36 @@ class StagedArray:
         return not same_bytes(self._device.download(self.view), view_in(now, self._shape, self._layout))
 
 
+class DistantArray:
+    """It has no guard bands, since what lies around it must stay untouched."""
+
+    def __init__(self, device: Device, array: Array) -> None:
+        self._host, self._held = distant(array), array
+        self.view = shared_with(device, self._host)
+
+    def rewrite(self, array: Array) -> None:
+        self._host[...] = self._held = array
+
+    def scramble(self) -> None:
+        self._host[...] = poison(1, self._host.dtype, POISON - 1)
+
+    def damage(self) -> tuple[bool, bool]:
+        return not same_bytes(self._host, self._held), False
+
+
+def _staged(device: Device, array: Array, layout: str) -> StagedArray | DistantArray:
+    if layout != "distant":
+        return StagedArray(device, array, layout)
+    has_rows = array.ndim and array.size and 1 < len(array) <= _MOST_DISTANT_ROWS
+    return DistantArray(device, array) if has_rows else StagedArray(device, array, "padded")
+
+
 class StagedTensor:
     """The layout applies to the values. `sliced` applies to the index arrays too."""
 
     def __init__(self, device: Device, tensor: Tensor, layout: str) -> None:
         values, *indices = arrays_of(tensor)
-        self.arrays = [StagedArray(device, values, layout)]
+        self.arrays = [_staged(device, values, layout)]
         self.arrays += [
             StagedArray(device, array, layout if layout == "sliced" else "contiguous") for array in indices
         ]

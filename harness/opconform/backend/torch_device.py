@@ -59,6 +59,13 @@ class TorchCpu(_TorchDevice):
     place = "cpu"
     on_host = True
 
+    def adopt(self, array: np.ndarray[Any, Any]) -> Array:
+        """A tensor on the array's own memory."""
+        torch, name = self._module, dtype_name(array.dtype)
+        return torch.from_numpy(array.view(np.int16) if name == "bfloat16" else array).view(
+            getattr(torch, name)
+        )
+
     def open(self) -> None:
         # Threads that first started under a huge case's limit on address space could end the process.
         self._module.ones(_PARALLEL_SIZE, device="cpu")

@@ -15,6 +15,7 @@ from opconform.backend.limits import address_space_limit
 from opconform.backend.messages import Invocation, Observation, Trial
 from opconform.backend.plugin import Backend
 from opconform.backend.staging import POISON, StagedTensor, poison, same_bytes, same_tensors
+from opconform.backend.tiled_trial import run_tiled
 from opconform.errors import OperatorError, Unsupported
 from opconform.tensors.containers import Csr, RowSparse, Tensor, arrays_of, is_sparse, values_of
 
@@ -25,7 +26,10 @@ _HARNESS = str(Path(__file__).parent.parent)
 def run_trial(backend: Backend, trial: Trial) -> Observation:
     observation = Observation()
     with observing(backend.device, observation):
-        _Rig(backend, trial, observation).run()
+        if trial.tiling:
+            run_tiled(backend, trial, observation)
+        else:
+            _Rig(backend, trial, observation).run()
     return observation
 
 

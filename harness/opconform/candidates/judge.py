@@ -17,12 +17,13 @@ from opconform.bench.tasks import Variation, select_tasks
 from opconform.candidates.line import Line
 from opconform.candidates.speed import Track
 from opconform.cases.profile import PROFILES
-from opconform.check.examiner import HUGE, Examiner
+from opconform.check.examiner import HUGE, TILED, Examiner
 from opconform.check.job import Finding, Job, JobRunner
 from opconform.check.memo import Memo
 from opconform.check.selection import Selection
 from opconform.check.subject import Subject, subject_of
 from opconform.errors import InputError, suggestion
+from opconform.judge.precision import Precision
 from opconform.results.model import Check
 from opconform.tensors.dtypes import DTYPES
 from opconform.workloads.choosing import UserWorkloads
@@ -48,6 +49,7 @@ class CandidateJudge:
         inputs: Mapping[str, PathLike] | None = None,
         scale: float = 1.0,
         profile: str = "default",
+        precision: str = "strict",
         seed: int = 0,
         timeout: float = Limits.timeout_s,
         memory_limit: int | None = None,
@@ -61,6 +63,7 @@ class CandidateJudge:
         ]:
             if word not in known:
                 raise InputError(f"unknown {noun} '{word}'.{suggestion(word, known)}")
+        self._precision = Precision.named(precision)
         self._paths = selection.paths()
         self._profile, self._seed = PROFILES[profile], seed
         self._limits = Limits(timeout, memory_limit or Limits.memory_mib)
@@ -69,6 +72,7 @@ class CandidateJudge:
         own = selection.own_tasks(UserWorkloads(tuple(map(Path, _listed(workloads))), files))
         self._own_cases = [variant(task, seed, 0) for task in own]
         tasks = select_tasks(selection, Variation(scale=scale), own)
+        self._timed_cases = [] if own or baseline is None else [variant(task, seed, 0) for task in tasks]
         self._track = None if baseline is None else Track(tasks, baseline, seed, timeout, memory_limit)
 
     def __enter__(self) -> "CandidateJudge":
@@ -115,6 +119,7 @@ class CandidateJudge:
                 line.end("fail", str(error))
                 return None
             assert isinstance(subject, Subject)
+            subject = replace(subject, precision=self._precision)
             _enter(line, subject, self._findings(Examiner(subject, self._limits, self._memo, worker)))
         return subject if line.verdict == "pass" else None
 
@@ -124,7 +129,8 @@ class CandidateJudge:
         for path, dtypes in self._paths:
             claimed = examiner.subject.claimed(path, dtypes)
             own = tuple(case for case in self._own_cases if path.holds(case.plan))
-            job = Job(examiner.subject, path, claimed, self._profile, self._seed, workloads=own)
+            timed = tuple(case for case in self._timed_cases if path.holds(case.plan))
+            job = Job(examiner.subject, path, claimed, self._profile, self._seed, workloads=own, timed=timed)
             for finding in JobRunner(job, examiner).run() if claimed else ():
                 findings.append(finding)
                 if finding.failure:
@@ -158,4 +164,4 @@ def _enter(line: Line, subject: Subject, findings: Sequence[Finding]) -> None:
 
 def _declined_by_choice(check: Check) -> bool:
     """Running out of room on a huge shape is slow, not wrong."""
-    return check.declined > 0 and HUGE not in str(check.reason)
+    return check.declined > 0 and HUGE not in str(check.reason) and TILED not in str(check.reason)

@@ -24,6 +24,7 @@ from opconform.cases.recipe import Recipe, seeded
 from opconform.tensors.dtypes import is_float
 
 _NUMERIC = ("numbers", "values", "non-finite", "accumulation", "requests")
+_MOST_DISTANT = 4
 
 
 def boundary_recipes(drawer: Drawer, profile: Profile) -> list[Recipe]:
@@ -32,6 +33,7 @@ def boundary_recipes(drawer: Drawer, profile: Profile) -> list[Recipe]:
         *seeded([*_values(dtype), *number_recipes(path, dtype), *overflow_recipes(path)], "numeric"),
         *_for_every_dtype(path, profile.outlines),
         *seeded([*default_recipes(path, dtype), *summed_recipes(path, dtype)], "rare"),
+        *seeded(_far_offsets(path), "offsets"),
     ]
 
 
@@ -127,7 +129,7 @@ def _requests(path: Path) -> Iterator[Recipe]:
 
 def _layouts(path: Path) -> Iterator[Recipe]:
     count = len(path.operator.inputs)
-    for layout in LAYOUTS[1:]:
+    for layout in (one for one in LAYOUTS[1:] if one != "distant"):
         yield Recipe("layouts", layout=layout, size="medium" if layout == "offset" else "small")
         yield Recipe("layouts", layout=layout, request="out", only=count)
     for outline in geometries(path):
@@ -138,3 +140,12 @@ def _layouts(path: Path) -> Iterator[Recipe]:
         yield Recipe("layouts", layout=layout, request=request)
     for outline, twin in product(geometries(path), ("same", "transposed") if count > 1 else ()):
         yield Recipe("twins", outline, size="square", twin=twin)
+
+
+def _far_offsets(path: Path) -> Iterator[Recipe]:
+    """Each dense input in turn, since one that a kernel copies first hides nothing of another."""
+    for only, stype in enumerate(path.storage[:_MOST_DISTANT]):
+        if stype == "dense":
+            yield Recipe(
+                "offsets", geometries(path)[0], size="aligned", length=8, layout="distant", only=only
+            )

@@ -28,6 +28,8 @@ _UNCOUNTABLE = 2**16 + 37
 _TILED = 131
 # Over 6 MiB of float32, even if a tenth is not stored. Kernels write such results past the cache.
 _PAST_THE_CACHE = 1_800_000
+# From the first large size to the second, by less than a factor of 1.5.
+_BETWEEN = (220_000, 320_000, 450_000, 630_000, 870_000)
 
 
 def sized_recipes(path: Path) -> Iterator[Recipe]:
@@ -107,6 +109,8 @@ def large_recipes(drawer: Drawer, profile: Profile, turn: int, is_narrowest: boo
             request = "out" if drawer.may_take("out") else "write"
             largest = replace(larger, length=max(length, _PAST_THE_CACHE), request=request)
             recipes += [replace(larger if focus else largest, focus=focus) for focus in axes]
+        if set(path.storage) == {"dense"} and len(profile.large) > 1:
+            recipes += [replace(large, length=length, values="ordinary") for length in _BETWEEN]
         # In a product of matrices, the cases above keep one axis short.
         tiled = replace(large, size="tiled", length=_TILED)
         recipes += [replace(tiled, outline=one) for one in geometries(path) if is_product(one)]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opconform.backend.messages import Twin
+from opconform.backend.messages import Tiling, Twin
 from opconform.backend.staging import STRIDED
 from opconform.errors import OperatorError
 from opconform.spec.evaluation import forward_outputs
@@ -50,6 +50,7 @@ class Case:
     twin: Twin | None = None
     refused: bool = False
     """Whether it is meant to break what the spec requires, so that the kernel must raise."""
+    tiling: Tiling | None = None
 
     def __post_init__(self) -> None:
         """Tensors that share memory have the same values, whatever edit this case came from."""

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from opconform.backend.messages import Twin
+from opconform.backend.messages import Tiling, Twin
 from opconform.backend.staging import LAYOUTS
 from opconform.cases.case import PRIMERS, Case, Destination
 from opconform.errors import InputError, suggestion
@@ -47,6 +47,7 @@ def encode_case(case: Case) -> dict[str, Any]:
         "repeats": case.repeats > 1 and case.repeats,
         "twin": case.twin and asdict(case.twin),
         "refused": case.refused,
+        "tiling": case.tiling and asdict(case.tiling),
     }
     return record | {key: value for key, value in optional.items() if value}
 
@@ -98,7 +99,11 @@ def _decode(record: Any, catalog: Catalog) -> Case:
     attrs = {name: plan.attrs[name] for name in operator.spec.attributes}
     twin = Twin(**record["twin"]) if "twin" in record else None
     wrt = plan.attrs.get("wrt")
-    case = Case(operator, given, attrs, wrt, destinations, layouts, primer, repeats, twin, refused)
+    tiling = None
+    if "tiling" in record:
+        names = tuple(_one_of("input", name, operator.inputs) for name in record["tiling"]["names"])
+        tiling = Tiling(names, max(int(record["tiling"]["times"]), 1))
+    case = Case(operator, given, attrs, wrt, destinations, layouts, primer, repeats, twin, refused, tiling)
     if flaw := case.flaw():
         raise ValueError(flaw)
     return case

@@ -1,6 +1,10 @@
 """From a recipe to a case, inside what a kernel claims."""
 
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -9,10 +13,15 @@ from opconform.cases.case import Case, Destination
 from opconform.cases.path import Path
 from opconform.cases.planning import Planner, pick
 from opconform.cases.recipe import Recipe
+from opconform.cases.shaping import shaped
 from opconform.cases.tensors import TensorDrawer
 from opconform.cases.terms import Terms, stable_seed
+from opconform.cases.traits import traits_of
+from opconform.spec.expression import TensorInfo
 from opconform.spec.plan import Plan
 from opconform.spec.storing import row_demands
+
+_ABOUT_SIZE = ("large", "long", "accumulation", "indices")
 
 
 class Drawer:
@@ -20,22 +29,34 @@ class Drawer:
         self.path = path
         self.dtype = dtype
         self.terms = terms
-        self._planner = Planner(path, dtype, terms)
+        self.traits = traits_of(path)
+        self._planner = Planner(path, dtype, terms, self.traits)
+        self.is_budgeted = self._planner.is_budgeted
+
+    def work(self, inputs: Sequence[TensorInfo], attrs: Mapping[str, Any]) -> float:
+        return self.traits.work(inputs, attrs, math.inf)
+
+    def is_in_claim(self, recipe: Recipe) -> bool:
+        layout = "transposed" if recipe.twin == "transposed" else recipe.layout
+        return layout in self.terms.layouts and self.may_take(recipe.request)
 
     def draw(self, recipe: Recipe) -> Case | None:
         """None if no call on this path, inside the claim, fits the recipe."""
-        layout = "transposed" if recipe.twin == "transposed" else recipe.layout
-        if layout not in self.terms.layouts or not self.may_take(recipe.request):
+        if not self.is_in_claim(recipe):
             return None
-        rng = np.random.default_rng(stable_seed(self.path.key, self.dtype, recipe.seed))
+        if self.traits.is_deep and recipe.values in ("whole", "positive") and recipe.label in _ABOUT_SIZE:
+            recipe = replace(recipe, values="ordinary")  # Behind a nonlinear step, whole numbers show less.
+        rng = self._generator(recipe)
         for plan in self._planner.plans(rng, recipe):
             tensors = TensorDrawer(rng, recipe, plan)
             destinations = self._destinations(rng, recipe, plan, tensors)
             twin = _twin(plan, recipe.twin) if recipe.twin else None
             if destinations is not None and (twin or not recipe.twin):
+                if (given := shaped(rng, recipe, plan, self.traits, self.terms, tensors.given())) is None:
+                    continue
                 case = Case(
                     plan.operator,
-                    tensors.given(),
+                    given,
                     {name: plan.attrs[name] for name in plan.operator.spec.attributes},
                     plan.attrs.get("wrt"),
                     destinations,
@@ -47,6 +68,16 @@ class Drawer:
                 vars(case)["plan"] = plan  # Inferring it again would be a tenth of a small case's cost.
                 return case
         return None
+
+    def redraw(self, case: Case, recipe: Recipe) -> Case | None:
+        """The same call, with the same patterns and indices, and the recipe's values."""
+        rng = self._generator(recipe)
+        drawn = TensorDrawer(rng, recipe, case.plan).revalued(case.given)
+        given = shaped(rng, recipe, case.plan, self.traits, self.terms, drawn)
+        return given and replace(case, given=given, repeats=recipe.repeats)
+
+    def _generator(self, recipe: Recipe) -> np.random.Generator:
+        return np.random.default_rng(stable_seed(self.path.key, self.dtype, recipe.seed))
 
     def may_take(self, request: str) -> bool:
         operator, rule = self.path.operator, self.path.rule

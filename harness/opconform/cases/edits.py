@@ -33,14 +33,9 @@ def slots_of(case: Case) -> dict[Slot, int]:
     """The lengths that can change independently."""
     plan = case.plan
     slots: dict[Slot, int] = {}
-    for name in case.operator.spec.inputs:
-        for term in (term for term in shapes.terms_of(plan.form[name]) if term.is_symbol):
-            value = plan.names[term.text]
-            slots |= (
-                {(term.text, at): n for at, n in enumerate(value)}
-                if term.many
-                else {(term.text, None): value}
-            )
+    for symbol, many in case.operator.symbols(plan.form).items():
+        value = plan.names[symbol]
+        slots |= {(symbol, at): n for at, n in enumerate(value)} if many else {(symbol, None): value}
     return slots
 
 
@@ -79,6 +74,8 @@ def without_slices(case: Case, slot: Slot, start: int, stop: int) -> Case:
     }
 
     def cut(tensor: Tensor, shape: Shape) -> Tensor:
+        if not all(0 <= new <= old for old, new in zip(tensor.shape, shape, strict=True)):
+            raise OperatorError("no such tensor")
         for axis, (old, new) in enumerate(zip(tensor.shape, shape, strict=True)):
             if old != new:
                 tensor = _cut(tensor, axis, *((start, stop) if old == length else (new, old)))

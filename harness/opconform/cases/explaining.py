@@ -125,7 +125,7 @@ def _contents(case: Case) -> Iterator[Experiment]:
     for at, (name, tensor) in enumerate(zip(case.operator.given, case.given, strict=True)):
         described, values = case.operator.spec.inputs.get(name), values_of(tensor)
         is_index = bool(described and described.index_into)
-        for words, condition, repair in _REPAIRS:
+        for words, condition, repair in _REPAIRS if values.dtype != bool else ():
             if (words == "sorted values" and not is_index) or (
                 words == "no stored zero" and not is_sparse(tensor)
             ):

@@ -109,6 +109,8 @@ def draw_lengths(rng: np.random.Generator, recipe: Recipe, count: int, focus: in
             # The last two other axes are wide, and no more, or the case would be a large one.
             for at in [at for at in range(count) if at != focus][-2:] if recipe.width else ():
                 lengths[at] = recipe.width
+        case "rows":
+            lengths = [recipe.length, *[2] * (count - 2), recipe.width][:count]
         case "tiled":
             lengths = [recipe.length + 2 * length for length in lengths]
         case "far":
@@ -116,22 +118,6 @@ def draw_lengths(rng: np.random.Generator, recipe: Recipe, count: int, focus: in
     if focus is not None and recipe.size in ("zero", "long", "huge"):
         lengths[focus] = recipe.length
     return lengths
-
-
-def hinted(
-    rng: np.random.Generator, lengths: Sequence[int], hints: Sequence[float], keep: int | None
-) -> list[int]:
-    """Move some lengths to where a kernel's own condition, with these numbers in it, may come true."""
-    usable = [int(hint) for hint in hints if 1 <= hint <= 1 << 20 and hint == int(hint)] or [1]
-    moved = []
-    for at, (length, draws) in enumerate(
-        zip(lengths, rng.integers(1 << 30, size=(len(lengths), 3)).tolist(), strict=True)
-    ):
-        hint, other = usable[draws[0] % len(usable)], usable[draws[1] % len(usable)]
-        multiple = -(-length // hint) * hint
-        options = [length] * 4 + [multiple] * 3 + [hint, hint + length, multiple + other, lengths[0]]
-        moved.append(length if at == keep else options[draws[2] % len(options)])
-    return moved
 
 
 def footprint(info: TensorInfo) -> int:
@@ -147,7 +133,7 @@ def tensors_of(plan: Plan) -> list[TensorInfo]:
 
 
 def grown(
-    lengths: Sequence[int], focus: int | None, elements: int, plan_of: Callable[[list[int]], Plan]
+    lengths: Sequence[int], focus: int | None, elements: int, largest: Callable[[list[int]], int]
 ) -> list[int]:
     """Lengthen the focus, or all axes, until the largest tensor has just over `elements`."""
     growing = range(len(lengths)) if focus is None else [focus]
@@ -158,12 +144,9 @@ def grown(
             math.ceil(length * factor) | 1 if at in growing else length for at, length in enumerate(lengths)
         ]
 
-    def largest(candidate: list[int]) -> int:
-        return max(info.size for info in tensors_of(plan_of(candidate)))
-
     low, high = largest(scaled(8)), largest(scaled(64))
-    degree = max(round(math.log(high / low, 8)), 1)
-    factor = 64 * (elements / high) ** (1 / degree)
+    degree = max(round(math.log(max(high, 1) / max(low, 1), 8)), 1)
+    factor = 64 * (elements / max(high, 1)) ** (1 / degree)
     while largest(result := scaled(factor)) < elements and factor < elements:
         factor *= 1.02
     # The focus outgrows a 16-bit index too, unless that is far larger, as when it is both sides of a matrix.

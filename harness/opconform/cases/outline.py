@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import combinations, islice
 from typing import Any
 
 from opconform.cases.attribute_values import all_numbers, is_number
+from opconform.cases.solving import clauses_of, sized_names, solved
 from opconform.errors import OperatorError
 from opconform.spec import shapes
-from opconform.spec.expression import TensorInfo
+from opconform.spec.expression import TensorInfo, names_in
 from opconform.spec.operator import Operator
 from opconform.spec.plan import Plan, infer, output_dtype
 
@@ -31,19 +33,23 @@ class Outline:
     wrt: tuple[int, ...] | None
     witness: tuple[tuple[str, Any], ...] = ()
     """Numbers with which the call takes its path, if that depends on them."""
+    condition: str | None = None
+    """What every call must meet, beside the spec's own conditions."""
 
-    def plan(self, lengths: Sequence[int], dtypes: Mapping[str, str], numbers: Mapping[str, Any]) -> Plan:
-        """Raises OperatorError if the spec refuses these lengths or numbers."""
+    def call(
+        self, lengths: Sequence[int], dtypes: Mapping[str, str], numbers: Mapping[str, Any]
+    ) -> tuple[list[TensorInfo], dict[str, Any], dict[str, Any]]:
+        """The forward inputs, the attributes, and the attributes together with the lengths."""
         operator, spec = self.operator, self.operator.spec
         form = spec.shapes[self.form]
-        symbols = bind(form, self.slots, lengths, spec.inputs)
+        symbols = bind(operator.symbols(form), self.slots, lengths)
         attrs = {
             **numbers,
             **dict(self.attrs),
             **{name: symbols[name] for name in spec.attributes if name in symbols},
         }
         names = attrs | symbols
-        given = [
+        inputs = [
             TensorInfo(
                 stype,
                 dtypes.get(tensor.dtype, tensor.dtype),
@@ -51,6 +57,55 @@ class Outline:
             )
             for (name, tensor), stype in zip(spec.inputs.items(), self.storage, strict=False)
         ]
+        return inputs, attrs, names
+
+    def solve(
+        self,
+        lengths: Sequence[int],
+        dtypes: Mapping[str, str],
+        numbers: Mapping[str, Any],
+        condition: str | None = None,
+        focus: int | None = None,
+    ) -> list[int] | None:
+        """Lengths near these that meet the conditions on lengths. The focus moves last, and a 0 stays."""
+        clauses = {
+            clause: sorted((at for at in places if lengths[at]), key=lambda at: at == focus)
+            for clause, places in self._clauses(condition or self.condition).items()
+        }
+
+        def names(clause: str, tried: Sequence[int]) -> Mapping[str, Any]:
+            inputs, _, known = self.call(tried, dtypes, numbers)
+            known = {**self.operator.named(inputs), **known, "dtype": dtypes["T"]}
+            return known if names_in(clause) <= known.keys() else self.plan(tried, dtypes, numbers).names
+
+        return solved(lengths, clauses, names) if clauses else list(lengths)
+
+    def _clauses(self, condition: str | None) -> dict[str, list[int]]:
+        """Those that depend on lengths, each with the places of those lengths."""
+        if condition not in self._solvable:
+            tensors = {*self.operator.given, *self.operator.inputs, *self.operator.spec.groups}
+            found = {
+                clause: [
+                    at
+                    for at, (symbol, _) in enumerate(self.slots)
+                    if sized_names(clause) & {symbol, *tensors}
+                ]
+                for clause in (*length_clauses(self.operator, self.form), *clauses_of(condition or "True"))
+            }
+            self._solvable[condition] = {clause: places for clause, places in found.items() if places}
+        return self._solvable[condition]
+
+    @cached_property
+    def _solvable(self) -> dict[str | None, dict[str, list[int]]]:
+        return {}
+
+    def plan(self, lengths: Sequence[int], dtypes: Mapping[str, str], numbers: Mapping[str, Any]) -> Plan:
+        """Raises OperatorError if the spec refuses these lengths or numbers."""
+        operator, spec = self.operator, self.operator.spec
+        form = spec.shapes[self.form]
+        given, attrs, names = self.call(lengths, dtypes, numbers)
+        if any(length < 0 for info in given for length in info.shape):
+            raise OperatorError("no such tensor")
         names |= operator.named(given)
         for (name, output), stype in zip(spec.outputs.items(), self.storage[len(given) :], strict=False):
             given.append(
@@ -61,10 +116,11 @@ class Outline:
                 )
             )
         # A loss has no axes, and nor has its gradient.
-        least = [at < len(spec.inputs) or info.stype != "dense" for at, info in enumerate(given)]
+        ranks = [allowed_ranks(form[name], MOST_AXES + 1) for name in spec.inputs]
+        ranks += [range(info.stype != "dense", MOST_AXES + 2) for info in given[len(ranks) :]]
         if not all(
-            info.ndim == 2 if info.stype == "csr" else axes <= info.ndim <= MOST_AXES + 1
-            for info, axes in zip(given, least, strict=True)
+            info.ndim == 2 if info.stype == "csr" else info.ndim in allowed
+            for info, allowed in zip(given, ranks, strict=True)
         ):
             raise OperatorError("no such tensor")
         return infer(operator, given, attrs, self.wrt)
@@ -81,7 +137,10 @@ class Outline:
             for name, kind in spec.attributes.items()
             if is_number(kind)
         }
-        return self.plan(lengths, dtypes, numbers | dict(self.witness))
+        numbers |= dict(self.witness)
+        if (fitting := self.solve(lengths, dtypes, numbers)) is None:
+            raise OperatorError("no lengths meet the conditions")
+        return self.plan(fitting, dtypes, numbers)
 
     def features(self) -> list[tuple[str, Any]]:
         """What a list of cases should cover."""
@@ -95,15 +154,28 @@ class Outline:
         ]
 
 
-def symbols_of(form: Mapping[str, str], inputs: Any) -> dict[str, bool]:
-    """Each symbol of a form, and whether it stands for many lengths."""
-    return {term.text: term.many for name in inputs for term in shapes.terms_of(form[name]) if term.is_symbol}
+def allowed_ranks(pattern: str, most: int) -> range:
+    """An input has an axis and at most `most`, unless its pattern spells out another number."""
+    terms = shapes.terms_of(pattern)
+    return range(bool(terms), max(most, sum(not term.many for term in terms)) + 1)
 
 
-def bind(
-    form: Mapping[str, str], slots: Sequence[Slot], lengths: Sequence[int], inputs: Any
-) -> dict[str, Any]:
-    names: dict[str, Any] = {symbol: () for symbol, many in symbols_of(form, inputs).items() if many}
+@lru_cache(maxsize=64)
+def length_clauses(operator: Operator, form: int) -> list[str]:
+    """The parts of a spec's own conditions that name single lengths, and at most attributes besides."""
+    spec = operator.spec
+    single = {symbol for symbol, many in operator.symbols(spec.shapes[form]).items() if not many}
+    conditions = [spec.shapes[form].get("when", "True"), *(need.holds for need in spec.requires)]
+    return [
+        clause
+        for condition in conditions
+        for clause in clauses_of(condition)
+        if names_in(clause) & single and names_in(clause) <= {*single, *spec.attributes}
+    ]
+
+
+def bind(symbols: Mapping[str, bool], slots: Sequence[Slot], lengths: Sequence[int]) -> dict[str, Any]:
+    names: dict[str, Any] = {symbol: () for symbol, many in symbols.items() if many}
     for (symbol, place), length in zip(slots, lengths, strict=True):
         names[symbol] = length if place is None else (*names[symbol], length)
     return names

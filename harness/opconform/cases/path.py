@@ -8,7 +8,8 @@ from itertools import cycle, islice, product
 from typing import Any
 
 from opconform.cases.attribute_values import discrete_values, is_number, witnesses
-from opconform.cases.outline import MOST_AXES, Outline, Slot, bind, symbols_of
+from opconform.cases.outline import MOST_AXES, Outline, Slot, allowed_ranks, bind, length_clauses
+from opconform.cases.solving import clauses_of
 from opconform.errors import OperatorError
 from opconform.spec import shapes
 from opconform.spec.expression import names_in
@@ -33,6 +34,8 @@ class Path:
     rule: Rule | None
     admitted: tuple[Outline, ...] = ()
     """If a kernel's claim leaves some outlines out, the others."""
+    condition: str | None = None
+    """What every call must meet, if the reference works nowhere else."""
 
     @property
     def favoured(self) -> Sequence[Outline]:
@@ -115,9 +118,10 @@ class Path:
     def _outlines_on(self, storage: tuple[str, ...], most_axes: int) -> Iterator[Outline]:
         for number, form in enumerate(self.operator.spec.shapes):
             for slots, ranks in self._slots(form, storage, most_axes):
-                for attrs, wrt in product(self._attribute_settings(form, slots, ranks), self._wrts()):
-                    if outline := self._witnessed(Outline(self.operator, number, slots, attrs, storage, wrt)):
-                        yield outline
+                for attrs, wrt in product(self._attribute_settings(number, slots, ranks), self._wrts()):
+                    outline = Outline(self.operator, number, slots, attrs, storage, wrt, (), self.condition)
+                    if witnessed := self._witnessed(outline):
+                        yield witnessed
 
     def _witnessed(self, outline: Outline) -> Outline | None:
         """The outline with numbers that keep it on this path, or None if there are none."""
@@ -157,7 +161,7 @@ class Path:
         self, form: Mapping[str, str], storage: Sequence[str], most_axes: int
     ) -> Iterator[tuple[tuple[Slot, ...], dict[str, int]]]:
         inputs = self.operator.spec.inputs
-        symbols = symbols_of(form, inputs)
+        symbols = self.operator.symbols(form)
         for counts in product(*(range(most_axes + 1) if many else [None] for many in symbols.values())):
             slots = tuple(
                 (symbol, place)
@@ -168,16 +172,16 @@ class Path:
                 most_axes + (len(symbols) > 2), len(symbols)
             ):
                 continue
-            names = bind(form, slots, [2] * len(slots), inputs)
-            ranks = {name: len(shapes.build(form[name], names, self.operator.evaluate)) for name in inputs}
+            names = bind(symbols, slots, [2] * len(slots))
+            ranks = {name: shapes.rank(form[name], names, self.operator.evaluate) for name in inputs}
             if (most_axes == MOST_AXES or most_axes in ranks.values()) and all(
-                rank == 2 if stype == "csr" else 1 <= rank <= most_axes
-                for rank, stype in zip(ranks.values(), storage, strict=False)
+                rank == 2 if stype == "csr" else rank in allowed_ranks(form[name], most_axes)
+                for (name, rank), stype in zip(ranks.items(), storage, strict=False)
             ):
                 yield slots, ranks
 
     def _attribute_settings(
-        self, form: Mapping[str, str], slots: Sequence[Slot], ranks: Mapping[str, int]
+        self, number: int, slots: Sequence[Slot], ranks: Mapping[str, int]
     ) -> Iterator[tuple[tuple[str, Any], ...]]:
         """Numbers and lengths are drawn later."""
         operator, spec = self.operator, self.operator.spec
@@ -186,12 +190,16 @@ class Path:
             for name, kind in spec.attributes.items()
             if not is_number(kind) and kind.type != "length"
         }
-        names = bind(form, slots, [2] * len(slots), spec.inputs)
-        condition = form.get("when")
-        decidable = condition and names_in(condition) <= {*names, *options}
+        form = spec.shapes[number]
+        names = bind(operator.symbols(form), slots, [2] * len(slots))
+        decidable = [
+            clause
+            for clause in clauses_of(form.get("when", "True"))
+            if names_in(clause) <= {*names, *options} and clause not in length_clauses(operator, number)
+        ]
         for values in product(*options.values()):
             attrs = tuple(zip(options, values, strict=True))
-            if not (condition and decidable) or operator.evaluate(condition, names | dict(attrs)):
+            if all(operator.evaluate(clause, names | dict(attrs)) for clause in decidable):
                 yield attrs
 
     def _wrts(self) -> list[tuple[int, ...] | None]:

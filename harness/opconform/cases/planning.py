@@ -1,6 +1,7 @@
 """From a recipe to the shapes, types and attributes of a call."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -9,12 +10,14 @@ import numpy as np
 from opconform.cases import lengths
 from opconform.cases.attribute_values import is_number, ordinary_numbers
 from opconform.cases.indices import suits
-from opconform.cases.outline import Outline
+from opconform.cases.outline import Outline, length_clauses
 from opconform.cases.path import Path
 from opconform.cases.recipe import Recipe
 from opconform.cases.tensors import possible_errors
 from opconform.cases.terms import Terms
+from opconform.cases.traits import Traits
 from opconform.errors import OperatorError
+from opconform.spec.expression import numbers_in
 from opconform.spec.plan import Plan
 from opconform.spec.shapes import terms_of
 from opconform.spec.storing import row_demands
@@ -23,6 +26,7 @@ Item = TypeVar("Item")
 
 _MOST_MISFITS = 8
 _MOST_REJECTIONS = 150
+_SHORT = 3
 _MANY_INDICES = 9001
 _MOST_ELEMENTS = 1 << 21
 _MOST_ELEMENTS_BESIDE_HUGE = 4096
@@ -32,12 +36,21 @@ def pick(rng: np.random.Generator, items: Sequence[Item]) -> Item:
     return items[int(rng.random() * len(items))]
 
 
+class _Unsolvable(Exception):
+    """No lengths meet the conditions with these attributes. With others they may."""
+
+
 @dataclass
 class Planner:
     path: Path
     dtype: str
     terms: Terms
+    traits: Traits
     _pools: dict[object, list[Outline]] = field(default_factory=dict)
+
+    @property
+    def is_budgeted(self) -> bool:
+        return self.terms.is_budgeted or self.traits.is_costly
 
     def plans(self, rng: np.random.Generator, recipe: Recipe) -> Iterator[Plan]:
         """Calls that fit the recipe and the claim, until they have become hard to find."""
@@ -54,7 +67,10 @@ class Planner:
                 plan = self._plan(rng, recipe, outline, rejections, with_witness=misfits % 2 == 1)
             except OperatorError:
                 plan = None
-            if plan and self.path.holds(plan) and _suits(recipe, plan):
+            except _Unsolvable:
+                rejections += _MOST_REJECTIONS // 10
+                continue
+            if plan and self.path.holds(plan) and _suits(recipe, plan, self.is_budgeted):
                 if not self.terms.admits(plan):
                     rejections += 1
                     continue
@@ -62,7 +78,17 @@ class Planner:
             misfits += 1
 
     def _outlines(self, recipe: Recipe) -> list[Outline]:
-        is_sized = recipe.size in ("long", "large", "medium", "aligned", "tiled", "lookup", "far", "huge")
+        is_sized = recipe.size in (
+            "long",
+            "large",
+            "medium",
+            "aligned",
+            "tiled",
+            "lookup",
+            "far",
+            "huge",
+            "rows",
+        )
         focus = self._focus(recipe)
         discrete = dict(self.path.outlines[0].attrs)
         pinned = [(name, repr(value)) for name, value in recipe.attrs if name in discrete]
@@ -84,7 +110,8 @@ class Planner:
     def _plan(
         self, rng: np.random.Generator, recipe: Recipe, outline: Outline, rejections: int, with_witness: bool
     ) -> Plan:
-        spec, hints = self.path.operator.spec, self.terms.hints if rejections > 1 else ()
+        spec, condition = self.path.operator.spec, self.terms.condition
+        hints = numbers_in(condition) if condition and rejections > 1 and not self.path.condition else []
         others = {name: allowed for name, allowed in spec.dtypes.items() if name != "T"}
         dtypes = {
             name: self._other_dtype(rng, recipe, allowed, rejections) for name, allowed in others.items()
@@ -99,15 +126,32 @@ class Planner:
         focus = self._focus(recipe)
         slot = focus and lengths.slot_of(outline.slots, focus)
         drawn = lengths.draw_lengths(rng, recipe, len(outline.slots), slot)
+
+        def largest(tried: list[int]) -> int:
+            if self.is_budgeted or length_clauses(outline.operator, outline.form):
+                return max(info.size for info in outline.call(tried, dtypes, numbers)[0])
+            return max(info.size for info in lengths.tensors_of(outline.plan(tried, dtypes, numbers)))
+
         if recipe.size == "large" and drawn:
-            drawn = lengths.grown(
-                drawn, slot, recipe.length, lambda tried: outline.plan(tried, dtypes, numbers)
-            )
+            elements = recipe.length + (largest([1] * len(drawn)) if self.is_budgeted else 0)
+            drawn = lengths.grown(drawn, slot, elements, largest)
         elif recipe.size in ("far", "lookup"):
             drawn = _looking_up(outline, drawn, recipe.length, 9 if recipe.size == "far" else _MANY_INDICES)
-        if rejections > 1 and rejections % 4:
-            drawn = lengths.hinted(rng, drawn, hints, keep=slot if recipe.size == "zero" else None)
-        return outline.plan(drawn, dtypes, numbers)
+
+        def solve(tried: list[int]) -> list[int]:
+            if (found := outline.solve(tried, dtypes, numbers, condition, slot)) is None:
+                raise _Unsolvable
+            return found
+
+        def work(tried: list[int], limit: float) -> float:
+            return self.traits.work(*outline.call(tried, dtypes, numbers)[:2], limit)
+
+        fitting = solve(drawn)
+        if self.is_budgeted and recipe.size != "huge":
+            fitting = _affordable(drawn, min(recipe.work, self.terms.case_work), solve, work)
+        if recipe.is_rung and slot is not None and fitting[slot] < recipe.length / 1.5:
+            raise OperatorError("the length is out of reach")
+        return outline.plan(fitting, dtypes, numbers)
 
     def _other_dtype(
         self, rng: np.random.Generator, recipe: Recipe, allowed: Sequence[str], rejections: int
@@ -128,6 +172,24 @@ class Planner:
         return pick(rng, preferred if preferred and (rejections < 40 or recipe.bad_index) else allowed)
 
 
+def _affordable(
+    drawn: list[int],
+    limit: float,
+    solve: Callable[[list[int]], list[int]],
+    work: Callable[[list[int], float], float],
+) -> list[int]:
+    """Shorten the longest axes until the case costs no more than the limit, above what fixed lengths cost."""
+    fitting = solve(drawn)
+    if max(drawn, default=0) <= _SHORT:
+        return fitting
+    limit += work(solve([min(length, 2) for length in drawn]), math.inf)
+    while max(drawn) > _SHORT and work(fitting, limit) > limit:
+        longest = max(drawn)
+        drawn = [int(length / 1.4) | 1 if 2 * length > longest else length for length in drawn]
+        fitting = solve(drawn)
+    return fitting
+
+
 def _looking_up(outline: Outline, drawn: list[int], length: int, count: int) -> list[int]:
     """With `count` indices into an axis of this length."""
     spec = outline.operator.spec
@@ -143,7 +205,7 @@ def _looking_up(outline: Outline, drawn: list[int], length: int, count: int) -> 
     return drawn
 
 
-def _suits(recipe: Recipe, plan: Plan) -> bool:
+def _suits(recipe: Recipe, plan: Plan, is_budgeted: bool) -> bool:
     tensors = lengths.tensors_of(plan)
     if recipe.size == "huge":
         if any(plan.names[name].size > _MOST_ELEMENTS_BESIDE_HUGE for name in row_demands(plan)):
@@ -173,4 +235,7 @@ def _suits(recipe: Recipe, plan: Plan) -> bool:
         # With nothing to compute, a kernel may return before it looks at an index.
         if not errors or not all(info.size for info in tensors):
             return False
-    return max(info.size for info in tensors) <= max(_MOST_ELEMENTS, 3 * recipe.length)
+    # Fixed lengths may be as large as they like, so a short case is always made.
+    is_short = recipe.size in ("small", "square", "ones", "zero")
+    most = max(_MOST_ELEMENTS, 3 * recipe.length)
+    return is_budgeted or is_short or max(info.size for info in tensors) <= most

@@ -1,5 +1,6 @@
 """A recipe: the few choices that say what kind of case to draw. NumPy expands it into tensors."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,7 +18,8 @@ class Recipe:
     attrs: tuple[tuple[str, Any], ...] = ()
     size: str = "small"
     """small, square, ones, zero, medium, aligned, long, tiled (every axis long), large, huge (a sparse axis),
-    lookup (many indices into a long axis) or far (a few into a dense axis past 2²⁴)."""
+    lookup (many indices into a long axis), far (a few into a dense axis past 2²⁴) or rows (of one
+    width)."""
     focus: int | None = None
     """Which axis is zero, long, large or huge. With None, all grow alike."""
     length: int = 0
@@ -25,6 +27,12 @@ class Recipe:
     width: int = 0
     """Of the axes beside a long one. With 0 they are short."""
     values: str = "ordinary"
+    gain: float = 0.0
+    """The size that the inputs are scaled to give the arguments of saturating functions. With 0, as drawn."""
+    constant: int | None = None
+    """Which of the formula's constants the step that meets it is scaled to."""
+    twist: str | None = None
+    """sparse, sentinels, masked, inversely masked, fully masked, or like the example."""
     pattern: str = "random"
     only: int | None = None
     """The one input that gets the pattern, the layout or the index width. With None, all do."""
@@ -44,6 +52,10 @@ class Recipe:
     """Whether one input is another too: the `same`, or `transposed`."""
     primer: str | None = None
     repeats: int = 1
+    work: float = math.inf
+    """What the case may cost. It is made smaller to fit, as far as its fixed lengths allow."""
+    is_rung: bool = False
+    """Whether its length is all that it is for, so that a case with another is of no use."""
     seed: int = 0
 
 

@@ -14,6 +14,7 @@ from hypothesis import HealthCheck, Phase, Verbosity, configuration, given, seed
 from opconform.backend.staging import LAYOUTS
 from opconform.cases import indices, patterns, values
 from opconform.cases.attribute_values import all_numbers, is_number
+from opconform.cases.boundary_formula import kinds_of_values
 from opconform.cases.case import PRIMERS
 from opconform.cases.drawing import Drawer
 from opconform.cases.recipe import Recipe
@@ -40,7 +41,7 @@ _RECIPES = strategies.builds(
     bad_index=_choice(*indices.BAD_INDICES, weight=30),
     request=_choice("mixed", "mixed", "write"),
     target=strategies.integers(0, 5),
-    layout=_choice(*LAYOUTS, usual="contiguous", weight=4),
+    layout=_choice(*(one for one in LAYOUTS if one != "distant"), usual="contiguous", weight=4),
     primer=_choice(*PRIMERS, weight=12),
 )
 
@@ -98,6 +99,11 @@ def _fitted(recipe: Recipe, drawer: Drawer, number: int) -> Recipe:
             attrs.append((name, options[pick]))
     # Lengths at a power of two, or one off it.
     length = 2 ** (3 + recipe.length % 9) + (recipe.length // 9) % 3 - 1
+    # A formula's own kinds of values take the place of every second one.
+    if drawer.traits.is_deep and number % 2 and (kinds := kinds_of_values(drawer)):
+        kind_of_values = kinds[number // 2 % len(kinds)]
+        size = "long" if recipe.size == "long" else "medium"
+        recipe = replace(kind_of_values, label=recipe.label, size=size, focus=recipe.focus)
     return replace(
         recipe,
         attrs=tuple(attrs),

@@ -123,6 +123,7 @@ class _Shrinker:
     def shorten_axes(self) -> None:
         slots = edits.slots_of(self.case)
         for slot in sorted(slots, key=slots.__getitem__, reverse=True):
+            self._cut_to_a_power_of_two(slot)
             self._remove(partial(self._length, slot), partial(self._without_slices, slot), least=1)
 
         # A fault may need two lengths to be equal.
@@ -133,6 +134,13 @@ class _Shrinker:
                 self._remove(
                     partial(self._length, alike[0]), partial(self._without_slices_of_all, alike), least=1
                 )
+
+    def _cut_to_a_power_of_two(self, slot: Slot) -> None:
+        """A condition such as `n % 128 == 0` admits few other lengths. Short cases are quick to try, too."""
+        length = self._length(slot)
+        for kept in (1 << power for power in range(length.bit_length() - 1) if length > _FEW):
+            if self._try(partial(self._without_slices, slot, kept, length)):
+                return
 
     def _without_slices_of_all(self, slots: list[Slot], start: int, stop: int) -> Case:
         return reduce(lambda case, slot: edits.without_slices(case, slot, start, stop), slots, self.case)

@@ -1,6 +1,7 @@
 """Drawing the tensors of a planned call."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from opconform.spec.expression import TensorInfo
 from opconform.spec.plan import Plan
 from opconform.spec.schema import KernelError
 from opconform.spec.storing import row_demands
-from opconform.tensors.containers import Array, Csr, RowSparse, Tensor, values_of
+from opconform.tensors.containers import Array, Csr, RowSparse, Tensor, values_of, with_values
 from opconform.tensors.convert import csr_from_cells, zeros
 from opconform.tensors.dtypes import is_float
 
@@ -74,6 +75,18 @@ class TensorDrawer:
             )
         return tuple(tensors)
 
+    def revalued(self, given: Sequence[Tensor]) -> tuple[Tensor, ...]:
+        """Other values in the same places. Indices stay."""
+        tensors = []
+        for name, info, tensor in zip(self._plan.operator.given, given_infos(self._plan), given, strict=True):
+            described, old = self._plan.operator.spec.inputs.get(name), values_of(tensor)
+            if not (described and described.index_into):
+                tensor = with_values(tensor, self._values(name, info, old.size, None).reshape(old.shape))
+            if self._first is None and described and described.dtype == "T":
+                self._first = tensor
+            tensors.append(tensor)
+        return tuple(tensors)
+
     def prefill(self, info: TensorInfo, request: str) -> Tensor:
         """The old content of an output, such that whatever is left of it shows."""
         cells = None if info.stype == "dense" else draw_cells(self._rng, grid_of(info), "random", None)
@@ -119,7 +132,7 @@ class TensorDrawer:
             return self._indices(
                 name, info, count, self._plan.operator.evaluate(described.index_into, self._plan.names)
             )
-        if described and described.values == "truth":
+        if info.dtype == "bool" or (described and described.values == "truth"):
             return draw_truth(rng, count, info.dtype, regime)
         values = draw_values(rng, count, info.dtype, regime)
         if regime == "holes" and info.stype == "dense" and info.ndim > 1 and count:
@@ -145,7 +158,8 @@ class TensorDrawer:
             and regime not in ("zeros", "holes")
         ):
             values[values == 0] = 1  # One zero makes the whole call an error, and nothing else is tested.
-        if described and described.domain and regime not in ("special", "infinite", "edges"):
+        strays = is_float(info.dtype) and regime in ("special", "infinite", "edges")
+        if described and described.domain and not strays:
             values = within(values, described.domain)
         return values
 
@@ -157,6 +171,7 @@ class TensorDrawer:
             or first.dtype != info.dtype
             or math.prod(first.shape) != info.size
             or not 0 < info.size < 1 << 23
+            or (cells is None and count != info.size)
         ):
             return None
         flat = first.reshape(-1) if first is values_of(first) else first.to_dense().reshape(-1)

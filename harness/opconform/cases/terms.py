@@ -1,22 +1,36 @@
 """What the cases for one kernel must keep to, and the seeds that they are drawn with."""
 
 import hashlib
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 from opconform.backend.plugin import REQUESTS
 from opconform.backend.staging import LAYOUTS
 from opconform.spec.plan import Plan
+from opconform.tensors.containers import Array
+
+
+def _admits_all(plan: Plan) -> bool:
+    return True
 
 
 @dataclass(frozen=True)
 class Terms:
-    admits: Callable[[Plan], bool] = lambda plan: True
+    admits: Callable[[Plan], bool] = _admits_all
     requests: tuple[str, ...] = REQUESTS
     takes_out: bool = True
     layouts: tuple[str, ...] = LAYOUTS
-    hints: tuple[float, ...] = ()
-    """The numbers in the kernel's condition, which show where to look for calls that it admits."""
+    condition: str | None = None
+    """The kernel's own. Lengths are solved for it."""
+    is_budgeted: bool = False
+    """Whether the budget of work holds even for an operator that is cheap to judge."""
+    case_work: float = math.inf
+    """The most that one case may cost, where a budget holds."""
+    scales: Mapping[str, float] = field(default_factory=dict)
+    """The root mean square of each input of the caller's example."""
+    fixed: Mapping[str, Array] = field(default_factory=dict)
+    """Inputs that keep the example's values, such as sorted offsets."""
 
 
 def stable_seed(*parts: object) -> int:

@@ -15,6 +15,8 @@ FLOAT_REGIMES = (*INTEGER_REGIMES, "negative", "mean", "spread", "saturating", "
 NON_FINITE_REGIMES = ("nan", "infinite", "special")
 ECHOING_REGIMES = ("equal", "opposite", "near")
 """In these a later tensor follows the first one."""
+ORDINARY_SIZE = math.sqrt(3)
+"""The root mean square of ordinary values."""
 
 
 def regimes(dtype: str) -> tuple[str, ...]:
@@ -59,6 +61,8 @@ def _floats(rng: np.random.Generator, count: int, dtype: str, regime: str) -> Ar
             return -np.abs(ordinary)
         case "mean":  # Differences of these cancel, and sums of them lose what a narrow type cannot hold.
             return ordinary + 1000
+        case "clustered":  # Thousands of them differ only in their last places.
+            return 1 + np.abs(ordinary) * (float(limits.eps) * 2 if limits.bits == 16 else 1e-4)
         case "spread":
             return ordinary * 2.0 ** rng.integers(-limits.nmant, min(limits.nmant, limits.maxexp - 3), count)
         case "saturating":  # Around where exp overflows or underflows, in each type.
@@ -142,7 +146,10 @@ def draw_truth(rng: np.random.Generator, count: int, dtype: str, regime: str) ->
     """Half false. The true values include those that a cast, a sign test or a comparison would lose."""
     if regime == "zeros":
         return np.zeros(count, dtype)
-    if is_float(dtype):
+    if dtype == "bool":
+        true: list[float] = [1]
+        choices = [*true, *true, 0]
+    elif is_float(dtype):
         true = [1, 1, -2, 0.25, 256, np.nan, -np.inf, float(finfo(dtype).smallest_subnormal)]
         choices = true + [0, 0, 0, -0.0] * 2
     else:
@@ -154,3 +161,16 @@ def draw_truth(rng: np.random.Generator, count: int, dtype: str, regime: str) ->
         ]
         choices = true + [0] * len(true)
     return rng.choice(np.array(true if regime == "positive" else choices, dtype), count)
+
+
+def masked_runs(rng: np.random.Generator, shape: tuple[int, ...], whole_row: bool) -> Array:
+    """True where a mask hides a position of the last axis. Each row has one kind of run."""
+    length, places = shape[-1], np.arange(shape[-1])
+    rows = math.prod(shape[:-1])
+    kept = rng.integers(length, size=(rows, 1))
+    late = length - 1 - kept // 4
+    runs = [places < late, places > kept // 2, places != kept, (places > length // 8) & (places < late)]
+    runs.append((rng.random((rows, length)) < 0.5) & (places != kept))
+    hidden = np.choose(np.arange(rows)[:, None] % len(runs), runs)
+    hidden[-1] |= whole_row
+    return hidden.reshape(shape)

@@ -1,7 +1,8 @@
-"""From a failing case to a failure that a person can act on."""
+"""From a failing case to a failure that a person can act on. A note names only a cause that was confirmed."""
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from opconform.cases.case import PRIMERS, Case
@@ -10,10 +11,14 @@ from opconform.cases.shrinking import OutOfBudget, shrink
 from opconform.check.examiner import Examiner
 from opconform.judge.verdict import Verdict
 
-_SHRINK_S = 12.0
-_EXPLAIN_S = 4.0
+SHRINK_S = 12.0
 _MOST_TRIES = 1500
 _CONFIRMATIONS = 3
+_STEADY_RUNS = 6
+_ROUNDS, _ROUNDS_IF_UNSTEADY = 2, 8
+"""How often a changed case must pass, while the case itself fails in between."""
+_PLAINLY = 2
+"""A case shrunk to the very limit of typical error passes after any change, which explains nothing."""
 
 
 @dataclass(frozen=True)
@@ -34,22 +39,28 @@ class Diagnoser:
         self._route = examiner.route(case)
         self._is_known = is_known
         self._verdict = verdict
+        self._least_excess = min(verdict.excess or _PLAINLY, _PLAINLY)
         self._deadline = float("inf")
         self._tries = 0
 
-    def diagnose(self) -> Diagnosis:
-        case = self._original if self._verdict.status != "fail" else self._standing_alone(self._original)
+    def diagnose(self, shrink_s: float = SHRINK_S) -> Diagnosis:
+        if self._original.tiling and self._passes(replace(self._original, tiling=None)):
+            times = self._original.tiling.times
+            clue = Clue(f"Passes as shown, and fails when the rows are repeated {times:,} times.", "")
+            return Diagnosis(self._original, self._verdict, [clue])
+        original = replace(self._original, tiling=None) if self._original.tiling else self._original
+        case = original if self._verdict.status == "timeout" else self._standing_alone(original)
         if case is None:
             clue = Clue(
                 "It did not fail again in a new process: it depends on timing or on earlier calls.", ""
             )
             return Diagnosis(self._original, self._verdict, [clue])
         first_verdict = self._verdict
-        self._allow(_SHRINK_S)
+        self._allow(shrink_s)
         small = shrink(case, self._fails)
         self._allow(float("inf"))
         # Shrinking ran many calls in one process, and a kernel with a memory may have failed because of them.
-        if self._verdict.status == "fail" and small is not case and not self._fails_afresh(small):
+        if self._verdict.status != "timeout" and small is not case and not self._fails_afresh(small):
             small, self._verdict = case, first_verdict
         verdict, clues = self._verdict, []
         if small.primer and self._fails_afresh(replace(small, primer=None)):
@@ -57,10 +68,14 @@ class Diagnoser:
         elif small.primer:
             other = "attributes" if small.primer == "attributes" else "values"
             clues.append(Clue(f"Passes as a first call, and fails after one with other {other}.", ""))
-        if small.repeats > 1 and all(self._fails(replace(small, repeats=1)) for _ in range(8)):
+        if small.repeats > 1 and self._fails_as_one_call(small):
             small, verdict = replace(small, repeats=1), self._verdict
-        self._allow(_EXPLAIN_S)
-        return Diagnosis(small, verdict, clues + explain(small, self._passes))
+        elif small.repeats > 1:
+            clues.append(Clue(f"One call may pass. It fails within {small.repeats} calls in a row.", ""))
+        self._allow(shrink_s / 3)
+        with suppress(OutOfBudget):
+            clues += self._looser_policy(case, small) + self._confirmed(small, verdict)
+        return Diagnosis(small, verdict, clues)
 
     def _standing_alone(self, case: Case) -> Case | None:
         """The case with whatever it needs to fail in a new process, as it must for `replay`."""
@@ -68,6 +83,41 @@ class Diagnoser:
             case = replace(case, repeats=max(case.repeats, 8))
         variants = [case, *(replace(case, primer=primer) for primer in PRIMERS), replace(case, repeats=50)]
         return next((variant for variant in variants if self._fails_afresh(variant)), None)
+
+    def _fails_as_one_call(self, case: Case) -> bool:
+        once = replace(case, repeats=1)
+        return self._fails_afresh(once) and all(self._fails(once) for _ in range(7))
+
+    def _looser_policy(self, case: Case, small: Case) -> list[Clue]:
+        """Both the case as it was found and as it was shrunk must pass under it."""
+        if self._verdict.family != "value" or self._route is None:
+            return []
+        for policy in self._examiner.subject.precision.looser(case.plan.dtype):
+            routed = ((one, self._examiner.route(one)) for one in dict.fromkeys([small, case]))
+            if all(
+                route and self._examiner.examine_under(policy, one, route).status == "pass"
+                for one, route in routed
+            ):
+                sentence = f'This case passes with precision="{policy.name}", under which {policy.meaning}.'
+                return [Clue(sentence, "")]
+        return []
+
+    def _confirmed(self, case: Case, verdict: Verdict) -> list[Clue]:
+        """A race or a leak lets any changed case pass now and then, so one pass proves nothing."""
+        if verdict.status == "timeout":
+            return explain(case, self._passes)
+        runs = [self._examine(case) for _ in range(_STEADY_RUNS if verdict.status == "fail" else 1)]
+        if (failed := sum(bool(run and run.failed) for run in runs)) < len(runs):
+            return [Clue(f"It is not repeatable: it failed in {failed} of {len(runs)} more runs.", "")]
+        is_steady = case.repeats == 1 and len({run and run.message for run in runs}) == 1
+        rounds = (
+            1 if verdict.status == "crash" and is_steady else _ROUNDS if is_steady else _ROUNDS_IF_UNSTEADY
+        )
+
+        def is_cure(changed: Case) -> bool:
+            return all(self._passes(changed, verdict.excess) and self._fails(case) for _ in range(rounds))
+
+        return explain(case, is_cure)
 
     def _allow(self, seconds: float) -> None:
         self._deadline, self._tries = time.monotonic() + seconds, 0
@@ -87,6 +137,8 @@ class Diagnoser:
         verdict = self._examine(case)
         if verdict is None or not verdict.failed or verdict.family != self._verdict.family:
             return False
+        if (verdict.excess or _PLAINLY) < self._least_excess * 0.999:
+            return False
         # A kernel that has hung once is given less time, which is not the limit that the user set.
         self._verdict = self._verdict if verdict.status == "timeout" else verdict
         return True
@@ -95,6 +147,14 @@ class Diagnoser:
         self._examiner.restart()
         return any(self._fails(case) for _ in range(_CONFIRMATIONS if case.repeats > 1 else 1))
 
-    def _passes(self, case: Case) -> bool:
+    def _passes(self, case: Case, excess: float | None = None) -> bool:
+        """With `excess`, the test of typical error has failed, and must now pass with room to spare."""
         verdict = self._examine(case)
-        return verdict is not None and verdict.status == "pass"
+        if (
+            verdict is None
+            or verdict.status != "pass"
+            or verdict.accuracy.freed == verdict.accuracy.elements > 0
+        ):
+            return False
+        share = verdict.accuracy.share_of_typical
+        return excess is None or (share is not None and share < 1 / _PLAINLY**2)

@@ -16,21 +16,26 @@ from opconform.cases.case import Case
 from opconform.cases.primer import primer_call
 from opconform.check.memo import Memo
 from opconform.check.subject import Subject
+from opconform.judge.bounds import Allowances
 from opconform.judge.observation import judge_observation
 from opconform.judge.oracle import Oracle
+from opconform.judge.precision import Precision
 from opconform.judge.verdict import Verdict
 from opconform.tensors.containers import arrays_of, is_sparse, values_of
 from opconform.tensors.convert import to_dense
 
 HUGE = "on a huge, nearly empty shape"
+TILED = "on a case of over 2³¹ elements"
 
 _BATCH = 48
 _HUGE_SHAPE = 1 << 24
 _LARGE = 50_000
+_LONG = 10_000
 _TRIES_FOR_A_RACE = 5
 # A first call may build things without visibly compiling, and a slow kernel may get a large case.
 _PATIENCE_AT_FIRST = 3
 _PATIENCE_WHEN_LARGE = 6
+_PATIENCE_WHEN_TILED = 10
 # Once a kernel has hung or grown without end, shrinking must not pay the full limit at each step.
 _PATIENCE_AFTER_HANG = 0.1
 _GROWTH_AFTER_BLOW_UP_MIB = 256
@@ -45,6 +50,8 @@ class Examiner:
         self.memo = memo or Memo()
         self._limits = limits
         self._worker = worker or Worker(subject.source, limits, CHECKING)
+        self.oracles: dict[Case, Oracle] = {}
+        """Those of the last batch."""
         self._warm: set[Hashable] = set()
         self._hanging: set[int] = set()
         self._growing: set[int] = set()
@@ -78,6 +85,9 @@ class Examiner:
     def examine(self, case: Case, route: Route) -> Verdict:
         return self.examine_batch([(case, route)])[0]
 
+    def examine_under(self, precision: Precision, case: Case, route: Route) -> Verdict:
+        return self.examine_batch([(case, route)], replace(self.subject.allowances, precision=precision))[0]
+
     def examine_again(self, case: Case, route: Route) -> Verdict:
         """Of a case that has failed before. One that shows a race gets several tries."""
         for _ in range(_TRIES_FOR_A_RACE if case.repeats > 1 else 1):
@@ -89,14 +99,17 @@ class Examiner:
         route = self.route(case)
         return route is not None and self.examine_again(case, route).failed
 
-    def examine_batch(self, batch: Sequence[tuple[Case, Route]]) -> dict[int, Verdict]:
+    def examine_batch(
+        self, batch: Sequence[tuple[Case, Route]], allowances: Allowances | None = None
+    ) -> dict[int, Verdict]:
         """Verdicts by position. Some are missing only if a later or an earlier one is a failure.
 
         Doing each stage for many cases at once takes 40% less time than taking them through one by one.
         """
         if (verdict := self._overwhelmed.get(batch[0][1].claim.number)) and is_huge(batch[0][0]):
             return {0: verdict}
-        oracles, trials, allowances = [], [], self.subject.allowances
+        oracles, trials, allowances = [], [], allowances or self.subject.allowances
+        self.oracles = {}
         for case, route in batch:
             inputs = tuple(map(to_dense, case.inputs)) if route.densifies else case.inputs
             added_to = tuple(to.old if to.request == "add" else None for to in case.outputs)
@@ -104,6 +117,7 @@ class Examiner:
             consult = partial(Oracle, route.plan, inputs, added_to, allowances, refusal)
             oracles.append(self.memo.oracle(case, (route.densifies, allowances), consult))
             trials.append(_trial(case, route, oracles[-1], inputs))
+        self.oracles = {case: oracle for (case, _), oracle in zip(batch, oracles, strict=True)}
         try:
             observations = self._observe(trials)
         except WorkerLost as lost:
@@ -138,11 +152,21 @@ class Examiner:
         patience = 1.0 if signatures <= self._warm else _PATIENCE_AT_FIRST
         if kernels <= self._hanging:
             patience = _PATIENCE_AFTER_HANG
-        if max(values_of(tensor).size for call in calls for tensor in call.inputs) > _LARGE:
+        tensors = [tensor for call in calls for tensor in call.inputs]
+        if any(
+            values_of(tensor).size > _LARGE or _LONG < max(tensor.shape, default=0) < _LARGE
+            for tensor in tensors
+        ):
             patience *= _PATIENCE_WHEN_LARGE
+        is_tiled = any(trial.tiling for trial in trials)
+        patience *= _PATIENCE_WHEN_TILED if is_tiled else 1
         growth_mib = _GROWTH_AFTER_BLOW_UP_MIB if kernels <= self._growing else None
         observations: list[Observation] = self._worker.ask(
-            "trials", trials, timeout_s=self._limits.timeout_s * patience, growth_mib=growth_mib
+            "trials",
+            trials,
+            timeout_s=self._limits.timeout_s * patience,
+            growth_mib=growth_mib,
+            takes_all=is_tiled,
         )
         self._warm |= signatures
         return observations
@@ -152,6 +176,8 @@ class Examiner:
         if trial.frugal and (lost.out_of_memory or lost.status == "timeout"):
             verdict = Verdict("declined", message=f"{HUGE}, {lost}")
             return self._overwhelmed.setdefault(trial.call.claim.number, verdict)
+        if trial.tiling and (lost.out_of_memory or lost.status == "timeout"):
+            return Verdict("declined", message=f"{TILED}, {lost}")
         if lost.status == "timeout":
             self._hanging.add(trial.call.claim.number)
         if lost.out_of_memory:
@@ -164,8 +190,8 @@ def _verdict(
 ) -> Verdict:
     if observation.device_is_dead:
         return Verdict("crash", "crash", f"{observation.message}, and the device was unusable afterwards")
-    if trial.frugal and observation.raised == "memory":
-        return Verdict("declined", message=f"ran out of memory {HUGE}")
+    if (trial.frugal or trial.tiling) and observation.raised == "memory":
+        return Verdict("declined", message=f"ran out of memory {TILED if trial.tiling else HUGE}")
     return judge_observation(
         oracle, observation, trial.call.requests, tuple(to.old for to in case.outputs), leeway
     )
@@ -181,7 +207,8 @@ def as_served(case: Case, route: Route | None) -> Case:
 
 def _travels_alone(case: Case) -> bool:
     """Whether a case has limits of its own, or is too large to keep beside others."""
-    return is_huge(case) or any(values_of(tensor).size > _LARGE for tensor in case.inputs)
+    tensors = (values_of(tensor).size for tensor in case.inputs)
+    return is_huge(case) or case.tiling is not None or max(tensors) > _LARGE
 
 
 def is_huge(case: Case) -> bool:
@@ -217,4 +244,5 @@ def _trial(case: Case, route: Route, oracle: Oracle, inputs: tuple[object, ...])
         result_bytes=tuple(sizes),
         frugal=is_huge(case),
         twin=None if route.densifies else case.twin,
+        tiling=case.tiling,
     )

@@ -3,7 +3,6 @@
 import re
 
 from opconform.backend.claims import Route
-from opconform.backend.staging import STRIDED
 from opconform.cases.case import Case
 from opconform.cases.case_file import encode_case
 from opconform.check.diagnosis import Diagnosis
@@ -20,9 +19,13 @@ from opconform.tensors.text import tensor_text
 
 _MOST_VALUES_SHOWN = 400
 _MOST_GRIDS = 12
+_LAYOUT_NOTES = {
+    "offset": "starts one element past an aligned address",
+    "distant": "a view whose last row lies over 2³² elements after its first",
+}
 
 
-def failure_of(diagnosis: Diagnosis, subject: Subject, route: Route) -> Failure:
+def failure_of(diagnosis: Diagnosis, subject: Subject, route: Route, keeps_case: bool = True) -> Failure:
     case, verdict = diagnosis.case, diagnosis.verdict
     clues = [clue.sentence for clue in diagnosis.clues]
     if route.densifies:
@@ -42,15 +45,16 @@ def failure_of(diagnosis: Diagnosis, subject: Subject, route: Route) -> Failure:
         kind=verdict.kind,
         kernel=f"{route.claim.function}#{route.claim.number}",
         request=case.request_text(),
+        precision=subject.precision.name,
         message=verdict.message,
         tensors=_call_lines(case),
         grids=_grids(case, verdict),
         clues=clues,
         condition=" and ".join(f"({text})" if " or " in text else text for text in conditions),
-        case=encode_case(case),
+        case=encode_case(case) if keeps_case else None,
         expected=_if_small(verdict.expected),
         observed=_if_small(verdict.observed),
-        snippet=snippet(case, subject.source.given, verdict),
+        snippet=snippet(case, subject.source.given, verdict) if keeps_case else None,
     )
 
 
@@ -75,9 +79,7 @@ def _shown(case: Case) -> list[tuple[str, Tensor, list[str]]]:
 def _peculiarities(case: Case, name: str, tensor: Tensor) -> list[str]:
     notes = ["int32 indices"] if is_sparse(tensor) and tensor.indices.dtype.itemsize == 4 else []
     if layout := case.layouts.get(name):
-        notes.append(
-            f"a {layout} view" if layout in STRIDED else "starts one element past an aligned address"
-        )
+        notes.append(_LAYOUT_NOTES.get(layout, f"a {layout} view"))
     if case.twin and case.twin.name == name:
         notes.append(f"the memory of {case.twin.of}" + ", transposed" * case.twin.transposed)
     return notes

@@ -1,6 +1,6 @@
 """A job: one backend on one storage combination and rule, in each dtype."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +12,8 @@ from opconform.cases.case import Case
 from opconform.cases.edits import with_dtype
 from opconform.cases.path import Path
 from opconform.cases.profile import Profile
-from opconform.check.diagnosis import Diagnoser
+from opconform.cases.terms import Terms
+from opconform.check.diagnosis import SHRINK_S, Diagnoser
 from opconform.check.examiner import Examiner, as_served
 from opconform.check.failure import failure_of
 from opconform.check.known import KnownFailure
@@ -25,6 +26,11 @@ from opconform.results.model import Check, Failure, Unit
 
 Item = tuple[str, Case, Route]
 """A case, with its class and its kernel."""
+Watcher = Callable[[str, Case], None]
+"""It is told of each case that has been judged, with its class."""
+
+_INLINE_SHRINK_S = 4.0
+_SINGLY = ("saved", "echo", "example", "formula")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +43,13 @@ class Job:
     saved: tuple[Case, ...] = ()
     known: tuple[KnownFailure, ...] = ()
     workloads: tuple[Case, ...] = ()
+    """A user's own."""
+    timed: tuple[Case, ...] = ()
+    """Calls that will be timed. They are checked with other values than the timed ones."""
+    examples: tuple[Case, ...] = ()
+    terms: Terms = field(default_factory=Terms)
+    is_inline: bool = False
+    """Whether someone waits for a message, and no case is saved."""
 
     def unit(self, dtype: str) -> Unit:
         path = self.path
@@ -65,11 +78,13 @@ class Finding:
 class JobRunner:
     job: Job
     examiner: Examiner
+    watch: Watcher | None = None
     _causes: list[tuple[Case, Verdict, Failure]] = field(default_factory=list)
 
     @cached_property
     def _supply(self) -> Supply:
-        return Supply(self.job.subject, self.job.path, self.job.profile, self.job.seed, self.examiner.memo)
+        job = self.job
+        return Supply(job.subject, job.path, job.profile, job.seed, self.examiner.memo, job.terms)
 
     def run(self) -> Iterator[Finding]:
         reachable = self.job.path.is_reachable()
@@ -97,7 +112,11 @@ class JobRunner:
                 else:
                     yield label, case, route
 
-        for (label, case, route), verdict in self.examiner.examine_all(runnable(), singly=("saved", "echo")):
+        for (label, case, route), verdict in self.examiner.examine_all(runnable(), _SINGLY):
+            if self.watch:
+                self.watch(label, case)
+            if verdict.status == "pass" and not route.densifies:
+                tally.sensitivity.look_at(label, case, self.examiner.oracles[case], verdict)
             if label != "echo" or verdict.failed:
                 tally.count(label, case, verdict)
             if verdict.failed:
@@ -105,6 +124,7 @@ class JobRunner:
                 break
         fields = (
             tally.fields()
+            | {"unmade": self._supply.unmade[dtype], "over_budget": self._supply.unaffordable[dtype]}
             | self._service(list(routes.values()))
             | _status(tally, failure, list(met.values()))
         )
@@ -132,15 +152,19 @@ class JobRunner:
                     is_served = True
                     yield item
         path = self.job.path
-        yield from self._routed(
-            ("workload", case) for case in self.job.workloads if self._is_here(case, dtype)
-        )
+        for case in (case for case in (*self.job.workloads, *self.job.timed) if self._is_here(case, dtype)):
+            is_own, route = case in self.job.workloads, self.examiner.route(case)
+            if route and is_own:
+                yield "workload", case, route
+            if route and not route.densifies:
+                yield from self._routed(self._supply.for_workload(case, route.claim, is_own))
         dense = ("dense",) * len(path.storage)
         if not is_served and self.job.subject.claims.candidates(path.operator, dense, dtype, native=True):
             yield from self._routed(self._supply.for_fallback(dtype))
 
     def _remembered(self, dtype: str) -> Iterator[tuple[str, Case]]:
         yield from (("saved", case) for case in self.job.saved if self._is_here(case, dtype))
+        yield from (("example", case) for case in self.job.examples if self._is_here(case, dtype))
         # What failed in another dtype is tried next, so that one cause is shrunk and reported once.
         for case, _, _ in list(self._causes):
             with suppress(OperatorError):
@@ -159,8 +183,8 @@ class JobRunner:
             case,
             verdict,
             lambda tried: bool(self._exemption(tried, self.examiner.route(tried))),
-        ).diagnose()
-        failure = failure_of(diagnosis, self.job.subject, route)
+        ).diagnose(_INLINE_SHRINK_S if self.job.is_inline else SHRINK_S)
+        failure = failure_of(diagnosis, self.job.subject, route, keeps_case=not self.job.is_inline)
         self._causes.append((diagnosis.case, diagnosis.verdict, failure))
         return failure
 
@@ -170,6 +194,7 @@ class JobRunner:
             "served": "native" if claims else "fallback" if routes else "none",
             "claim": " | ".join(dict.fromkeys(claims)) if claims and all(claims) else None,
             "emulated": self.job.subject.description.emulated,
+            "precision": self.job.subject.precision.name,
         }
 
 
@@ -178,6 +203,12 @@ def _status(tally: Tally, failure: Failure | None, known: list[KnownFailure]) ->
         return {"status": failure.status, "reason": failure.message}
     if known:
         return {"status": "known", "reason": "; ".join(entry.listed.reason for entry in known)}
+    if tally.sensitivity.is_blind:
+        return {
+            "status": "unsupported",
+            "blind": True,
+            "reason": "returning zeros would have passed every case",
+        }
     declined = tally.decline_reason and f"declined {tally.declined} cases: {tally.decline_reason}"
     # A kernel that declines all but the cases with nothing to compute has shown nothing.
     if tally.nontrivial or (tally.cases and not tally.declined and not tally.excused):

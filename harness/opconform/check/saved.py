@@ -28,8 +28,9 @@ def save(failure: Failure, directory: Path, backend_argument: str) -> None:
     if failure.snippet:
         write_atomically(path.with_suffix(".py"), failure.snippet)
     failure.file = str(path)
+    precision = [] if failure.precision == "strict" else ["--precision", failure.precision]
     failure.replay = shlex.join(
-        ["opconform", "replay", str(path), "--backend", backend_argument, *as_options()]
+        ["opconform", "replay", str(path), "--backend", backend_argument, *as_options(), *precision]
     )
     if len(line) > _MOST_CHARACTERS_IN_RESULTS:
         failure.case = None

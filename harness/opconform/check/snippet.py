@@ -16,6 +16,7 @@ _VIEWS = {
     "sliced": "np.repeat({0}, 2, axis=-1)[..., ::2]",
     "padded": "np.concatenate([{0}, {0}], axis=-1)[..., : {0}.shape[-1]]",
     "broadcast": "np.broadcast_to({0}[:1], {0}.shape)",
+    "distant": "opconform.backend.distant.distant({0})",
     "reversed": "np.flip(np.flip({0}).copy())",
 }
 
@@ -33,7 +34,7 @@ def snippet(case: Case, backend: str, verdict: Verdict) -> str | None:
 
     None for a refused call too, which `opconform.call` would never hand to the kernel.
     """
-    if case.refused or sum(values_of(tensor).size for tensor in case.given) > _MOST_VALUES:
+    if case.refused or case.tiling or sum(values_of(tensor).size for tensor in case.given) > _MOST_VALUES:
         return None
     operator, body = case.operator, []
     tensors = dict(zip(operator.given, case.given, strict=True))

@@ -1,12 +1,13 @@
 """The backends of a run, each asked once what it claims."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from opconform.backend.claims import ClaimIndex
 from opconform.backend.conventions import Convention
 from opconform.backend.discovery import Source
+from opconform.backend.distant import has_room
 from opconform.backend.locating import locate
 from opconform.backend.messages import Description, LoadFailure
 from opconform.backend.process import Limits, Worker
@@ -16,6 +17,7 @@ from opconform.cases.path import Path
 from opconform.check.conventions import applying, require_usable
 from opconform.errors import InputError, suggestion
 from opconform.judge.bounds import LIBRARY_ULPS, Allowances
+from opconform.judge.precision import Precision
 from opconform.results.model import BackendEntry, ConventionEntry
 from opconform.spec.catalog import catalog
 from opconform.spec.plan import Plan
@@ -29,17 +31,19 @@ class Subject:
     source: Source
     description: Description
     claims: ClaimIndex
+    precision: Precision = field(default_factory=Precision)
 
     @property
     def allowances(self) -> Allowances:
-        return Allowances(self.description.flush_to_zero, tuple(sorted(self.description.ulps.items())))
+        about = self.description
+        return Allowances(about.flush_to_zero, tuple(sorted(about.ulps.items())), self.precision)
 
     @property
     def layouts(self) -> list[str]:
         """Those that its arrays can have."""
-        lacking = ["reversed"] * (not self.description.negative_strides) + ["broadcast"] * (
-            not self.description.on_host
-        )
+        about = self.description
+        lacking = ["reversed"] * (not about.negative_strides) + ["broadcast"] * (not about.on_host)
+        lacking += ["distant"] * (not (about.on_host and has_room()))
         return [layout for layout in LAYOUTS if layout not in lacking]
 
     def claimed(self, path: Path, dtypes: Sequence[str]) -> tuple[str, ...]:
@@ -71,6 +75,7 @@ class Subject:
             emulated=about.emulated,
             flush_to_zero=about.flush_to_zero,
             ulps=about.ulps,
+            precision=self.precision.name,
             versions=about.versions,
             conventions=[ConventionEntry(**vars(convention)) for convention in about.conventions],
         )
@@ -105,12 +110,15 @@ def enlist(
     limits: Limits,
     taken: Sequence[str] = (),
     load: Callable[[Source], Description | LoadFailure] | None = None,
+    precision: str = "strict",
 ) -> list[Subject | Absent]:
     """Two backends that give themselves one name are told apart by where they come from."""
+    policy = Precision.named(precision)
     sources = {source.identity: source for source in map(locate, backends)}
     found: dict[str, Subject | Absent] = {}
     for source in sources.values():
         one = subject_of(source, load(source) if load else load_once(source, limits))
+        one = replace(one, precision=policy) if isinstance(one, Subject) else one
         if one.name in found or one.name in taken:
             one = replace(one, name=f"{one.name} ({source.given})")
         found[one.name] = one

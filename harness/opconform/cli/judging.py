@@ -16,6 +16,7 @@ from opconform.errors import InputError
 @options.kind_of_call
 @options.own_workloads
 @options.profile
+@options.precision
 @options.seed
 @options.baseline
 @click.option("--no-timing", is_flag=True, help="Only check.")

@@ -165,16 +165,21 @@ def show(op: str) -> None:
 @main.command()
 @click.argument("files", nargs=-1, required=True, type=options.FILE, metavar="FILE...")
 @options.backends
+@options.precision
 @options.limits
 @options.specs
 def replay(
-    files: tuple[Path, ...], backends: tuple[str, ...], timeout: float, memory_limit: int | None
+    files: tuple[Path, ...],
+    backends: tuple[str, ...],
+    precision: str,
+    timeout: float,
+    memory_limit: int | None,
 ) -> int:
     """Run saved cases again."""
     from opconform.backend.process import Limits
     from opconform.cli.replaying import replay_files
 
-    return replay_files(files, backends, Limits(timeout, memory_limit or Limits.memory_mib))
+    return replay_files(files, backends, Limits(timeout, memory_limit or Limits.memory_mib), precision)
 
 
 @main.command()

@@ -137,6 +137,14 @@ profile = click.option(
     "--profile", type=click.Choice(["quick", "default", "thorough"]), default="default", show_default=True
 )
 
+precision = click.option(
+    "--precision",
+    default="strict",
+    show_default=True,
+    metavar="POLICY",
+    help="Where a kernel may round: strict, stepwise, tf32 or narrow-sums. Join several with +.",
+)
+
 scale = click.option(
     "--scale",
     type=click.FloatRange(0.001, 64),
@@ -160,6 +168,7 @@ selection = _together(
     choice_of_cases,
     seed,
     own_workloads,
+    precision,
     limits,
 )
 

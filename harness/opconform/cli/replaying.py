@@ -11,10 +11,10 @@ from opconform.report.terminal import new_console, print_failure, say
 from opconform.spec.catalog import catalog
 
 
-def replay_files(files: Sequence[Path], backends: Sequence[str], limits: Limits) -> int:
+def replay_files(files: Sequence[Path], backends: Sequence[str], limits: Limits, precision: str) -> int:
     console, outcomes = new_console(), set()
     cases = [case for path in files for case in read_cases(path, catalog())]
-    for backend in enlist(backends, limits):
+    for backend in enlist(backends, limits, precision=precision):
         if isinstance(backend, Absent):
             say(
                 console,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -74,10 +74,11 @@ class Command:
     @cached_property
     def _backends(self) -> Sequence[Subject | Absent]:
         given, pool = self._given["backends"], self._pool
+        load = partial(enlist, limits=pool.limits, load=pool.load, precision=self._given["precision"])
         if not self._twice:
-            return enlist(given, pool.limits, load=pool.load)
-        (first,) = enlist(given[:1], pool.limits, load=pool.load)
-        return [first, *enlist(given[1:], pool.limits, [first.name], pool.load)]
+            return load(given)
+        (first,) = load(given[:1])
+        return [first, *load(given[1:], taken=[first.name])]
 
     @property
     def names(self) -> list[str]:
@@ -147,7 +148,10 @@ class Command:
     def _baseline(self, limits: Limits) -> Subject:
         source = locate(self._given["baseline"])
         same = (one for one in self._backends if one.source.identity == source.identity)
-        baseline = next(same, None) or enlist([source.given], limits, taken=self.names)[0]
+        baseline = (
+            next(same, None)
+            or enlist([source.given], limits, self.names, precision=self._given["precision"])[0]
+        )
         if isinstance(baseline, Absent):
             raise InputError(f"the baseline {baseline.name} does not load: {baseline.failure.reason}")
         return baseline

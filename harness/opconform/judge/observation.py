@@ -46,8 +46,6 @@ def _judge(oracle: Oracle, observation: Observation, requests: Sequence[str], pr
         verdict = judge_outputs(oracle, outputs, requests, prefilled)
         if verdict.failed:
             if number or len(observation.results) > 1:
-                verdict = replace(
-                    verdict, message=f"{verdict.message}. Repeats of the same call gave different results"
-                )
+                verdict = replace(verdict, message=f"{verdict.message}. {observation.disagreement}")
             break
     return Verdict("fail", *observation.faults[0]) if observation.faults and not verdict.failed else verdict

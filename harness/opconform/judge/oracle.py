@@ -1,7 +1,9 @@
 """What a call should give: the spec's reference, run with error bounds where the result is rounded."""
 
+import math
 from collections.abc import Callable, Sequence
-from functools import partial
+from copy import copy
+from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
@@ -9,19 +11,30 @@ import numpy as np
 
 from opconform.errors import InputError, OperatorError
 from opconform.judge.bounds import Allowances, Arithmetic, Bounded, NoRule
-from opconform.spec.evaluation import evaluate_plainly, value_positions
+from opconform.judge.bounds.arithmetic import HEADROOM, Journal
+from opconform.judge.bounds.array import History
+from opconform.judge.bounds.choices import Choices, Chooser, Ranking
+from opconform.judge.bounds.estimate import Estimate
+from opconform.judge.following import followed
+from opconform.judge.noise import Noisy, NoisyArithmetic
+from opconform.judge.typical import ErrorScale, look_random
+from opconform.spec.evaluation import evaluate_plainly, number_positions, value_positions
 from opconform.spec.functions import apply, describe
 from opconform.spec.plan import Plan, densified
-from opconform.tensors.containers import Tensor, storage_of, values_of, with_values
+from opconform.tensors.containers import Array, Tensor, storage_of, values_of, with_values
 from opconform.tensors.convert import to_dense
 from opconform.tensors.dtypes import cast, is_float
 from opconform.tensors.text import shape_text
-from opconform.tracing.stand_in import freed
+from opconform.tracing.integers import Integers
+from opconform.tracing.stand_in import centre, freed
 
 # The stored inputs up to which float64 is judged in the extended type: at once, and after a rejection.
 _EXTENDED_AT_ONCE, _EXTENDED_AT_MOST = 20_000, 1 << 23
 # From here on exp overflows in float64.
 _MAY_OVERFLOW = 700
+_SAMPLES = 8
+_SHORT_SUM = 8
+"""Up to this many terms, the sound bound is the sharper test."""
 Outputs = tuple[Tensor | None, ...]
 Form = tuple[Callable[..., Any], dict[str, Any], Arithmetic | None]
 """A formula, its attributes, and what its bounds are worked out in. Integers have none."""
@@ -48,13 +61,21 @@ class Oracle:
         self._before = before
         self._allowances = allowances
         self._forms = self._list_forms()
-        self._outputs: dict[int, Outputs] = {}
+        self._start({}, None)
         self.refusal = refusal
         try:
             if refusal is None:
                 self.outputs(0)
         except OperatorError as error:
             self.refusal = str(error)
+
+    def _start(self, choosers: dict[int, Chooser], unsettled: list[Array] | None) -> None:
+        self._choosers = choosers
+        self.unsettled = unsettled
+        """For each output, the elements that depend on a choice that could not be told from the result."""
+        self._outputs: dict[int, Outputs] = {}
+        self._scales: dict[tuple[int, int], list[ErrorScale | None]] = {}
+        self.journal = Journal()
 
     @property
     def form_count(self) -> int:
@@ -63,9 +84,108 @@ class Oracle:
     def outputs(self, form: int) -> Outputs:
         """The other forms are only evaluated for a result that the first one rejects."""
         if form not in self._outputs:
-            with np.errstate(all="ignore"):
-                self._outputs[form] = self._evaluate(*self._forms[form])
+            function, attrs, arithmetic = self._forms[form]
+            arithmetic = arithmetic and arithmetic.for_a_run(Choices(self._choosers))
+            results = self._evaluate(function, attrs, arithmetic, Bounded)
+            if arithmetic and self._allowances.precision.has_extra:
+                results = tuple(self._widened(result, arithmetic) for result in results)
+            self._outputs[form] = results
+            self.journal = arithmetic.journal if arithmetic and not form else self.journal
         return self._outputs[form]
+
+    @cached_property
+    def has_error_scale(self) -> bool:
+        """Whether the test of typical error applies, and can tell more than the sound bound."""
+        if (
+            self.journal.longest_sum <= _SHORT_SUM
+            and self.journal.sums < 2
+            and not self.journal.rounds_narrowly
+        ):
+            return False
+        is_open = self.plan.operator.direction.accuracy.non_finite == "open"
+        return look_random(self._floats) and not (is_open and any(np.isinf(x).any() for x in self._floats))
+
+    def error_scale(self, form: int, output: int, batches: int) -> ErrorScale | None:
+        """From this many batches of samples. None for an output that is not rounded."""
+        for batch in (batch for batch in range(batches) if (form, batch) not in self._scales):
+            results, _ = self._sampled(form, self._choosers, _SAMPLES, batch)
+            with np.errstate(all="ignore"):
+                self._scales[form, batch] = [
+                    ErrorScale.of(values, info.dtype, self.journal.rounds_narrowly)
+                    if info and is_float(info.dtype) and isinstance(values := values_of(result), Noisy)
+                    else None
+                    for info, result in zip(self.plan.outputs, results, strict=True)
+                ]
+        scales = [scale for batch in range(batches) if (scale := self._scales[form, batch][output])]
+        return ErrorScale.pooled(scales) if len(scales) > 1 else next(iter(scales), None)
+
+    def extra(self, value: Array) -> Any:
+        """What the caller's `atol` and `rtol` add to the allowance of each element."""
+        precision = self._allowances.precision
+        if not precision.has_extra:
+            return 0.0
+        return precision.atol * self._growth + precision.rtol * np.where(np.isfinite(value), np.abs(value), 0)
+
+    @property
+    def nan_may_spread(self) -> bool:
+        """Whether a right algorithm could give NaN or an infinity where the reference does not."""
+        if self._allowances.precision.has_extra and self.journal.sums + self.journal.selects:
+            # Such an algorithm mixes neighbouring elements.
+            limit = float(np.finfo(np.float32).max) / HEADROOM**2
+            if self._growth > limit or not all(np.isfinite(x).all() for x in self._floats):
+                return True
+        return self.journal.nan_may_spread
+
+    def following(self, observed: Outputs) -> "Oracle | None":
+        """The oracle for the choices that the kernel made at ties. None if the reference met no tie."""
+        rankings = self.journal.choices.rankings
+        if self._choosers or not any(ranking.open_places.any() for ranking in rankings):
+            return None
+        expected, found = (
+            [np.asarray(centre(to_dense(tensor))) for tensor in side if tensor is not None]
+            for side in (self.outputs(0), observed)
+        )
+        if [array.shape for array in expected] != [array.shape for array in found]:
+            return None
+        if self.has_error_scale:
+            _, typical = self._sampled(0, {}, _SAMPLES, 0)
+            rankings = list(map(_with_lesser_tolerance, rankings, typical))
+        choosers, unsettled = followed(rankings, expected, found, self._flat_values)
+        parts = iter(np.split(unsettled, np.cumsum([array.size for array in found])))
+        other = copy(self)
+        other._start(choosers, [next(parts) if info else None for info in self.plan.outputs])
+        other.outputs(0)
+        return other
+
+    def _flat_values(self, choosers: dict[int, Chooser]) -> tuple[Array, list[Ranking]]:
+        results, rankings = self._sampled(0, choosers, 0, 0)
+        arrays = [np.ravel(centre(to_dense(result))) for result in results if result is not None]
+        return np.concatenate(arrays, dtype=np.float64), rankings
+
+    def _sampled(
+        self, form: int, choosers: dict[int, Chooser], samples: int, seed: int
+    ) -> tuple[Outputs, list[Ranking]]:
+        function, attrs, arithmetic = self._forms[form]
+        assert arithmetic is not None
+        noisy = NoisyArithmetic(arithmetic, Choices(choosers), samples, seed)
+        return self._evaluate(function, attrs, noisy, Noisy), noisy.journal.choices.rankings
+
+    @cached_property
+    def _floats(self) -> list[Array]:
+        tensors = (self._inputs[at] for at in number_positions(self.plan.operator))
+        return [values_of(tensor) for tensor in tensors if is_float(tensor.dtype)]
+
+    @cached_property
+    def _growth(self) -> float:
+        largest = (float(np.abs(x[np.isfinite(x)]).max(initial=0)) for x in self._floats)
+        return min(math.prod(max(size / self._allowances.precision.ordinary, 1) for size in largest), 1e300)
+
+    def _widened(self, result: Tensor | None, arithmetic: Arithmetic) -> Tensor | None:
+        if result is None or not is_float(result.dtype):
+            return result
+        values = Bounded.lift(values_of(result), arithmetic)
+        radius = values.tolerance() + np.where(np.isfinite(values.value), self.extra(values.value), 0)
+        return with_values(result, Bounded(values.value, radius, History(steps=1), arithmetic))
 
     def _list_forms(self) -> list[Form]:
         if self._native is None:
@@ -87,7 +207,13 @@ class Oracle:
         arrays = [values_of(tensor) for tensor in self._inputs]
         size = sum(array.size for array in arrays)
         accuracy = self.plan.operator.direction.accuracy
-        of = partial(Arithmetic.of, self.plan.dtype, self._allowances, accuracy.overflow == "frees")
+        of = partial(
+            Arithmetic.of,
+            self.plan.dtype,
+            self._allowances,
+            accuracy.overflow == "frees",
+            any_algorithm=accuracy.non_finite != "match" and accuracy.overflow == "frees",
+        )
         if size <= _EXTENDED_AT_ONCE:
             return [of(False)]
         # In float64 the oracle overflows where a kernel may, and cannot tell that from a true infinity.
@@ -100,24 +226,29 @@ class Oracle:
         return [of(True), of(False)] if may_overflow else [of(True)]
 
     def _evaluate(
-        self, function: Callable[..., Any], attrs: dict[str, Any], arithmetic: Arithmetic | None
+        self,
+        function: Callable[..., Any],
+        attrs: dict[str, Any],
+        arithmetic: Arithmetic | None,
+        kind: type[Estimate],
     ) -> Outputs:
         assert self._native is not None
         operator = self.plan.operator
-        try:
-            if operator.direction.accuracy.exact or arithmetic is None:
-                results = evaluate_plainly(operator, self._native.rule, self._inputs, attrs)
-            else:
-                results = self._with_bounds(function, attrs, arithmetic)
-            self._require_planned_shapes(results)
-        except (OperatorError, MemoryError):
-            raise
-        except Exception as error:
-            raise InputError(self._complaint(error)) from error
-        return tuple(
-            info and (result if old is None else _accumulated(old, result, arithmetic))
-            for info, result, old in zip(self.plan.outputs, results, self._before, strict=True)
-        )
+        with np.errstate(all="ignore"):
+            try:
+                if operator.direction.accuracy.exact or arithmetic is None:
+                    results = evaluate_plainly(operator, self._native.rule, self._inputs, attrs)
+                else:
+                    results = self._estimated(function, attrs, arithmetic, kind)
+                self._require_planned_shapes(results)
+            except (OperatorError, MemoryError):
+                raise
+            except Exception as error:
+                raise InputError(self._complaint(error)) from error
+            return tuple(
+                info and (result if old is None else _accumulated(old, result, arithmetic, kind))
+                for info, result, old in zip(self.plan.outputs, results, self._before, strict=True)
+            )
 
     def _complaint(self, error: Exception) -> str:
         plan = self.plan
@@ -140,29 +271,42 @@ class Oracle:
                 found = "None" if result is None else f"{storage_of(result)} {tuple(result.shape)}"
                 raise ValueError(f"its result is {found}, but the spec says {info.stype} {info.shape}")
 
-    def _with_bounds(
-        self, function: Callable[..., Any], attrs: dict[str, Any], arithmetic: Arithmetic
+    def _estimated(
+        self,
+        function: Callable[..., Any],
+        attrs: dict[str, Any],
+        arithmetic: Arithmetic,
+        kind: type[Estimate],
     ) -> Outputs:
-        inputs = list(self._inputs)
-        policy, has_infinity = self.plan.operator.direction.accuracy.non_finite, False
-        for at in value_positions(self.plan.operator):
-            values = Bounded.lift(values_of(inputs[at]), arithmetic)
+        inputs, operator = list(self._inputs), self.plan.operator
+        policy, has_infinity = operator.direction.accuracy.non_finite, False
+        for at in number_positions(operator):
+            given = values_of(inputs[at])
+            if not is_float(given.dtype) and at not in value_positions(operator):
+                inputs[at] = with_values(inputs[at], Integers.of(given.copy(), kind.lift(0, arithmetic)))
+                continue
+            values = kind.lift(given, arithmetic)
             if policy == "open":
                 values = freed(values, ~np.isfinite(values.value))
+            values.is_wide = given.itemsize > 2
             has_infinity |= policy == "defined" and bool(np.isinf(values.value).any())
             inputs[at] = with_values(inputs[at], values)
         numbers = {
-            name: Bounded.lift(value, arithmetic) for name, value in attrs.items() if isinstance(value, float)
+            name: kind.lift(value, arithmetic) for name, value in attrs.items() if isinstance(value, float)
         }
         results = apply(function, inputs, attrs | numbers)
         return tuple(map(_with_free_nans, results)) if has_infinity else results
 
 
-def _accumulated(old: Tensor, result: Tensor, arithmetic: Arithmetic | None) -> Tensor:
+def _with_lesser_tolerance(sound: Ranking, typical: Ranking) -> Ranking:
+    return Ranking(sound.keys, np.minimum(sound.tolerance, typical.tolerance), sound.axis, sound.cuts)
+
+
+def _accumulated(old: Tensor, result: Tensor, arithmetic: Arithmetic | None, kind: type[Estimate]) -> Tensor:
     if arithmetic is None or not is_float(old.dtype):
         return to_dense(old) + to_dense(result)
     # A kernel may finish its result, in the tensor's own type, before it adds.
-    return Bounded.lift(to_dense(result), arithmetic).may_round() + to_dense(old)
+    return kind.lift(to_dense(result), arithmetic).may_round() + to_dense(old)
 
 
 def _with_free_nans(result: Tensor | None) -> Tensor | None:

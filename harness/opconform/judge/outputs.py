@@ -1,22 +1,42 @@
 """The verdict on a kernel's outputs."""
 
+import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from opconform.backend.staging import POISON
 from opconform.judge.bounds import Bounded
+from opconform.judge.mismatch import typical_fault, value_fault
 from opconform.judge.oracle import Oracle, Outputs
 from opconform.judge.structure import require_form, values_on_pattern
+from opconform.judge.typical import Departure, departure
 from opconform.judge.values import mismatches
 from opconform.judge.verdict import Accuracy, Fault, Verdict
 from opconform.tensors.containers import Array, Tensor, arrays_of, values_of, with_values
-from opconform.tensors.convert import coordinates
-from opconform.tensors.dtypes import cast
+from opconform.tensors.dtypes import cast, is_float, spacing
+from opconform.tracing.stand_in import centre
+
+_CONFIRMING_BATCHES = 4
+"""Few samples can underrate an element's error, so a result fails only on this many times as many."""
+_CLEARLY_WRONG = 1000
+"""No more samples would excuse errors of this many times the limit, on average over the output."""
 
 
-def judge_outputs(oracle: Oracle, observed: Outputs, requests: Sequence[str], prefilled: Outputs) -> Verdict:
+def judge_outputs(
+    oracle: Oracle, observed: Outputs, requests: Sequence[str], prefilled: Outputs, confirms: bool = True
+) -> Verdict:
+    """Unless it `confirms`, the first samples of typical error decide."""
+    batches = _CONFIRMING_BATCHES if confirms else 1
+    with np.errstate(all="ignore"):
+        verdict = _judge_as_chosen(oracle, observed, requests, prefilled, batches)
+        if verdict.family == "value" and (other := oracle.following(observed)):
+            return _judge_as_chosen(other, observed, requests, prefilled, batches)
+    return verdict
+
+
+def _judge_as_chosen(
+    oracle: Oracle, observed: Outputs, requests: Sequence[str], prefilled: Outputs, batches: int
+) -> Verdict:
     plan, accuracy, trivial = oracle.plan, Accuracy(), True
     for at, (info, tensor, expected) in enumerate(
         zip(plan.outputs, observed, oracle.outputs(0), strict=True)
@@ -31,26 +51,32 @@ def judge_outputs(oracle: Oracle, observed: Outputs, requests: Sequence[str], pr
                 _require_untouched(name, tensor, expected)
             else:
                 require_form(name, tensor, info)
-                accuracy.include(_judge_values(name, oracle, at, tensor))
-                trivial = trivial and _is_trivial(values_of(expected))
+                accuracy.include(_judge_values(name, oracle, at, tensor, batches))
+                trivial = trivial and _zeros_pass(oracle, at, info.dtype)
         except Fault as fault:
-            shown = info and with_values(expected, _rounded(values_of(expected), info.dtype))
-            well_formed = fault.kind not in ("structure", "storage", "request")
-            found = tensor if well_formed else None
-            return Verdict("fail", fault.kind, str(fault), expected=shown, observed=found, wrong=fault.wrong)
+            return Verdict(
+                "fail",
+                fault.kind,
+                str(fault),
+                expected=info and with_values(expected, cast(centre(values_of(expected)), info.dtype)),
+                observed=None if fault.kind in ("structure", "storage", "request") else tensor,
+                wrong=fault.wrong,
+                excess=fault.excess,
+            )
     return Verdict("pass", accuracy=accuracy, trivial=trivial)
 
 
-def _rounded(values: Any, dtype: str) -> Array:
-    return cast(values.value if isinstance(values, Bounded) else values, dtype)
-
-
-def _is_trivial(values: Any) -> bool:
+def _zeros_pass(oracle: Oracle, output: int, dtype: str) -> bool:
     """The first few elements mostly settle it."""
-    if isinstance(values, Bounded):
-        parts = (values.value.flat[:64], values.radius.flat[:64]), (values.value, values.radius)
-        return all((np.abs(value) <= radius).all() for value, radius in parts)
-    return not (values.flat[:64].any() or values.any())
+    values = values_of(oracle.outputs(0)[output])
+    if not isinstance(values, Bounded):
+        return not (values.flat[:64].any() or values.any())
+    if (np.abs(values.value.flat[:64]) > 2 * values.radius.flat[:64]).any():
+        return False
+    if not ((np.abs(values.value) <= values.tolerance()) | (values.radius == np.inf)).all():
+        return False
+    found = oracle.has_error_scale and _departure(oracle, 0, output, np.zeros(values.shape, dtype), 1)
+    return not found or found.share <= 1
 
 
 def _require_untouched(name: str, observed: Tensor, before: Tensor) -> None:
@@ -64,7 +90,7 @@ def _require_untouched(name: str, observed: Tensor, before: Tensor) -> None:
         raise Fault("request", f"{name} was changed, but the request 'null' touches nothing")
 
 
-def _judge_values(name: str, oracle: Oracle, output: int, observed: Tensor) -> Accuracy:
+def _judge_values(name: str, oracle: Oracle, output: int, observed: Tensor, batches: int) -> Accuracy:
     rule, expected = oracle.plan.rule, oracle.outputs(0)[output]
     may_omit = rule is not None and rule.pattern == "within"
     stores = (rule and rule.stores) or "what its input stores"
@@ -78,33 +104,60 @@ def _judge_values(name: str, oracle: Oracle, output: int, observed: Tensor) -> A
             still_wrong, part = mismatches(other, found.reshape(-1)[wrong], signed_zeros)
             wrong, part.elements = wrong[still_wrong], 0
             accuracy.include(part)
-    if len(wrong):
-        raise _value_fault(name, expected, found, wrong)
+    if len(wrong) and len(wrong := wrong[~_excused(oracle, output, found.reshape(-1))[wrong]]):
+        raise value_fault(name, expected, found, wrong)
+    values = values_of(expected)
+    if not isinstance(values, Bounded) or not is_float(found.dtype):
+        return accuracy
+    typical = _typical_departure(oracle, output, found, batches)
+    if typical and typical.share > 1:
+        raise typical_fault(name, expected, found, typical)
+    accuracy.share_of_typical = typical and typical.share
+    if oracle.journal.sums > 1 or oracle.unsettled:
+        accuracy.freed = _unjudged(oracle, output, values, typical)
     return accuracy
 
 
-def _value_fault(name: str, expected: Tensor, found: Array, wrong: Array) -> Fault:
-    values = values_of(expected)
-    wanted, seen = values.reshape(-1)[wrong], found.reshape(-1)[wrong]
-    centre = _rounded(wanted, found.dtype)
-    allowance = wanted.allowance() if isinstance(wanted, Bounded) else np.zeros(len(wrong))
-    with np.errstate(all="ignore"):
-        errors = np.abs(
-            seen.astype(np.longdouble) - (wanted.value if isinstance(wanted, Bounded) else wanted)
-        )
-    worst = int(np.argmax(np.where(np.isfinite(errors), errors, -1)))
-    finite = bool(np.isfinite(errors[worst]))
-    where = ", ".join(map(str, coordinates(expected, int(wrong[worst]))))
-    message = f"{name}[{where}] is {seen[worst]!s}, expected "
-    if allowance[worst] and finite:
-        message += f"{centre[worst]!s} ± {float(allowance[worst]):.2g}, off by {float(errors[worst]):.2g}"
-    else:
-        message += f"{'' if allowance[worst] else 'exactly '}{centre[worst]!s}"
-    message += f" ({len(wrong)} of {found.size} elements differ)"
-    kind = "value" if finite else "non-finite"
-    if found.itemsize > 1 and set(seen[worst].tobytes()) == {POISON}:
-        kind = "memory"
-        message += ". That is filler from memory that was never written, or is out of bounds"
-    marks = np.zeros(found.shape, np.int8)
-    marks.flat[wrong], marks.flat[wrong[worst]] = 1, 2
-    return Fault(kind, message, with_values(expected, marks))
+def _excused(oracle: Oracle, output: int, found: Array) -> Array:
+    """Where right algorithms differ, so that this result is not judged."""
+    excused = oracle.unsettled[output] if oracle.unsettled else np.zeros(found.size, bool)
+    return excused | ~np.isfinite(found) if oracle.nan_may_spread else excused
+
+
+def _unjudged(oracle: Oracle, output: int, values: Bounded, typical: Departure | None) -> int:
+    """A bound that is as wide as the output's own values says nothing."""
+    size = np.abs(values.value[np.isfinite(values.value)]).max(initial=0)
+    unjudged = (values.tolerance() > (size or 1)).reshape(-1) & ~(typical.judged if typical else np.False_)
+    return int(np.count_nonzero(unjudged | (oracle.unsettled[output] if oracle.unsettled else False)))
+
+
+def _typical_departure(oracle: Oracle, output: int, found: Array, batches: int) -> Departure | None:
+    """From the form of the formula that the result is nearest to. None where the test does not apply."""
+    if not oracle.has_error_scale or _is_plainly_accurate(oracle, output, found):
+        return None
+    nearest = None
+    for form in range(oracle.form_count):
+        own = _departure(oracle, form, output, found, 1)
+        if own and own.share > 1 and own.bias < _CLEARLY_WRONG:
+            own = _departure(oracle, form, output, found, batches)
+        if own is None or own.share <= 1:
+            return own
+        nearest = nearest or own
+    return nearest
+
+
+def _is_plainly_accurate(oracle: Oracle, output: int, found: Array) -> bool:
+    """With one sum, the typical error is no less than a known part of the bound. That saves the samples."""
+    values, journal = values_of(oracle.outputs(0)[output]), oracle.journal
+    if journal.sums > 1 or journal.rounds_narrowly:
+        return False
+    least = values.radius / (16 * math.sqrt(journal.longest_sum)) + spacing(values.value, found.dtype)
+    return bool((np.abs(found.astype(values.value.dtype) - values.value) <= least).all())
+
+
+def _departure(oracle: Oracle, form: int, output: int, found: Array, batches: int) -> Departure | None:
+    scale, found = oracle.error_scale(form, output, batches), found.reshape(-1)
+    if scale is None:
+        return None
+    value = centre(values_of(oracle.outputs(form)[output])).reshape(-1)
+    return departure(scale, value, found, oracle.extra(value), _excused(oracle, output, found))

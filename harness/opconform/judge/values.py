@@ -7,10 +7,9 @@ import numpy as np
 from opconform.judge.bounds import Bounded
 from opconform.judge.verdict import Accuracy
 from opconform.tensors.containers import Array
-from opconform.tensors.dtypes import cast, finfo, is_float
+from opconform.tensors.dtypes import cast, finfo, is_float, spacing
 
 _CHUNK = 1 << 14
-_EXPONENT_BITS = 0x7FF << 52
 
 
 def mismatches(expected: Any, observed: Array, signed_zeros: bool) -> tuple[Array, Accuracy]:
@@ -18,7 +17,11 @@ def mismatches(expected: Any, observed: Array, signed_zeros: bool) -> tuple[Arra
     observed = observed.reshape(-1)
     if not isinstance(expected, Bounded):
         return _unequal(expected.reshape(-1), observed, signed_zeros), Accuracy(elements=observed.size)
-    value, allowance = expected.value.reshape(-1), expected.allowance().reshape(-1)
+    value, allowance = expected.value.reshape(-1), expected.tolerance().reshape(-1)
+    if not is_float(observed.dtype):  # Rounding decides which integer some elements become.
+        free = allowance == np.inf
+        refused = ~(free | (np.abs(observed - value) <= allowance))
+        return np.flatnonzero(refused), Accuracy(elements=observed.size, freed=int(free.sum()))
     wrong, accuracy = [np.zeros(0, np.int64)], Accuracy()
     for start in range(0, observed.size, _CHUNK):
         chunk = slice(start, start + _CHUNK)
@@ -47,7 +50,7 @@ def _within(value: Array, allowance: Array, observed: Array) -> tuple[Array, Acc
         return np.ones(error.shape, bool), Accuracy(
             elements=error.size, freed=int((allowance == np.inf).sum())
         )
-    ulp, accepted, free = _ulp(value, limits), error <= allowance, allowance == np.inf
+    ulp, accepted, free = spacing(value, observed.dtype), error <= allowance, allowance == np.inf
     if observed.itemsize == 2:
         accepted = _within_once_rounded(value, allowance, observed, found)
         allowance = allowance + ulp / 2
@@ -58,7 +61,7 @@ def _within(value: Array, allowance: Array, observed: Array) -> tuple[Array, Acc
         accepted = accepted | free | overflowed | (found == value) | (np.isnan(found) & np.isnan(value))
     # fmax passes over 0 / 0.
     ulps, share = (float(np.fmax.reduce(error / unit, initial=0)) for unit in (ulp, allowance))
-    freed = np.count_nonzero(free & np.isfinite(value)) if free.any() else 0
+    freed = np.count_nonzero(free)
     return accepted, Accuracy(ulps, min(share, 1.0), error.size, int(freed))
 
 
@@ -76,7 +79,7 @@ def accepted_range(expected: Any, dtype: str) -> tuple[Array, Array]:
     """For each element, the least and the greatest value of `dtype` that `mismatches` accepts."""
     if not isinstance(expected, Bounded):
         return cast(expected, dtype), cast(expected, dtype)
-    value, allowance = expected.value, expected.allowance()
+    value, allowance = expected.value, expected.tolerance()
     return -_greatest_accepted(-value, allowance, dtype), _greatest_accepted(value, allowance, dtype)
 
 
@@ -86,12 +89,3 @@ def _greatest_accepted(value: Array, allowance: Array, dtype: str) -> Array:
     if nearest.itemsize > 2:
         nearest = np.where(nearest > end, np.nextafter(nearest, nearest.dtype.type(-np.inf)), nearest)
     return np.where(end > float(finfo(dtype).max), np.inf, nearest.astype(np.float64))
-
-
-def _ulp(value: Array, limits: Any) -> Array:
-    """The spacing of the observed type at each value."""
-    if value.dtype == np.float64:
-        power_of_two = (value.view(np.int64) & _EXPONENT_BITS).view(np.float64)
-        return np.maximum(power_of_two, float(limits.smallest_normal)) * float(limits.eps)
-    exponent = np.where(value == 0, limits.minexp, np.frexp(value)[1] - 1)
-    return np.ldexp(value.dtype.type(1), np.maximum(exponent, limits.minexp) - limits.nmant)

@@ -16,12 +16,17 @@ class Accuracy:
     share_of_bound: float = 0.0
     elements: int = 0
     freed: int = 0
+    """Those for which any value would have passed, or any as large as the output's own."""
+    share_of_typical: float | None = None
+    """Of the limits on typical error, where that test applied."""
 
     def include(self, other: "Accuracy") -> None:
         self.ulps = max(self.ulps, other.ulps)
         self.share_of_bound = max(self.share_of_bound, other.share_of_bound)
         self.elements += other.elements
         self.freed += other.freed
+        if other.share_of_typical is not None:
+            self.share_of_typical = max(self.share_of_typical or 0, other.share_of_typical)
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,8 @@ class Verdict:
     observed: Tensor | None = None
     wrong: Tensor | None = None
     """Of the output's shape: 1 where it is wrong, and more where the message points, if not at the first."""
+    excess: float | None = None
+    """If it is the test of typical error that failed: how many times its limit the error is."""
     conventions: tuple[str, ...] = ()
     """The reasons of the conventions that the result needed."""
 
@@ -54,6 +61,8 @@ class Verdict:
 class Fault(Exception):
     """Raised inside the judge at the first thing that is wrong."""
 
-    def __init__(self, kind: str, message: str, wrong: Tensor | None = None) -> None:
+    def __init__(
+        self, kind: str, message: str, wrong: Tensor | None = None, excess: float | None = None
+    ) -> None:
         super().__init__(message)
-        self.kind, self.wrong = kind, wrong
+        self.kind, self.wrong, self.excess = kind, wrong, excess

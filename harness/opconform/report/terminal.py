@@ -124,6 +124,11 @@ def _print_backend(console: Console, backend: BackendEntry, checks: Sequence[Che
     for check in checks:
         if (check.status, check.served, check.dtype) == ("unsupported", "native", ""):
             _warn(console, f"{check.op}: {check.reason}")
+    for check in (check for check in checks if check.blind):
+        _warn(console, f"nothing was checked of {check.op} in {check.dtype}: {check.reason}.")
+    if weak := [check for check in checks if check.status == "pass" and check.survivors]:
+        first = f"{weak[0].op} in {weak[0].dtype}, {weak[0].survivors[0]}"
+        _warn(console, f"a wrong result would have passed in {counted(len(weak), 'check')}, such as {first}.")
     if relying := [check for check in checks if check.conventions]:
         used = counted(
             len({reason for check in relying for reason in check.conventions}), "declared convention"

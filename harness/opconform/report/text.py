@@ -3,7 +3,7 @@
 import math
 import re
 
-from opconform.results.model import BackendEntry, Failure, Manual, OperatorEntry, Table
+from opconform.results.model import BackendEntry, Check, Failure, Manual, OperatorEntry, Table
 
 # Control characters could move the cursor, and direction marks could reorder a line. XML has no
 # place for the rest.
@@ -60,7 +60,8 @@ def scaled(amount: float, unit: str = "") -> str:
 
 def failure_title(failure: Failure) -> str:
     call = f"{failure.op}({', '.join(failure.storage)})" if failure.op else ""
-    return " · ".join(filter(None, [failure.backend, call, *failure.dtypes[:1], failure.request]))
+    precision = f"precision {failure.precision}" * (failure.precision != "strict")
+    return " · ".join(filter(None, [failure.backend, call, *failure.dtypes[:1], failure.request, precision]))
 
 
 def failure_notes(failure: Failure) -> list[str]:
@@ -81,10 +82,34 @@ def failure_lines(failure: Failure) -> list[str]:
     return [failure.message, *tensors, *failure_notes(failure), *filter(None, [failure.replay])]
 
 
+def evidence_lines(check: Check) -> list[str]:
+    """What a passed check has shown, and what it has not."""
+    lines = []
+    if check.coverage and check.coverage.largest_shapes:
+        shapes = (
+            f"{name} {'×'.join(map(str, one)) or '()'}" for name, one in check.coverage.largest_shapes.items()
+        )
+        longest = ", ".join(f"{name.rstrip('_')} = {n:,}" for name, n in check.coverage.longest.items())
+        lines.append(
+            f"The largest had {', '.join(shapes)}." + f" Lengths went up to {longest}." * bool(longest)
+        )
+    judged = f"{math.floor(1000 * (1 - (check.share_freed or 0))) / 10:g}% of the elements were judged."
+    caught = f" A result scaled by 1 + {check.smallest_error or 0:g} would have failed."
+    lines.append(judged + caught * bool(check.smallest_error))
+    if check.survivors:
+        lines.append(f"These wrong results would have passed too: {', '.join(check.survivors)}.")
+    if check.equivalents:
+        lines.append(f"These never differed from the reference: {', '.join(check.equivalents)}.")
+    left_out = [f"{check.unmade:,} that no shapes fit"] * bool(check.unmade)
+    left_out += [f"{check.over_budget:,} past the budget"] * bool(check.over_budget)
+    return lines + [f"Cases left out: {', '.join(left_out)}."] * bool(left_out)
+
+
 def declarations(backend: BackendEntry) -> list[str]:
     """What a pass on this backend does not say."""
     notes = ["emulated on the CPU, not run on its device"] if backend.emulated else []
     notes += ["flushes subnormals to zero"] if backend.flush_to_zero else []
+    notes += [f"judged with precision {backend.precision}"] if backend.precision != "strict" else []
     return notes + [f"allowed {budget:g} ulps for {function}" for function, budget in backend.ulps.items()]
 
 

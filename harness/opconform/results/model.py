@@ -64,6 +64,8 @@ class BackendEntry(Entry):
     emulated: bool = False
     flush_to_zero: bool = False
     ulps: dict[str, float] = Field(default_factory=dict)
+    precision: str = "strict"
+    """The caller's policy, under which it was checked and its timed results were judged."""
     versions: dict[str, str] = Field(default_factory=dict)
     """Of its interpreter, and of the packages that it imported."""
     conventions: list[ConventionEntry] = Field(default_factory=list)
@@ -148,6 +150,10 @@ class Coverage(Entry):
     attributes: dict[str, list[str]] = Field(default_factory=dict)
     largest: int = 0
     """The most values that one input stored."""
+    largest_shapes: dict[str, list[int]] = Field(default_factory=dict)
+    """By input, in the case with the most values."""
+    longest: dict[str, int] = Field(default_factory=dict)
+    """The greatest value that each length of the spec's shapes took."""
 
 
 class Unit(Entry):
@@ -183,6 +189,19 @@ class Check(Unit):
     worst_ulps: float | None = None
     worst_share_of_bound: float | None = None
     share_freed: float | None = None
+    worst_share_of_typical: float | None = None
+    smallest_error: float | None = None
+    """A result that is scaled by 1 + this would have failed."""
+    survivors: list[str] = Field(default_factory=list)
+    """Mutants of the reference that differ from it, and that would have passed."""
+    equivalents: list[str] = Field(default_factory=list)
+    """Mutants that never differed from it."""
+    blind: bool = False
+    """Whether zeros would have passed. The status is then unsupported."""
+    unmade: int = 0
+    """Cases that no shapes fit."""
+    over_budget: int = 0
+    precision: str = "strict"
     coverage: Coverage | None = None
 
 
@@ -198,6 +217,7 @@ class Failure(Entry):
     kind: str
     kernel: str = ""
     request: str = ""
+    precision: str = "strict"
     message: str
     tensors: list[tuple[str, str]] = Field(default_factory=list)
     """The call as it is shown: pairs of a name and a line of text."""

@@ -36,7 +36,8 @@ def exit_status(results: Results, named: Collection[str], strict: bool = False) 
         strict and any(map(shortfall, results.checks))
     ):
         return 1
-    return 3 if not did_its_share(results) or idle_backends(results, named) else 0
+    is_blind = any(check.blind for check in results.checks)
+    return 3 if is_blind or not did_its_share(results) or idle_backends(results, named) else 0
 
 
 def kernel_key(row: Benchmark | Check) -> Hashable:

@@ -13,12 +13,12 @@ from opconform.spec.expression import FIELDS, check_names
 from opconform.spec.functions import is_file, is_lent
 from opconform.spec.operator import Operator, alternatives
 from opconform.spec.schema import Rule, Spec
-from opconform.spec.shapes import terms_of
+from opconform.spec.shapes import symbols_in, terms_of
 from opconform.spec.yaml_file import Document, Key
 from opconform.tensors.containers import STORAGE_TYPES, storage_name
-from opconform.tensors.dtypes import DTYPES
+from opconform.tensors.dtypes import DTYPES, TENSOR_DTYPES
 
-_RESERVED = ("out", "req", "wrt", "backend", "dtype", "when", "out_grad", "arity")
+RESERVED = ("out", "req", "wrt", "backend", "dtype", "when", "out_grad", "arity")
 
 
 def check_consistency(spec: Spec, document: Document, repeats: bool) -> None:
@@ -81,14 +81,17 @@ class _Checker:
         if "T" not in spec.dtypes or "T" not in variables:
             raise self._document.error(("dtypes",), "T, the type of the values, must be listed and used")
         for name, tensor in spec.inputs.items():
-            self._known(("inputs", name, "dtype"), "dtype", tensor.dtype, [*spec.dtypes, *DTYPES])
+            self._known(("inputs", name, "dtype"), "dtype", tensor.dtype, [*spec.dtypes, *TENSOR_DTYPES])
             if tensor.in_range and not tensor.index_into:
                 raise self._document.error(("inputs", name, "in_range"), "it needs `index_into`")
         for name, output in spec.outputs.items():
             self._known(
-                ("outputs", name, "dtype"), "dtype", output.dtype, [*variables, *DTYPES, *spec.attributes]
+                ("outputs", name, "dtype"),
+                "dtype",
+                output.dtype,
+                [*variables, *TENSOR_DTYPES, *spec.attributes],
             )
-        taken = set(_RESERVED)
+        taken = set(RESERVED)
         for section in ("inputs", "outputs", "attributes"):
             for name in getattr(spec, section):
                 if name in taken and not (name == "dtype" and section == "attributes"):
@@ -120,7 +123,7 @@ class _Checker:
             key = ("shapes", number)
             for name in form:
                 self._known((*key, name), "tensor", name, [*tensors, "when"])
-            names = set(self._base)
+            names = {*self._base, *symbols_in([form.get(name, "") for name in spec.inputs], self._base)}
             for name in tensors:
                 if name not in form:
                     raise self._document.error(key, f"the shape of '{name}' is missing")
@@ -129,8 +132,6 @@ class _Checker:
                         raise self._document.error(
                             (*key, name), f"'{term.text}' names an input; call the length something else"
                         )
-                    if term.is_symbol and name in spec.inputs:
-                        names.add(term.text)
                     self._expression((*key, name), term.text, names)
             self._expression((*key, "when"), form.get("when"), names)
             everywhere = names if everywhere is None else everywhere & names

@@ -22,6 +22,16 @@ def value_positions(operator: Operator) -> list[int]:
     ]
 
 
+def number_positions(operator: Operator) -> list[int]:
+    """The values, and the inputs of a type of their own that are neither indices nor conditions."""
+    described = [operator.spec.inputs.get(name) for name in operator.inputs]
+    return [
+        at
+        for at, one in enumerate(described)
+        if one is None or one.dtype == "T" or not (one.index_into or one.values == "truth")
+    ]
+
+
 def evaluate_plainly(
     operator: Operator, rule: Rule | None, inputs: Sequence[Tensor], attrs: Mapping[str, Any]
 ) -> tuple[Tensor, ...]:

@@ -79,6 +79,17 @@ def names_in(text: str) -> frozenset[str]:
     return frozenset(node.id for node in ast.walk(parse(text)) if isinstance(node, ast.Name)) - set(FUNCTIONS)
 
 
+@cache
+def lengths_in(text: str) -> frozenset[str]:
+    """The names that are used as numbers: not called, and no loop's own."""
+    nodes = list(ast.walk(parse(text)))
+    called = {
+        node.func.id for node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
+    }
+    bound = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    return names_in(text) - called - bound
+
+
 def numbers_in(text: str) -> list[float]:
     """The numeric constants, which hint at where a condition changes its mind."""
     constants = [node.value for node in ast.walk(parse(text)) if isinstance(node, ast.Constant)]

@@ -9,7 +9,7 @@ from opconform.spec import expression
 from opconform.spec.functions import resolve
 from opconform.spec.gradients import derived_backward
 from opconform.spec.schema import Backward, Direction, Rule, Spec
-from opconform.spec.shapes import terms_of
+from opconform.spec.shapes import symbols_in
 from opconform.spec.variadic import expanded, repeat_of
 from opconform.tensors.containers import storage_name
 
@@ -58,10 +58,22 @@ class Operator:
         groups = {name: tuple(names[member] for member in members) for name, members in self._groups.items()}
         return {**names, **groups, "arity": len(self.spec.inputs)}
 
+    def symbols(self, form: Mapping[str, str]) -> dict[str, bool]:
+        """Each free length of a shape form, and whether it stands for many lengths."""
+        patterns = tuple(form[name] for name in self.spec.inputs)
+        if patterns not in self._symbols:
+            known = {*self.spec.inputs, *self.spec.attributes, *self.spec.groups, "dtype", "arity"}
+            self._symbols[patterns] = symbols_in(patterns, known)
+        return self._symbols[patterns]
+
+    @cached_property
+    def _symbols(self) -> dict[tuple[str, ...], dict[str, bool]]:
+        return {}
+
     def call_names(self) -> list[str]:
         """What a condition on a call may use."""
         spec = self.spec
-        symbols = [term.text for form in spec.shapes for name in spec.inputs for term in terms_of(form[name])]
+        symbols = [symbol for form in spec.shapes for symbol in self.symbols(form)]
         builtin = ["dtype", "arity", *["wrt"] * self.is_backward]
         return [
             *self.given,
@@ -69,7 +81,7 @@ class Operator:
             *spec.groups,
             *spec.helpers,
             *spec.attributes,
-            *filter(str.isidentifier, symbols),
+            *symbols,
             *builtin,
         ]
 

@@ -39,6 +39,7 @@ class Settings(Section):
     backends: Words = ()
     specs: Words = ()
     profile: Literal["quick", "default", "thorough"] | None = None
+    precision: str | None = None
     seed: int | None = None
     jobs: int | None = Field(default=None, ge=1, le=1024)
     timeout: float | None = Field(default=None, gt=0, le=1e9)

@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
+from opconform.spec.formula import sentinels
 from opconform.spec.plan import Plan
 from opconform.tensors.containers import RowSparse, Tensor, values_of
 
@@ -22,7 +25,11 @@ def _stray_index(plan: Plan, given: Mapping[str, Tensor]) -> str | None:
     for name, tensor in plan.operator.spec.inputs.items():
         if tensor.in_range and (indices := values_of(given[name])).size:
             length = plan.operator.evaluate(str(tensor.index_into), plan.names)
-            if not 0 <= float(indices.min()) <= float(indices.max()) < length:
+            if not 0 <= float(indices.min()) <= float(indices.max()) < length and (
+                not np.isin(
+                    indices[~((indices >= 0) & (indices < length))], sentinels(plan).get(name, [])
+                ).all()
+            ):
                 return f"{name} must lie from 0 to {length - 1}"
     return None
 

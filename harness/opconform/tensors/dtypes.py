@@ -12,6 +12,9 @@ FLOATS = ("float32", "float64", "float16", "bfloat16")
 INTEGERS = ("int32", "int64", "int8", "uint8")
 DTYPES = FLOATS + INTEGERS
 GROUPS = {"floats": FLOATS, "integers": INTEGERS}
+TENSOR_DTYPES = (*DTYPES, "bool")
+"""A mask is a tensor of its own fixed type. No operator has bool for the type of its values."""
+_EXPONENT_BITS = 0x7FF << 52
 
 
 @cache
@@ -43,10 +46,22 @@ def compute_dtype(dtype: Any) -> np.dtype[Any]:
     return np.dtype(np.float32) if is_float(dtype) and dtype.itemsize == 2 else dtype
 
 
+def spacing(values: Array, dtype: Any) -> Array:
+    """The distance between neighbouring numbers of `dtype` at each of these wider values."""
+    limits, values = finfo(dtype), np.asarray(values)
+    if values.dtype == np.float64:
+        power_of_two = (values.view(np.int64) & _EXPONENT_BITS).view(np.float64)
+        return np.maximum(power_of_two, float(limits.smallest_normal)) * float(limits.eps)
+    exponent = np.where(values == 0, limits.minexp, np.frexp(values)[1] - 1)
+    return np.ldexp(values.dtype.type(1), np.maximum(exponent, limits.minexp) - limits.nmant)
+
+
 def fits(value: float, dtype: Any) -> bool:
     """Whether `value` can be used in arithmetic of type `dtype`: for integers, only exactly."""
     if is_float(dtype):
         return True
+    if dtype_name(dtype) == "bool":
+        return value in (0, 1)
     limits = np.iinfo(dtype)
     return bool(limits.min <= value <= limits.max and value == int(value))
 

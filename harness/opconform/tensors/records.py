@@ -18,7 +18,7 @@ from opconform.tensors.containers import (
     storage_of,
     values_of,
 )
-from opconform.tensors.dtypes import DTYPES, cast, dtype_name, fits, is_float
+from opconform.tensors.dtypes import TENSOR_DTYPES, cast, dtype_name, fits, is_float
 
 
 def encode_number(value: Any) -> Any:
@@ -53,8 +53,8 @@ def decode_tensor(record: dict[str, Any]) -> Tensor:
     storage, dtype, shape = storage_name(record["stype"]), record["dtype"], tuple(record["shape"])
     if storage not in STORAGE_TYPES:
         raise ValueError(f"unknown stype '{storage}'.{suggestion(storage, STORAGE_TYPES)}")
-    if dtype not in DTYPES:
-        raise ValueError(f"unknown dtype '{dtype}'.{suggestion(dtype, DTYPES)}")
+    if dtype not in TENSOR_DTYPES:
+        raise ValueError(f"unknown dtype '{dtype}'.{suggestion(dtype, TENSOR_DTYPES)}")
     if not all(isinstance(length, int) and length >= 0 for length in shape):
         raise ValueError(f"{list(shape)} is not a shape")
     values = _decode_values(record["data"], dtype)

@@ -1,19 +1,22 @@
 """A spec made in memory, from a reference function and the shapes of its inputs."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
+from opconform.backend.plugin import claimed_dtypes
 from opconform.errors import InputError
+from opconform.spec.expression import check_names
 from opconform.spec.functions import Function, lent
 from opconform.spec.loading import spec_of
+from opconform.spec.operator import Operator
 from opconform.spec.schema import Spec
 from opconform.spec.yaml_file import Document
 from opconform.tensors.containers import Tensor, storage_of
-from opconform.tensors.dtypes import DTYPES, dtype_name, is_float
+from opconform.tensors.dtypes import TENSOR_DTYPES, dtype_name, is_float
 from opconform.testing.probing import Probe
 
 _HELPER = "shape_of_output"
@@ -30,6 +33,10 @@ class Sketch:
     storage: Sequence[str]
     when: str | None
     non_finite: str
+
+    @property
+    def condition(self) -> str | None:
+        return self.when and _distinct(self.when, self.inputs)
 
 
 @contextmanager
@@ -52,11 +59,13 @@ def improvised(sketch: Sketch) -> Iterator[Spec]:
         }
         # The inputs are checked first, so that the reference is tried on a call that makes sense.
         draft = _checked(data | {"shapes": [patterns | {"output": "1"}]})
-        results = probe.sample(draft, sketch.storage, sketch.when)
+        if sketch.condition:
+            check_names(sketch.condition, Operator(draft).call_names())
+        results = probe.sample(draft, sketch.storage, sketch.condition)
         names = ["output"] if len(results) == 1 else [f"output{at}" for at in range(len(results))]
         arguments = ", ".join([*inputs, *attributes])
         # Outside the kernel's condition the reference may not work, and the shape is of no use.
-        guard = f" if ({sketch.when}) else (1,)" if sketch.when else ""
+        guard = f" if ({sketch.condition}) else (1,)" if sketch.condition else ""
         shapes = {name: f"*({_HELPER}({at}, {arguments}){guard})" for at, name in enumerate(names)}
         stored = list(map(storage_of, results))
         rule = {"in": list(sketch.storage), "out": stored, "stores": "what the reference stores"}
@@ -88,20 +97,24 @@ def _input(name: str, given: Any, names: Mapping[str, Any]) -> dict[str, Any]:
     shape = described.get("shape")
     if isinstance(shape, tuple | list):
         shape = " ".join(map(str, shape))
-    if not isinstance(shape, str) or not shape.strip():
+    if not isinstance(shape, str):
         raise InputError(
-            f"give the shape of {name} as a pattern of at least one axis, such as 'n w', not {shape!r}"
+            f"give the shape of {name} as a pattern, such as 'n w', or '' for a scalar, not {shape!r}"
         )
-
-    def distinct(text: str) -> str:
-        """A length may have an input's name, as in {"x": "n w", "w": "w"}."""
-        return re.sub(r"(?<![\w.])\w+(?![\w.])", lambda word: word[0] + "_" * (word[0] in names), text)
-
-    described["shape"] = distinct(shape if "(" in shape else shape.replace(",", " "))
+    described["shape"] = _distinct(shape if "(" in shape else shape.replace(",", " "), names)
+    if "dtype" in described:
+        (described["dtype"],) = claimed_dtypes([described["dtype"]])
+    if described.get("dtype") == "bool":
+        described["values"] = "truth"
     if "index_into" in described:
         described = {"dtype": "int64", "in_range": True} | described
-        described["index_into"] = distinct(str(described["index_into"]))
+        described["index_into"] = _distinct(str(described["index_into"]), names)
     return described
+
+
+def _distinct(text: str, names: Collection[str]) -> str:
+    """A length may have an input's name, as in {"x": "n w", "w": "w"}. The input is then only `w.shape`."""
+    return re.sub(r"(?<![\w.'\"])\w+(?![\w.])", lambda word: word[0] + "_" * (word[0] in names), text)
 
 
 def _attribute(name: str, given: Any) -> dict[str, Any]:
@@ -128,6 +141,6 @@ def _attribute(name: str, given: Any) -> dict[str, Any]:
 def _output(result: Tensor, values: str) -> dict[str, str]:
     """A result has the type of the values, unless it is an index that was found from floats."""
     dtype = dtype_name(result.dtype)
-    if dtype not in DTYPES:
-        raise InputError(f"the reference returns {dtype}; convert that to one of {', '.join(DTYPES)}")
-    return {"dtype": "T" if is_float(dtype) == is_float(values) else dtype}
+    if dtype not in TENSOR_DTYPES:
+        raise InputError(f"the reference returns {dtype}; convert that to one of {', '.join(TENSOR_DTYPES)}")
+    return {"dtype": "T" if is_float(dtype) == is_float(values) and dtype != "bool" else dtype}

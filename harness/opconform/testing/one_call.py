@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial, wraps
 from typing import Any
 
@@ -15,17 +16,24 @@ from opconform.backend.discovery import Source
 from opconform.backend.messages import LoadFailure
 from opconform.backend.plugin import Backend, claimed_dtypes
 from opconform.backend.process import Limits
+from opconform.cases.case import Case
+from opconform.cases.edits import with_dtype
 from opconform.cases.path import paths_of
 from opconform.cases.profile import PROFILES
+from opconform.cases.terms import Terms
 from opconform.check.job import Job
 from opconform.check.manual import kernel_signature
 from opconform.check.subject import Subject, require_budgets
-from opconform.errors import InputError, Unavailable, suggestion
+from opconform.errors import InputError, OperatorError, Unavailable, suggestion
+from opconform.judge.precision import Precision
 from opconform.results.model import Check, Failure
 from opconform.spec.catalog import Catalog, catalog
 from opconform.spec.operator import Operator
+from opconform.testing.evidence import Evidence
+from opconform.testing.example import Example
 from opconform.testing.findings import examine, failures_as_text
 from opconform.testing.improvising import Sketch, improvised
+from opconform.testing.progress import Progress
 from opconform.testing.shipping import LocalWorker, ShippingExaminer
 
 Kernel = Callable[..., Any]
@@ -36,17 +44,21 @@ def assert_conforms(
     reference: Kernel | str,
     *,
     inputs: Mapping[str, Any] | None = None,
+    example: Any = None,
     attrs: Mapping[str, Any] | None = None,
-    dtypes: Iterable[Any] = ("float32",),
+    dtypes: Iterable[Any] | None = None,
     storage: Sequence[str] | None = None,
     when: str | None = None,
     contiguous: bool = False,
     non_finite: str = "defined",
-    profile: str = "quick",
+    precision: str = "strict",
+    atol: float = 0.0,
+    rtol: float = 0.0,
+    profile: str = "default",
     seed: int = 0,
     timeout: float = Limits.timeout_s,
     **backend: Any,
-) -> None:
+) -> Evidence:
     """Check a kernel against a NumPy function, or against an operator of the catalog, by its name.
 
     Raises AssertionError with a small counterexample. The other keywords, such as `arrays`, are `Backend`'s.
@@ -56,28 +68,71 @@ def assert_conforms(
         raise InputError(f"unknown profile '{profile}'.{suggestion(profile, PROFILES)}")
     if not callable(kernel):
         raise TypeError(f"the kernel must be a function, not {kernel!r}")
-    types = claimed_dtypes(dtypes)
+    policy, terms, sample = Precision.named(precision, atol, rtol), Terms(is_budgeted=True), None
+    if example is not None:
+        if not callable(reference):
+            raise TypeError(
+                "an example goes with a reference function. For an operator, use a workloads file"
+            )
+        sample = Example.of(example, reference, None if inputs is None else list(inputs))
+        kernel, reference = sample.bound(kernel), sample.bound(reference)
+        inputs = {name: sample.described(name, (inputs or {}).get(name)) for name in sample.arrays}
+        policy = replace(policy, ordinary=max(policy.ordinary, sample.reach))
+        terms = replace(terms, scales=sample.scales, fixed=sample.offsets)
+    types = claimed_dtypes([sample.dtype if sample else "float32"] if dtypes is None else dtypes)
     if not types:
         raise InputError("dtypes is empty; name at least one, such as float32")
     stored = [storage] if isinstance(storage, str) else storage
     sketch = _sketch(reference, inputs, attrs, types, stored, when, non_finite)
+    condition = sketch.condition if sketch else when
     with _operator(sketch or str(reference)) as (operator, specs):
         _require_fitting(kernel, operator, types)
-        claim = {"dtypes": types, "when": when, "contiguous": contiguous}
+        claim = {"dtypes": types, "when": condition, "contiguous": contiguous}
         name = getattr(kernel, "__name__", "").strip("<>") or "kernel"
         make = partial(_backend, name, backend, operator.name, stored or ["dense..."], claim, kernel)
-        subject, limits = _subject(name, make, specs), Limits(timeout)
+        subject = replace(_subject(name, make, specs), precision=policy)
+        examples = _example_cases(sample, operator, types, subject) if sample else ()
         jobs = [
-            Job(subject, path, types, PROFILES[profile], seed)
-            for path in paths_of(operator)
+            Job(subject, path, types, PROFILES[profile], seed, examples=examples, terms=terms, is_inline=True)
+            for path in (
+                replace(path, condition=condition) if sketch else path for path in paths_of(operator)
+            )
             if path.rule and subject.claims.candidates(path.operator, path.storage, types[0], native=True)
         ]
-        with ShippingExaminer(subject, limits, sys._getframe(1).f_globals.get("__name__", "")) as examiner:
-            checks, failures = examine(jobs, examiner)
+        caller = sys._getframe(1).f_globals.get("__name__", "")
+        with ShippingExaminer(subject, Limits(timeout), caller) as examiner:
+            checks, failures = examine(jobs, examiner, Progress(name))
     if complaint := _failed(failures, sketch) or _idle(checks, types, sketch):
         raise AssertionError(complaint)
     if declining := next((check for check in checks if check.declined), None):
         warnings.warn(f"{name} {declining.reason}", RuntimeWarning, stacklevel=2)
+    evidence = Evidence.of(
+        name, policy, [one for one in checks if (one.status, one.served) == ("pass", "native")]
+    )
+    if evidence.survivors:
+        mutants = ", ".join(evidence.survivors)
+        warnings.warn(
+            f"{name} passes, but so would the reference when {mutants}", RuntimeWarning, stacklevel=2
+        )
+    return evidence
+
+
+def _example_cases(
+    example: Example, operator: Operator, dtypes: Sequence[str], subject: Subject
+) -> tuple[Case, ...]:
+    """The example itself, in each dtype."""
+    attrs = {name: kind.draw[0] for name, kind in operator.spec.attributes.items()}
+    own = Case(operator, tuple(np.array(x, order="C") for x in example.arrays.values()), attrs)
+    cases = tuple(with_dtype(own, dtype) for dtype in dtypes)
+    try:
+        problem = cases[0].flaw() or (
+            None if subject.claims.kernel(cases[0].plan) else "it is outside `when`"
+        )
+    except OperatorError as error:
+        problem = str(error)
+    if problem:
+        raise InputError(f"the example is no valid call: {problem}")
+    return cases
 
 
 def _sketch(
@@ -97,7 +152,8 @@ def _sketch(
         return None
     if not callable(reference) or not isinstance(inputs, Mapping) or not inputs:
         raise TypeError(
-            'give an operator\'s name, or a function with inputs such as {"x": "n w", "weight": "w"}'
+            'give an operator\'s name, or a function with inputs such as {"x": "n w", "weight": "w"}, '
+            "or with an example"
         )
     if storage and len(storage) != len(inputs):
         raise TypeError(f"give one storage type for each of {', '.join(inputs)}")
@@ -160,7 +216,12 @@ def _subject(name: str, make: Callable[[], Backend], specs: Catalog) -> Subject:
 
 def _failed(failures: Sequence[Failure], sketch: Sketch | None) -> str:
     for failure in failures:
-        if sketch and failure.kind == "non-finite" and "finite" in failure.condition:
+        if (
+            sketch
+            and sketch.non_finite != "open"
+            and failure.kind == "non-finite"
+            and ".finite" in failure.condition
+        ):
             failure.clues.append('If inputs are always finite, pass non_finite="open".')
         elif "strided" in failure.condition:
             failure.clues.append("If inputs are always contiguous, pass contiguous=True.")
@@ -170,6 +231,8 @@ def _failed(failures: Sequence[Failure], sketch: Sketch | None) -> str:
 def _idle(checks: Sequence[Check], dtypes: Sequence[str], sketch: Sketch | None) -> str:
     for dtype in dtypes:
         own = [check for check in checks if check.dtype == dtype and check.served == "native"]
+        if blind := next((check for check in own if check.blind), None):
+            return f"nothing was checked in {dtype}: {blind.reason}"
         passed = [check for check in own if check.status == "pass"]
         if not passed:
             cause = next(

@@ -1,28 +1,26 @@
 """Running a reference on placeholder tensors, to learn what it returns."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import chain
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from opconform.cases.outline import symbols_of
+from opconform.cases.attribute_values import is_number
+from opconform.cases.outline import Outline
 from opconform.errors import InputError, OperatorError
-from opconform.spec import expression, shapes
 from opconform.spec.expression import TensorInfo
+from opconform.spec.formula import dry_run, if_followed
 from opconform.spec.functions import Function, apply, describe
+from opconform.spec.operator import Operator
 from opconform.spec.schema import Spec
 from opconform.tensors.containers import Shape, Tensor, is_sparse
 from opconform.tensors.convert import zeros
-from opconform.tensors.dtypes import compute_dtype
+from opconform.tensors.dtypes import compute_dtype, is_float
 from opconform.tensors.text import shape_text
+from opconform.tracing.dry_run import Meter
 
-_MOST_WORK = 1 << 18
-_SHORT = 16
-_STAND_INS = (19, 29, 43, 59, 71, 83)
-"""For long axes. No sum, difference or product of two of them is a third."""
+_LENGTHS = (4, 16, 64)
 
 
 class Probe:
@@ -33,27 +31,25 @@ class Probe:
 
     def sample(self, spec: Spec, storage: Sequence[str], when: str | None) -> tuple[Tensor, ...]:
         """The results of some call that works."""
-        form, values = spec.shapes[0], [kind.draw[0] for kind in spec.attributes.values()]
-        hints = [int(number) for number in expression.numbers_in(when) if 1 <= number <= 4096] if when else []
-        errors = []
-        for length, rank in ((n, rank) for n in (4, *hints, *(n + 1 for n in hints)) for rank in (1, 2)):
-            names = {
-                name: (length,) * rank if many else length
-                for name, many in symbols_of(form, spec.inputs).items()
-            }
-            infos = [
-                TensorInfo(
-                    stype,
-                    spec.dtypes.get(tensor.dtype, [tensor.dtype])[0],
-                    shapes.build(form[name], names, expression.evaluate),
+        operator, errors = Operator(spec), list[Exception]()
+        attrs = {name: kind.draw[0] for name, kind in spec.attributes.items()}
+        discrete = tuple((name, attrs[name]) for name, kind in spec.attributes.items() if not is_number(kind))
+        dtypes, symbols = {"T": spec.dtypes["T"][0]}, operator.symbols(spec.shapes[0])
+        for length, rank in ((length, rank) for length in _LENGTHS for rank in (1, 2)):
+            slots = tuple(
+                (name, at) for name, many in symbols.items() for at in (range(rank) if many else [None])
+            )
+            outline = Outline(operator, 0, slots, discrete, tuple(storage), None)
+            lengths = [length] * len(slots)
+            with suppress(OperatorError):
+                infos, _, _ = outline.call(
+                    outline.solve(lengths, dtypes, attrs, when) or lengths, dtypes, attrs
                 )
-                for (name, tensor), stype in zip(spec.inputs.items(), storage, strict=True)
-            ]
-            try:
-                return self._run(infos, values)
-            except (InputError, OperatorError) as error:
-                errors.append(error)
-        raise errors[0]
+                try:
+                    return self._run(infos, list(attrs.values()))
+                except InputError as error:
+                    errors.append(error)
+        raise errors[0] if errors else InputError("no lengths give these shapes a tensor that is not empty")
 
     def shape(self, output: int, *arguments: Any) -> Shape:
         """From the inputs' `TensorInfo`s, then the attributes."""
@@ -63,18 +59,13 @@ class Probe:
         return self._shapes[arguments][output]
 
     def _shapes_for(self, infos: Sequence[TensorInfo], values: Sequence[Any]) -> list[Shape]:
-        """A large call is first tried in small, in case each result's axes are among the inputs'."""
-        lengths = {length for info in infos for length in info.shape}
-        small = dict(zip(sorted(n for n in lengths if n > _SHORT), _STAND_INS, strict=False))
-        if math.prod(lengths) > _MOST_WORK:
-            real = {small.get(length, length): length for length in lengths} | {1: 1}
-            scaled = [replace(info, shape=tuple(small.get(n, n) for n in info.shape)) for info in infos]
-            try:
-                found = [result.shape for result in self._run(scaled, values)]
-                if set(chain(*found)) <= set(real):
-                    return [tuple(real[length] for length in shape) for shape in found]
-            except (InputError, OperatorError):
-                pass
+        """NumPy itself decides what an empty tensor does, and says what is wrong with a call."""
+        attrs = dict(zip(self._attributes, values, strict=True))
+        is_dense = all(info.stype == "dense" and info.size for info in infos)
+        if is_dense and any(is_float(info.dtype) for info in infos):
+            found = if_followed(lambda: dry_run(self._reference, infos, attrs, Meter())[0])
+            if found is not None:
+                return [np.shape(result) for result in found]
         return [tuple(result.shape) for result in self._run(infos, values)]
 
     def _run(self, infos: Sequence[TensorInfo], values: Sequence[Any]) -> tuple[Tensor, ...]:

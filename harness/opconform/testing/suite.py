@@ -43,7 +43,9 @@ class Suite:
         self._limits = Limits(project.timeout or Limits.timeout_s, project.memory_limit or Limits.memory_mib)
         self._failures = failures
         self._examiner: Examiner | None = None
-        self._enlisted = cache(lambda given: enlist([given], self._limits)[0])
+        self._enlisted = cache(
+            lambda given: enlist([given], self._limits, precision=project.precision or "strict")[0]
+        )
         self._known = cache(lambda path: read_known(Path(path), catalog()) if path else [])
 
     def close(self) -> None:

@@ -141,8 +141,17 @@ def _diff(x: Array, n: int = 1, axis: int = -1) -> Array:
 
 
 @composite(np.sort)
-def _sort(x: Array, axis: int = -1) -> Array:
+def _sort(x: Array, axis: int = -1, kind: Any = None, *, stable: Any = None) -> Array:
     return np.take_along_axis(x, np.argsort(x, axis), axis)
+
+
+@composite(np.put_along_axis)
+def _put_along_axis(target: Array, indices: Array, values: Any, axis: int) -> None:
+    if not isinstance(target, StandIn):
+        raise NoRule("np.put_along_axis on a plain array", "Make that array with np.zeros_like(x, shape=…)")
+    key = list(np.indices(indices.shape, sparse=True))
+    key[axis] = indices
+    target[tuple(key)] = values
 
 
 @composite("ndtr")
@@ -179,6 +188,7 @@ COMPOSITES.update(
             np.rint(x * 10.0**decimals) / 10.0**decimals if decimals else np.rint(x)
         ),
         (np.add, "accumulate"): partial(_reduce, np.cumsum),
+        np.partition: lambda x, kth, axis=-1: np.sort(x, axis),
         np.positive: lambda x: x.copy(),
         np.square: lambda x: x * x,
         np.reciprocal: lambda x: 1 / x,

@@ -1,6 +1,6 @@
 """What every stand-in array shares: NumPy's methods and protocols, and the error for the unknown."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -112,12 +112,16 @@ class StandIn(NDArrayOperatorsMixin):
         key = ufunc if ufunc in self.rules or ufunc in COMPOSITES else ufunc.__name__
         operands = [self.alike(operand) for operand in inputs]
         if not kwargs and key in self.rules:
-            return self.rules[key](*operands)
+            return self._follow(key, self.rules[key], operands, {})
         return self._apply(key, ufunc.__name__, operands, kwargs)
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
         name = f"{function.__module__}.{function.__name__}".replace("numpy.", "", 1)
         return self._apply(function, name, args, dict(kwargs))
+
+    def _follow(self, key: Any, rule: Rule, args: Sequence[Any], options: dict[str, Any]) -> Any:
+        """Every step of a formula passes through here."""
+        return rule(*args, **options)
 
     def _apply(self, key: Any, name: str, args: Any, options: dict[str, Any]) -> Any:
         rule = self.rules.get(key) or COMPOSITES.get(key)
@@ -128,7 +132,7 @@ class StandIn(NDArrayOperatorsMixin):
         wanted = options.pop("where", True) if out is not None else True
         if "where" in options:
             raise NoRule(f"np.{name}(where=…)", "Select the terms with np.where first")
-        result = rule(*args, **options)
+        result = self._follow(key, rule, args, options)
         result = result if dtype is None else result.astype(dtype)
         if out is None:
             return result

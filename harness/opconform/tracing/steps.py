@@ -135,7 +135,8 @@ def _flat(function: Callable[..., Array], *operands: Traced, **options: Any) -> 
 _FLAT: tuple[Any, ...] = (
     *(np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal),
     *(np.isnan, np.isinf, np.isfinite, np.logical_not, np.logical_and, np.logical_or),
-    *(np.sign, np.floor, np.ceil, np.trunc, np.rint, np.argmax, np.argmin, np.argsort, np.zeros_like),
+    *(np.sign, np.floor, np.ceil, np.trunc, np.rint, np.zeros_like),
+    *(np.argmax, np.argmin, np.argsort, np.argpartition),
 )
 RULES.update({function: partial(_flat, function) for function in _FLAT})
 RULES[np.empty_like] = RULES[np.zeros_like]

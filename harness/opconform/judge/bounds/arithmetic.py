@@ -1,12 +1,20 @@
 """The floating-point system that a kernel is taken to compute in."""
 
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from opconform.tensors.dtypes import compute_dtype
+from opconform.judge.bounds.choices import Choices
+from opconform.judge.precision import Precision
+from opconform.tensors.dtypes import compute_dtype, finfo
+
+TF32_UNIT = 2.0**-10
+"""Hardware truncates a float32 that was not converted first, so this is a whole ulp."""
+HEADROOM = 64
+"""Another grouping of the same factors may reach this many times as far as the reference's does."""
 
 # The library functions have OpenCL's full-profile limits, which mainstream CPU and GPU libraries meet.
 LIBRARY_ULPS = {
@@ -41,37 +49,79 @@ LIBRARY_ULPS = {
 
 @dataclass(frozen=True)
 class Allowances:
-    """What a backend declares about its own arithmetic."""
+    """What a backend declares about its own arithmetic, and the precision that the caller asks for."""
 
     flush_to_zero: bool = False
     ulps: tuple[tuple[str, float], ...] = ()
+    precision: Precision = field(default_factory=Precision)
+
+
+@dataclass
+class Journal:
+    """What one run of a reference did, beyond what any one of its arrays shows."""
+
+    choices: Choices = field(default_factory=Choices)
+    sums: int = 0
+    longest_sum: int = 0
+    rounds_narrowly: bool = False
+    selects: bool = False
+    """Whether it masked, padded or routed, which other right algorithms do by multiplying with zero."""
+    nan_in_product: bool = False
+    meets_extremes: bool = False
+    """Whether a sum met an infinity or came near overflow. A right algorithm may make NaN of that."""
+
+    @property
+    def nan_may_spread(self) -> bool:
+        return self.meets_extremes or (self.nan_in_product and self.selects)
 
 
 class Arithmetic:
-    def __init__(self, dtype: str, allowances: Allowances, overflow_frees: bool, wide: Any) -> None:
+    journal: Journal
+
+    def __init__(
+        self, dtype: str, allowances: Allowances, overflow_frees: bool, wide: Any, any_algorithm: bool
+    ) -> None:
         self.stored = np.dtype(dtype)
         self.compute = compute_dtype(dtype)
         self.wide = np.dtype(wide)
         self.flush_to_zero = allowances.flush_to_zero
         self.overflow_frees = overflow_frees
+        self.any_algorithm = any_algorithm
+        """Whether NaN and the infinities are demanded only where every right algorithm gives them."""
         self.ulps = LIBRARY_ULPS | {name: max(ulps, LIBRARY_ULPS[name]) for name, ulps in allowances.ulps}
-        limits, number = np.finfo(self.compute), self.wide.type
+        limits, number, precision = np.finfo(self.compute), self.wide.type, allowances.precision
+        self.stepwise = precision.stepwise and self.stored != self.compute
+        self.tf32 = precision.tf32 and self.compute == np.float32
         # The oracle rounds too: once in the value, and once in taking the difference from it.
         self.unit = number(limits.eps) / 2 + number(np.finfo(self.wide).eps)
         self.smallest_normal = number(limits.smallest_normal)
         self.underflow = number(limits.smallest_normal if self.flush_to_zero else limits.smallest_subnormal)
         self.largest = number(limits.max)
         self.largest_whole = 2.0 ** (limits.nmant + 1)
+        self.narrow_sums = precision.narrow_sums and self.stepwise
+        self.accumulator = finfo(self.stored) if self.narrow_sums else limits
+        self.sum_unit = number(self.accumulator.eps) / 2 if self.narrow_sums else self.unit
 
     @staticmethod
-    @cache
     def of(
-        dtype: str, allowances: Allowances, overflow_frees: bool = True, fast: bool = False
+        dtype: str,
+        allowances: Allowances,
+        overflow_frees: bool = True,
+        fast: bool = False,
+        any_algorithm: bool = False,
     ) -> "Arithmetic":
         """`fast` gives up the extended type, which has no vector unit, for a looser float64 bound."""
-        extended = dtype == "float64" and not fast
-        return Arithmetic(dtype, allowances, overflow_frees, np.longdouble if extended else np.float64)
+        wide = np.longdouble if dtype == "float64" and not fast else np.float64
+        return _shared(dtype, allowances, overflow_frees, wide, any_algorithm).for_a_run(Choices())
+
+    def for_a_run(self, choices: Choices) -> "Arithmetic":
+        own = copy(self)
+        own.journal = Journal(choices)
+        return own
 
     def growth(self, roundings: Any) -> Any:
-        """γ(k): the relative error that k roundings in a row can reach."""
-        return np.expm1(np.maximum(roundings, 0) * self.unit)
+        """γ(k): the relative error that k roundings of a sum can reach."""
+        return np.expm1(np.maximum(roundings, 0) * self.sum_unit)
+
+
+_shared = cache(Arithmetic)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from opconform.judge.bounds.arithmetic import Arithmetic
+from opconform.judge.bounds.estimate import CHOOSING, Estimate
 from opconform.tensors.containers import Array
-from opconform.tensors.dtypes import is_float
-from opconform.tracing.stand_in import NoRule, Rules, StandIn, registrar
+from opconform.tracing.stand_in import NoRule, Rules, registrar
 
-RULES: Rules = {}
+RULES: Rules = dict(CHOOSING)
 rule = registrar(RULES)
 
 
@@ -39,7 +39,7 @@ class History:
         return History(steps, terms, whole, never_negative=all(part.never_negative for part in parts))
 
 
-class Bounded(StandIn):
+class Bounded(Estimate):
     """Each element of a correct result lies within `radius` of `value`. An infinite radius frees it."""
 
     rules = RULES
@@ -52,9 +52,8 @@ class Bounded(StandIn):
         self.history = history
         self.arithmetic = arithmetic
 
-    @staticmethod
-    def lift(given: Any, arithmetic: Arithmetic) -> "Bounded":
-        """An input or a constant. One that the compute type cannot hold starts with its rounding error."""
+    @classmethod
+    def lift(cls, given: Any, arithmetic: Arithmetic) -> "Bounded":
         if isinstance(given, Bounded):
             return given
         plain = np.asarray(given)
@@ -69,39 +68,12 @@ class Bounded(StandIn):
         history = History(steps, whole=whole, never_negative=not (plain < 0).any())
         return Bounded(value, radius, history, arithmetic)
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.value.shape
-
-    @property
-    def size(self) -> int:
-        return self.value.size
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return self.arithmetic.stored
-
-    def alike(self, operand: Any) -> "Bounded":
-        return Bounded.lift(operand, self.arithmetic)
-
     def moved(self, move: Callable[[Array], Array]) -> "Bounded":
-        return Bounded(move(self.value), move(self.radius), self.history, self.arithmetic)
+        return Bounded(move(self.value), move(self.radius), self.history, self.arithmetic).as_wide_as(self)
 
     def copy(self) -> "Bounded":
-        return Bounded(self.value.copy(), self.radius.copy(), replace(self.history), self.arithmetic)
-
-    def astype(self, dtype: Any, copy: bool = True) -> Any:
-        """To a narrower type, it marks a point where a kernel may round."""
-        if np.dtype(dtype).kind == "f" or is_float(dtype):
-            return RULES["may_round"](self, np.dtype(dtype)).copy()
-        hint = "Keep it a float, as np.floor and np.where do"
-        return self.exactly(f"astype({np.dtype(dtype)})", hint).astype(dtype)
-
-    def exactly(self, use: str, hint: str) -> Array:
-        """The plain values, for a use that has no room for an error."""
-        if np.any(self.allowance() > 0, where=self.radius < np.inf):
-            raise NoRule(f"{use} of a value that rounding could change", hint)
-        return self.value
+        copied = Bounded(self.value.copy(), self.radius.copy(), replace(self.history), self.arithmetic)
+        return copied.as_wide_as(self)
 
     def __setitem__(self, key: Any, given: Any) -> None:
         other = Bounded.lift(given, self.arithmetic)
@@ -113,21 +85,9 @@ class Bounded(StandIn):
             raise NoRule("a Python branch that rounding could decide either way", "Use np.where")
         return bool(self.value)
 
-    def covering(self, others: Iterable[Any]) -> "Bounded":
-        covered: Bounded = RULES["covering"](self, [self.alike(other) for other in others])
-        return covered
-
     def freed(self, where: Array) -> "Bounded":
         history = History(max(self.history.steps, 1), self.history.terms)
         return Bounded(self.value, np.where(where, np.inf, self.radius), history, self.arithmetic)
-
-    def may_round(self) -> "Bounded":
-        rounded: Bounded = RULES["may_round"](self, self.arithmetic.stored)
-        return rounded
-
-    def bilinear(self, product: Callable[[Array, Array], Array], a: Any, b: Any, terms: Any) -> "Bounded":
-        result: Bounded = RULES["bilinear"](product, *lifted(a, b), terms)
-        return result
 
     def as_operand(self) -> "Bounded":
         """As the next operation sees it: an intermediate that may have overflowed is free."""
@@ -141,18 +101,12 @@ class Bounded(StandIn):
             return self
         return Bounded(self.value, np.where(overflows, np.inf, self.radius), self.history, self.arithmetic)
 
-    def allowance(self) -> Array:
+    def tolerance(self) -> Array:
         """The radius that a result is held to."""
         if self.history.whole is not None:
             return np.zeros(self.shape, self.value.dtype)
         # Twice, so that an equivalent way to write a compound formula passes too.
         return self.radius * 2 if self.history.steps > 1 else self.radius
-
-
-def lifted(*operands: Any) -> list[Bounded]:
-    """All as `Bounded`, of which at least one already is."""
-    arithmetic = next(operand.arithmetic for operand in operands if isinstance(operand, Bounded))
-    return [Bounded.lift(operand, arithmetic) for operand in operands]
 
 
 def after(operands: Iterable[Bounded], terms: int = 1, whole: float | None = None) -> History:

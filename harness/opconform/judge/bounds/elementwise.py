@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from opconform.judge.bounds.arithmetic import HEADROOM
 from opconform.judge.bounds.array import RULES, Bounded, History, after, rule, signed_like
 from opconform.judge.bounds.chunks import in_chunks
+from opconform.judge.bounds.estimate import undecided_comparison
 from opconform.tensors.containers import Array
 from opconform.tensors.dtypes import finfo
 
@@ -54,7 +56,8 @@ def _underflow(a: Bounded, b: Bounded) -> Any:
 def _add(ufunc: np.ufunc, a: Bounded, b: Bounded) -> Bounded:
     a, b, arithmetic = a.as_operand(), b.as_operand(), a.arithmetic
     # Each side may pass through every partial sum of the other, as when a kernel accumulates into `out`.
-    radius = _reach(a) * (arithmetic.unit * b.history.terms) + _reach(b) * (arithmetic.unit * a.history.terms)
+    unit = arithmetic.sum_unit
+    radius = _reach(a) * (unit * b.history.terms) + _reach(b) * (unit * a.history.terms)
     inexact = a.history.steps or b.history.steps
     if inexact:
         radius = radius + a.radius + b.radius
@@ -63,7 +66,11 @@ def _add(ufunc: np.ufunc, a: Bounded, b: Bounded) -> Bounded:
     whole = None if a.history.whole is None or b.history.whole is None else a.history.whole + b.history.whole
     history = after((a, b), a.history.terms + b.history.terms - 1, whole)
     history.sign_is_exact = not inexact and not arithmetic.flush_to_zero
-    result = _settled(ufunc(a.value, b.value), radius, (a, b), history)
+    value, free = ufunc(a.value, b.value), False
+    if arithmetic.any_algorithm and (is_nan := np.isnan(value)).any():
+        # An infinity here is a mask, which another right algorithm applies by leaving the element out.
+        free = is_nan & (np.isinf(a.value) | np.isinf(b.value))
+    result = _settled(value, radius, (a, b), history, free)
     return signed_like(result, a, b) if ufunc is np.add else result
 
 
@@ -84,8 +91,24 @@ def _product(a: Bounded, b: Bounded) -> Bounded:
         radius = radius + (np.abs(a.value) * b.radius + _reach(b) * a.radius) * (1 + a.arithmetic.unit)
         if not np.isfinite(value).all():
             free = (np.isinf(a.value) & _may_be_zero(b)) | (np.isinf(b.value) & _may_be_zero(a))
+    if a.arithmetic.any_algorithm:
+        free = free | _open_products(a, b, value)
     whole = None if a.history.whole is None or b.history.whole is None else a.history.whole * b.history.whole
     return _settled(value, radius, (a, b), after((a, b), whole=whole), free)
+
+
+def _open_products(a: Bounded, b: Bounded, value: Array) -> Any:
+    """Where right algorithms differ: a zero that masks a NaN, and factors that overflow when regrouped."""
+    limit, journal = a.arithmetic.largest / HEADROOM, a.arithmetic.journal
+    if np.abs(value).max(initial=0) <= limit:
+        return False
+    free: Any = False
+    for x, other in ((a, b), (b, a)):
+        if journal.selects or journal.sums:
+            free = free | (np.isnan(value) & (np.abs(x.value) <= x.radius))
+        if x.history.steps and x.ndim and other.ndim:
+            free = free | (np.abs(value) > limit) | np.isinf(other.value)
+    return free
 
 
 @rule(np.divide)
@@ -245,10 +268,10 @@ def _truth(may_be_true: Array, may_be_false: Array, like: Bounded) -> Any:
 
 def _compare(ufunc: np.ufunc, a: Bounded, b: Bounded) -> Any:
     plain = ufunc(a.value, b.value)
-    if not (a.history.steps or b.history.steps):
+    if not (a.history.steps or b.history.steps) or None not in (a.history.whole, b.history.whole):
         return plain
     (a_low, a_high), (b_low, b_high) = ends(a), ends(b)
-    undecided = (a_low <= b_high) & (b_low <= a_high) & (a.radius + b.radius > 0)
+    undecided = undecided_comparison(a, b, (a_low <= b_high) & (b_low <= a_high) & (a.radius + b.radius > 0))
     return _truth(plain | undecided, ~plain | undecided, a)
 
 
@@ -294,6 +317,7 @@ def _may_round(x: Bounded, dtype: np.dtype[Any]) -> Bounded:
     limits, whole = finfo(dtype), x.history.whole
     if whole is not None and whole <= 2 ** (limits.nmant + 1):
         return x
+    x.arithmetic.journal.rounds_narrowly = True
     reach = _reach(x)
     # What underflows loses no more than all of itself.
     radius = x.radius + reach * (float(limits.eps) / 2) + np.minimum(reach, float(limits.smallest_subnormal))

@@ -1,29 +1,34 @@
 """Bounds for functions that select, move or create elements. They round nothing."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from opconform.judge.bounds.array import RULES, Bounded, History, lifted, rule
+from opconform.judge.bounds.array import Bounded, History, rule
 from opconform.judge.bounds.elementwise import ends, possibilities, radius_covering
-from opconform.tensors.containers import Array
+from opconform.judge.bounds.estimate import lifted
 
 
 @rule(np.concatenate)
 def _concatenate(arrays: Sequence[Any], axis: int = 0) -> Bounded:
     parts = lifted(*arrays)
+    parts[0].arithmetic.journal.selects = True
     value = np.concatenate([x.value for x in parts], axis)
     radius = np.concatenate([x.radius for x in parts], axis)
     return Bounded(value, radius, History.covering(x.history for x in parts), parts[0].arithmetic)
 
 
-def _ordering(function: Callable[..., Array], x: Bounded, *args: Any, **options: Any) -> Array:
-    return function(x.exactly(f"np.{function.__name__}", "Order the inputs themselves"), *args, **options)
-
-
-RULES.update({function: partial(_ordering, function) for function in (np.argmax, np.argmin, np.argsort)})
+@rule(np.sort)
+def _sort(x: Bounded, axis: int = -1, kind: Any = None, *, stable: Any = None) -> Bounded:
+    """Sorted values rise with each element, so near-ties need no choice."""
+    value, free = np.sort(x.value, axis), x.radius == np.inf
+    corners = [np.sort(end, axis) for end in ends(x)] if x.history.steps else []
+    if x.arithmetic.any_algorithm:  # A NaN sorts first or last.
+        free = free | np.isnan(x.value)
+    radius = np.where(free.any(axis, keepdims=True), np.inf, radius_covering(value, corners))
+    history = History(max(x.history.steps, 1)) if free.any() else History.covering([x.history])
+    return Bounded(value, radius, history, x.arithmetic)
 
 
 @rule(np.zeros_like, np.empty_like)
@@ -47,6 +52,7 @@ def _where(condition: Any, if_true: Any, if_false: Any) -> Bounded:
     else:
         x, y = lifted(if_true, if_false)
         may_be_true, may_be_false = condition, None
+    x.arithmetic.journal.selects = True
     value, radius = np.where(may_be_true, x.value, y.value), np.where(may_be_true, x.radius, y.radius)
     history = History.covering([x.history, y.history])
     if may_be_false is not None and (undecided := may_be_true & may_be_false).any():

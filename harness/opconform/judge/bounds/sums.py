@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from opconform.judge.bounds.array import RULES, Bounded, History, after, lifted, rule, signed_like
+from opconform.judge.bounds.arithmetic import HEADROOM, TF32_UNIT
+from opconform.judge.bounds.array import RULES, Bounded, History, after, rule, signed_like
 from opconform.judge.bounds.elementwise import ends, radius_covering
+from opconform.judge.bounds.estimate import Estimate, lifted
 from opconform.tensors.containers import Array
 from opconform.tracing import NoRule
 from opconform.tracing.composites import count_along
@@ -34,12 +36,16 @@ def _summed(
     largest = float(np.max(magnitude, initial=0))
     if not np.isfinite(value).all():
         radius = np.where(np.isfinite(value), radius, 0)
-    if arithmetic.overflow_frees and not largest < float(arithmetic.largest) / 2:
-        free = free | ~(magnitude + radius < arithmetic.largest)
+    held, journal = arithmetic.accumulator, arithmetic.journal
+    journal.sums += 1
+    journal.longest_sum = max(journal.longest_sum, longest := int(np.max(terms, initial=1)))
+    journal.rounds_narrowly |= arithmetic.narrow_sums
+    if arithmetic.overflow_frees and not largest < float(held.max) / 2:
+        free = free | ~(magnitude + radius < float(held.max))
     if np.any(free):
         radius = np.where(free, np.inf, radius)
-    whole = largest if all(x.history.whole is not None for x in operands) else None
-    history = after(operands, int(np.max(terms, initial=1)), whole)
+    is_whole = all(x.history.whole is not None for x in operands) and largest <= 2.0 ** (held.nmant + 1)
+    history = after(operands, longest, largest if is_whole else None)
     return signed_like(Bounded(value, radius, history, arithmetic), *operands)
 
 
@@ -48,6 +54,8 @@ def _linear(total: Callable[[Array], Array], x: Bounded, terms: Any) -> Bounded:
     x = x.as_operand()
     reach, radius, free = _finite_parts(x)
     magnitude = total(reach)
+    if x.arithmetic.any_algorithm and np.isinf(x.value).any():
+        x.arithmetic.journal.meets_extremes = True
     bound = magnitude * x.arithmetic.growth(terms - 1)
     if radius is not None:
         bound = bound + total(radius)
@@ -58,7 +66,7 @@ def _linear(total: Callable[[Array], Array], x: Bounded, terms: Any) -> Bounded:
 
 @rule("bilinear")
 def _bilinear(product: Callable[[Array, Array], Array], a: Bounded, b: Bounded, terms: Any) -> Bounded:
-    a, b = a.as_operand(), b.as_operand()
+    a, b = _as_factor(a.as_operand()), _as_factor(b.as_operand())
     (a_reach, a_radius, a_free), (b_reach, b_radius, b_free) = _finite_parts(a), _finite_parts(b)
     magnitude, value = product(a_reach, b_reach), product(a.value, b.value)
     bound = magnitude * a.arithmetic.growth(terms) + 2 * terms * a.arithmetic.underflow
@@ -73,7 +81,32 @@ def _bilinear(product: Callable[[Array, Array], Array], a: Bounded, b: Bounded, 
         free = free | (product(np.ones_like(a_reach), b_free) > 0)
     if (a_radius is not None or b_radius is not None) and np.isinf(value).any():
         free = free | _infinity_meets_doubt(product, a, b)
+    if a.arithmetic.any_algorithm:
+        journal = a.arithmetic.journal
+        left, right = (float(np.fmax.reduce(np.abs(x.value), axis=None, initial=0)) for x in (a, b))
+        headroom = max(HEADROOM, int(np.max(terms, initial=0)))
+        journal.meets_extremes |= max(left, right, left * right) * headroom > a.arithmetic.largest
+        if (is_nan := np.isnan(value)).any():
+            journal.nan_in_product |= any((np.isnan(x.value) & (x.radius < np.inf)).any() for x in (a, b))
+            free = free | (is_nan & ~_nan_meets_weight(product, a, b))
     return _summed(value, bound, magnitude, free, terms, [a, b])
+
+
+def _as_factor(x: Bounded) -> Bounded:
+    if not x.arithmetic.tf32 or (x.history.whole is not None and x.history.whole <= 1 / TF32_UNIT):
+        return x
+    x.arithmetic.journal.rounds_narrowly = True
+    reach = np.where(np.isfinite(x.value), np.abs(x.value) + x.radius, 0)
+    lost = reach * TF32_UNIT + np.minimum(reach, x.arithmetic.smallest_normal)
+    return signed_like(Bounded(x.value, x.radius + lost, after([x]), x.arithmetic), x)
+
+
+def _nan_meets_weight(product: Callable[[Array, Array], Array], a: Bounded, b: Bounded) -> Array:
+    """Where a NaN is multiplied by something that is surely not zero, so that no algorithm can skip it."""
+    wide = a.arithmetic.wide
+    a_nan, b_nan = (np.isnan(x.value).astype(wide) for x in (a, b))
+    a_weighs, b_weighs = ((~(np.abs(x.value) <= x.radius)).astype(wide) for x in (a, b))
+    return product(a_nan, b_weighs) + product(a_weighs, b_nan) > 0
 
 
 def _infinity_meets_doubt(product: Callable[[Array, Array], Array], a: Bounded, b: Bounded) -> Array:
@@ -94,11 +127,10 @@ def _cumsum(x: Bounded, axis: int | None = None) -> Bounded:
     return _linear(lambda array: np.cumsum(array, axis), x, np.cumsum(np.ones(x.shape, np.int64), axis))
 
 
-@rule((np.add, "at"))
-def _add_at(target: Any, key: Any, given: Any) -> None:
-    if not isinstance(target, Bounded):
+def scattering(target: Any, key: Any) -> tuple[Callable[[Array], Array], Array]:
+    """The function that adds terms up as `np.add.at` does, and how many each element of `target` gets."""
+    if not isinstance(target, Estimate):
         raise NoRule("np.add.at on a plain array", "Make that array with np.zeros_like(x, shape=…)")
-    terms = Bounded.lift(given, target.arithmetic)
     # Where each term goes, as a flat position: one-dimensional add.at is many times faster.
     cells = np.arange(target.size).reshape(target.shape)[key]
 
@@ -107,7 +139,13 @@ def _add_at(target: Any, key: Any, given: Any) -> None:
         np.add.at(total, cells.ravel(), np.broadcast_to(array, cells.shape).ravel())
         return total.reshape(target.shape)
 
-    added = _linear(scatter, terms, np.bincount(cells.ravel(), minlength=target.size).reshape(target.shape))
+    return scatter, np.bincount(cells.ravel(), minlength=target.size).reshape(target.shape)
+
+
+@rule((np.add, "at"))
+def _add_at(target: Bounded, key: Any, given: Any) -> None:
+    scatter, terms = scattering(target, key)
+    added = _linear(scatter, target.alike(given), terms)
     is_zero = (target.history.steps, target.history.terms, target.history.whole) == (0, 1, 0)
     target[...] = added if is_zero else target + added
 

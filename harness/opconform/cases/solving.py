@@ -1,0 +1,115 @@
+"""Solving for lengths that meet a condition, such as `n % 128 == 0 and h % groups == 0`."""
+
+import ast
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from itertools import islice, pairwise
+from typing import Any
+
+from opconform.errors import InputError, OperatorError
+from opconform.spec.expression import evaluate, holds_if_defined, parse
+
+Names = Callable[[str, Sequence[int]], Mapping[str, Any]]
+"""What a clause can see of a call with these lengths."""
+
+_PASSES = 4
+_NEARBY = 16
+_LONGEST = 1 << 33
+_VARIETY = 3
+
+
+@cache
+def clauses_of(condition: str) -> tuple[str, ...]:
+    """The parts that must each hold."""
+
+    def parts(node: ast.expr) -> Iterator[ast.expr]:
+        if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And):
+            for value in node.values:
+                yield from parts(value)
+        elif isinstance(node, ast.Compare):
+            pairs = pairwise([node.left, *node.comparators])
+            yield from (ast.Compare(a, [op], [b]) for op, (a, b) in zip(node.ops, pairs, strict=True))
+        else:
+            yield node
+
+    return tuple(map(ast.unparse, parts(parse(condition))))
+
+
+@cache
+def sized_names(clause: str) -> frozenset[str]:
+    """The names whose lengths the clause may depend on. A tensor's rank and type are no lengths."""
+    nodes = list(ast.walk(parse(clause)))
+    unsized = [n.value for n in nodes if isinstance(n, ast.Attribute) and n.attr not in ("shape", "size")]
+    return frozenset(node.id for node in nodes if isinstance(node, ast.Name) and node not in unsized)
+
+
+@cache
+def _numeric_parts(clause: str) -> tuple[str, ...]:
+    kinds = ast.Name | ast.Constant | ast.BinOp | ast.Subscript | ast.Attribute | ast.Call
+    return tuple({ast.unparse(node): None for node in ast.walk(parse(clause)) if isinstance(node, kinds)})
+
+
+def solved(lengths: Sequence[int], clauses: Mapping[str, Sequence[int]], names: Names) -> list[int] | None:
+    """Lengths near these that meet every clause, or None. Each clause lists the lengths that it may move."""
+
+    def holds(clause: str, tried: Sequence[int]) -> bool:
+        try:
+            return holds_if_defined(clause, names(clause, tried))
+        except OperatorError:
+            return False
+
+    current = list(lengths)
+    for _ in range(_PASSES * len(clauses) + 1):
+        met = [clause for clause in clauses if holds(clause, current)]
+        broken = next((clause for clause in clauses if clause not in met), None)
+        if broken is None:
+            return current
+        numbers = _numbers(clauses, current, names)
+        # A move that spoils another clause is the last resort. That clause then gets its turn.
+        moves = (
+            _moved(current, at, numbers, lambda tried, kept=kept: all(holds(one, tried) for one in kept))
+            for kept in ([broken, *met], [broken])
+            for at in clauses[broken]
+        )
+        if (changed := next(filter(None, moves), None)) is None:
+            return None
+        current = changed
+    return None
+
+
+def _numbers(clauses: Mapping[str, Any], lengths: Sequence[int], names: Names) -> set[int]:
+    """The present values of the clauses' parts, which show where their truth changes."""
+    found = set(lengths)
+    for clause in clauses:
+        with suppress(OperatorError):
+            known = names(clause, lengths)
+            for part in _numeric_parts(clause):
+                with suppress(InputError):
+                    value = evaluate(part, known)
+                    found |= {int(value)} if type(value) in (int, float) and 0 < value < _LONGEST else set()
+    return found - {0}
+
+
+def _moved(lengths: list[int], at: int, numbers: set[int], holds: Callable[..., bool]) -> list[int] | None:
+    length = max(lengths[at], 1)
+    power = 1 << length.bit_length()
+    candidates = {*range(max(length - _NEARBY, 1), length + _NEARBY), power, power // 2}
+    for number in numbers:
+        candidates |= {number + step for step in (-1, 0, 1, 2)}
+        for other in numbers:
+            # Multiples near the length or near a limit, with a remainder; and factors of a product.
+            period = math.lcm(number, other)
+            candidates |= {(length // period + step) * period for step in range(_VARIETY + 1)}
+            candidates |= {(other // number + step) * number for step in (0, 1)}
+            candidates |= {length // number * number + other, other // number, other // number + 1}
+            candidates |= {length * other // number + step for step in (0, 1)}
+    nearest = sorted((n for n in candidates if 0 < n < _LONGEST), key=lambda n: abs(math.log(n / length)))
+    valid = filter(holds, ([*lengths[:at], n, *lengths[at + 1 :]] for n in nearest))
+    first = next(valid, None)
+    if first is None or first[at] <= 2 * length:
+        return first
+    # Short lengths would all land on the least one that is allowed.
+    options = [first, *(one for one in islice(valid, _VARIETY - 1) if one[at] <= 4 * first[at])]
+    return options[length // 2 % len(options)]

@@ -1,0 +1,129 @@
+"""What the arrays of both tests share: a wide value, and the places where a kernel may round it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from opconform.judge.bounds.arithmetic import LIBRARY_ULPS, Arithmetic
+from opconform.tensors.containers import Array
+from opconform.tensors.dtypes import is_float
+from opconform.tracing.stand_in import Rule, StandIn
+
+_ROUNDING = {*LIBRARY_ULPS, "add", "subtract", "multiply", "sum", "cumsum", "matmul", "dot", "bilinear"}
+
+
+class Estimate(StandIn):
+    """The exact values of a step of a formula, and what is known about a right kernel's errors there."""
+
+    value: Array
+    arithmetic: Arithmetic
+    is_wide = False
+    """Whether the reference holds it in float32 or wider, so that stepwise rounding leaves it alone."""
+
+    @classmethod
+    def lift(cls, given: Any, arithmetic: Arithmetic) -> Self:
+        """An input or a constant. One that the compute type cannot hold starts with its rounding error."""
+        raise NotImplementedError
+
+    def copy(self) -> Self:
+        raise NotImplementedError
+
+    def tolerance(self) -> Array:
+        """How far a right kernel's value may lie from each of these."""
+        raise NotImplementedError
+
+    def freed(self, where: Array) -> Self:
+        raise NotImplementedError
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.value.shape)
+
+    @property
+    def size(self) -> int:
+        return int(self.value.size)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.arithmetic.stored
+
+    def alike(self, operand: Any) -> Self:
+        lifted = self.lift(operand, self.arithmetic)
+        # A table of constants is a tensor like any other to eager torch. A number keeps its precision.
+        is_table = self.arithmetic.stepwise and lifted is not operand and lifted.ndim
+        return lifted.may_round() if is_table and not self.is_wide else lifted
+
+    def as_wide_as(self, other: "Estimate") -> Self:
+        if other.is_wide:
+            self.is_wide = True
+        return self
+
+    def astype(self, dtype: Any, copy: bool = True) -> Any:
+        """To a narrower float, it marks a point where a kernel may round."""
+        if np.dtype(dtype).kind == "f" or is_float(dtype):
+            converted = self.rules["may_round"](self, np.dtype(dtype)).copy()
+            converted.is_wide = np.dtype(dtype).itemsize > 2
+            return converted
+        if np.dtype(dtype).kind == "b":
+            return self != 0
+        whole = np.trunc(self)
+        undefined = ~np.isfinite(whole.value)
+        if undefined.any() or whole.tolerance().any():
+            return whole.freed(undefined)
+        return whole.value.astype(dtype)
+
+    def may_round(self) -> Self:
+        rounded: Self = self.rules["may_round"](self, self.arithmetic.stored)
+        return rounded
+
+    def covering(self, others: Iterable[Any]) -> Self:
+        covered: Self = self.rules["covering"](self, [self.alike(other) for other in others])
+        return covered
+
+    def bilinear(self, product: Callable[[Array, Array], Array], a: Any, b: Any, terms: Any) -> Any:
+        return self._follow("bilinear", self.rules["bilinear"], (product, *lifted(a, b), terms), {})
+
+    def _follow(self, key: Any, rule: Rule, args: Sequence[Any], options: dict[str, Any]) -> Any:
+        result = rule(*args, **options)
+        if not self.arithmetic.stepwise or key not in self.rules:
+            return result
+        is_wide = any(x.is_wide for x in args if isinstance(x, Estimate)) or self.is_wide
+        if key == (np.add, "at") and not is_wide:
+            args[0][...] = args[0].may_round()
+        if not isinstance(result, Estimate):
+            return result
+        result.is_wide = is_wide
+        return result.may_round() if not is_wide and getattr(key, "__name__", key) in _ROUNDING else result
+
+
+def lifted(*operands: Any) -> list[Any]:
+    """All as estimates of one kind, of which at least one already is."""
+    some = next(operand for operand in operands if isinstance(operand, Estimate))
+    return [some.alike(operand) for operand in operands]
+
+
+def undecided_comparison(a: Estimate, b: Estimate, overlaps: Array) -> Array:
+    """Where rounding could decide a comparison either way, given where the two sides' ranges overlap.
+
+    In `x >= x.max()` one element meets itself, which is decided unless another comes close.
+    """
+    itself = overlaps & (a.value == b.value)
+    if a.size == b.size or not itself.any():
+        return overlaps
+    threshold = min(a, b, key=lambda x: x.size)
+    shape = (1,) * (overlaps.ndim - threshold.ndim) + threshold.shape
+    rivals = overlaps.sum(tuple(at for at, length in enumerate(shape) if length == 1), keepdims=True)
+    return overlaps & ~(itself & (rivals == 1) & (a.tolerance() == b.tolerance()))
+
+
+def _choose(function: Callable[..., Array], x: Estimate, *args: Any, **options: Any) -> Array:
+    x.arithmetic.journal.selects = True
+    return x.arithmetic.journal.choices.make(function, x.value, x.tolerance(), *args, **options)
+
+
+CHOOSING: dict[Any, Rule] = {
+    function: lambda *args, function=function, **options: _choose(function, *args, **options)
+    for function in (np.argmax, np.argmin, np.argsort, np.argpartition)
+}
+"""Rules for the functions that give positions."""

@@ -1,0 +1,107 @@
+"""Samples of error for sums and products, as large as those of the least accurate right way to add.
+
+That way is one accumulator, which is truncated after every second term. Sums in pairs, split sums and the
+longer blocks of tensor cores all err less.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from opconform.judge.bounds.arithmetic import TF32_UNIT
+from opconform.judge.bounds.estimate import lifted
+from opconform.judge.bounds.sums import scattering
+from opconform.judge.noise.array import LEAST_ERROR, Noisy, narrowed, rule, stepped
+from opconform.judge.noise.elementwise import ROUNDING, TRUNCATION
+from opconform.tensors.containers import Array
+from opconform.tracing.composites import count_along
+
+_BLOCK = 2
+Product = Callable[[Array, Array], Array]
+
+
+def _summed(carried: Noisy, squares: Array, terms: Any, felt: Any) -> Noisy:
+    """`carried` has the errors that the terms bring. Only `felt` of the terms can change the accumulator."""
+    value, unit = carried.value, carried.arithmetic.sum_unit
+    felt = np.minimum(felt, terms)
+    truncations = np.minimum(felt, terms / _BLOCK)
+    # The partial sums of random terms make a walk that ends at the result. Rounding errors follow their
+    # squares. Truncation follows their sum, which has a part in line with the result and a random part.
+    rounding = ROUNDING**2 * (squares + felt * (squares / 2 + value**2 / 3))
+    own = unit * np.sqrt(rounding + (TRUNCATION * truncations) ** 2 * squares / 12) + LEAST_ERROR
+    result = stepped(value, [(None, carried)], own, value * (unit * TRUNCATION / 2) * truncations)
+    result.additions = float(np.fmax.reduce(truncations, axis=None, initial=0))
+    return result
+
+
+def _linear(total: Callable[[Array], Array], x: Noisy, terms: Any, felt: Array | None = None) -> Noisy:
+    carried = Noisy(total(x.value), list(map(total, x.errors)), x.arithmetic)
+    if not x.arithmetic.samples:
+        return carried
+    felt = total(narrowed(x.value != 0)) if felt is None else felt
+    return _summed(carried, total(x.value**2), terms, felt)
+
+
+def _felt_along(x: Noisy, axis: Any, keepdims: bool) -> Array:
+    """A term below the accumulator's last place can lose no more than itself, so it counts in part."""
+    magnitude = np.abs(x.value)
+    last_place = magnitude.sum(axis, keepdims=True) * x.arithmetic.sum_unit
+    return np.fmin(magnitude / last_place, 1).sum(axis, keepdims=keepdims)
+
+
+@rule(np.sum)
+def _sum(x: Noisy, axis: Any = None, *, keepdims: bool = False) -> Noisy:
+    total = partial(np.sum, axis=axis, keepdims=keepdims)
+    return _linear(total, x, count_along(x, axis), _felt_along(x, axis, keepdims))
+
+
+@rule(np.cumsum)
+def _cumsum(x: Noisy, axis: int | None = None) -> Noisy:
+    return _linear(partial(np.cumsum, axis=axis), x, np.cumsum(np.ones(x.shape, np.float32), axis))
+
+
+@rule((np.add, "at"))
+def _add_at(target: Noisy, key: Any, given: Any) -> None:
+    scatter, terms = scattering(target, key)
+    added = _linear(scatter, target.alike(given), terms)
+    target[...] = target + added if target.value.any() else added
+
+
+def _as_factor(x: Noisy) -> Noisy:
+    if not x.arithmetic.tf32:
+        return x
+    lost = x.value * (TF32_UNIT / 2 * TRUNCATION)
+    return stepped(x.value, [(None, x)], np.abs(lost), lost)
+
+
+@rule("bilinear")
+def _bilinear(product: Product, a: Noisy, b: Noisy, terms: Any) -> Noisy:
+    a, b = _as_factor(a), _as_factor(b)
+    value, left, right = product(a.value, b.value), narrowed(a.value), narrowed(b.value)
+    if not a.arithmetic.samples:
+        return Noisy(value, [], a.arithmetic)
+    errors = [product(error, right) for error in a.errors]
+    if b.errors:
+        more = [product(left, error) for error in b.errors]
+        errors = list(map(np.add, errors, more)) if errors else more
+    squares, felt = product(a.value**2, b.value**2), terms
+    if any(np.count_nonzero(x) < 0.75 * x.size for x in (left, right)):
+        felt = product(narrowed(left != 0), narrowed(right != 0))
+    if product is np.matmul and a.errors and a.ndim > 1 and b.ndim > 1 and a.size and b.size:
+        # Behind a sharp softmax few terms count, unless the large weights meet zeros.
+        reach = np.abs(left).sum(-1, keepdims=True) * np.abs(right).max(-2, keepdims=True)
+        felt = np.fmin(felt, _felt_along(a, -1, keepdims=True) * np.maximum(reach / np.sqrt(squares), 1))
+    return _summed(Noisy(value, list(map(narrowed, errors)), a.arithmetic), squares, terms, felt)
+
+
+@rule(np.matmul)
+def _matmul(a: Noisy, b: Noisy) -> Noisy:
+    return _bilinear(np.matmul, a, b, a.shape[-1])
+
+
+@rule(np.dot)
+def _dot(a: Any, b: Any) -> Noisy:
+    a, b = lifted(a, b)
+    return _bilinear(np.dot, a, b, a.shape[-1] if a.ndim and b.ndim else 1)

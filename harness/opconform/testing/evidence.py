@@ -1,0 +1,62 @@
+"""What `assert_conforms` returns: what was checked, and how small an error would have been caught."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from opconform.judge.precision import Precision
+from opconform.report.text import counted, evidence_lines
+from opconform.results.model import Check
+
+
+@dataclass(frozen=True, repr=False)
+class Evidence:
+    """The fields hold for all dtypes together, so each is the weakest of its kind. It prints them apart."""
+
+    kernel: str
+    precision: str
+    atol: float
+    rtol: float
+    cases: int
+    largest_shapes: dict[str, tuple[int, ...]]
+    """By input, in the case with the most elements."""
+    share_judged: float
+    """Of all output elements. The others could have had any value, as after an overflow."""
+    smallest_error: float | None
+    """A result that is scaled by 1 + this would have failed. None if no scaled result was caught."""
+    survivors: tuple[str, ...]
+    """Mutants of the reference that differ from it, and that would have passed."""
+    unmade: int
+    """Cases that no shapes fit."""
+    over_budget: int
+    """Cases that the budget of work had no room for."""
+    _checks: tuple[Check, ...]
+
+    @staticmethod
+    def of(kernel: str, precision: Precision, checks: Sequence[Check]) -> "Evidence":
+        covered = [check.coverage for check in checks if check.coverage]
+        errors = [check.smallest_error for check in checks]
+        largest = max(covered, key=lambda coverage: coverage.largest).largest_shapes
+        return Evidence(
+            kernel,
+            precision.name,
+            precision.atol,
+            precision.rtol,
+            sum(check.cases for check in checks),
+            {name: tuple(shape) for name, shape in largest.items()},
+            1 - max(check.share_freed or 0 for check in checks),
+            None if None in errors else max(error or 0 for error in errors),
+            tuple(dict.fromkeys(mutant for check in checks for mutant in check.survivors)),
+            sum(check.unmade for check in checks),
+            sum(check.over_budget for check in checks),
+            tuple(checks),
+        )
+
+    def __repr__(self) -> str:
+        extra = [f"{name}={value:g}" for name, value in (("atol", self.atol), ("rtol", self.rtol)) if value]
+        terms = f"precision {self.precision}" + f", with {' and '.join(extra)} allowed on top" * bool(extra)
+        lines = [f"PASS  {self.kernel} · {terms}"]
+        for check in self._checks:
+            storage = f"({', '.join(check.storage)}) " * (set(check.storage) != {"dense"})
+            lines.append(f"  {storage}{check.dtype}: {counted(check.cases, 'case')}")
+            lines += [f"    {line}" for line in evidence_lines(check)]
+        return "\n".join(lines)
