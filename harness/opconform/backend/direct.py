@@ -37,9 +37,13 @@ def _local(backend: Backend, kernels: int, specs: Catalog) -> "Dispatcher":
     return Dispatcher(backend.name, claims, backend.conventions, partial(run_on_host, backend))
 
 
+_remotes: dict[tuple[Source, Catalog], RemoteBackend] = {}
+
+
 @cache
 def _remote(source: Source, specs: Catalog) -> "Dispatcher":
-    remote = RemoteBackend(source)
+    # Threads that miss the cache together must still share one worker.
+    remote = _remotes.setdefault((source, specs), RemoteBackend(source))
     about = remote.describe()
     return Dispatcher(source.label, ClaimIndex(about.claims, specs), about.conventions, remote.run)
 
@@ -47,13 +51,17 @@ def _remote(source: Source, specs: Catalog) -> "Dispatcher":
 _located = cache(locate)
 
 
+def backend_here(given: str) -> Backend | None:
+    """The backend in this process, or None if it has an interpreter or an environment of its own."""
+    source = _located(given)
+    return None if source.python or source.environment else _loaded(source, catalog())
+
+
 def dispatcher(backend: str | Backend) -> "Dispatcher":
-    if not isinstance(backend, Backend):
-        source = _located(str(backend))
-        if source.python or source.environment:
-            return _remote(source, catalog())
-        backend = _loaded(source, catalog())
-    return _local(backend, len(claims_of(backend)), catalog())
+    here = backend if isinstance(backend, Backend) else backend_here(str(backend))
+    if here is None:
+        return _remote(_located(str(backend)), catalog())
+    return _local(here, len(claims_of(here)), catalog())
 
 
 @dataclass

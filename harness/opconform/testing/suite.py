@@ -9,8 +9,11 @@ from typing import Any
 
 import pytest
 
-from opconform.backend.direct import dispatcher
+from opconform.backend.direct import backend_here
+from opconform.backend.hosting import UploadedCall
+from opconform.backend.invocation import KernelCall
 from opconform.backend.locating import named_backends
+from opconform.backend.messages import Invocation, Observation
 from opconform.backend.process import Limits
 from opconform.bench.race import Heat
 from opconform.bench.tasks import Variation, select_tasks
@@ -23,14 +26,15 @@ from opconform.check.known import KnownFailure, read_known
 from opconform.check.selection import Selection
 from opconform.check.subject import Absent, Subject, enlist
 from opconform.errors import InputError, suggestion
-from opconform.judge.oracle import Oracle
-from opconform.judge.outputs import judge_outputs
+from opconform.judge.observation import judge_observation
 from opconform.results.model import Check, Failure
 from opconform.spec.catalog import catalog
 from opconform.spec.settings import settings
 from opconform.spec.sources import add_specs
 from opconform.testing.findings import examine, failures_as_text
 from opconform.workloads.task import Task
+
+_PREPARED_ROUNDS = 25
 
 
 class Suite:
@@ -137,24 +141,47 @@ class WorkloadTest:
     has_run: bool = False
 
     def time(self, benchmark: Any) -> None:
-        """In this process, as pytest-benchmark needs. What the last call returns is judged."""
+        """The kernel alone, in this process, as pytest-benchmark needs. Its last result is judged too."""
         self.has_run = True
         if self.subject.description.emulated:
             pytest.skip("an emulated backend is never timed")
-        heat = _heat(self.task, self.seed)
-        case, oracle = heat.cases[0], heat.oracle(0, self.subject.allowances)
-        nowhere, requests = (None,) * len(case.outputs), [to.request for to in case.outputs]
-        run, arguments = (
-            dispatcher(self.subject.source.given).run,
-            (case.plan, case.inputs, nowhere, requests),
+        if (backend := backend_here(self.subject.source.given)) is None:
+            pytest.skip(f"{self.subject.name} runs in a process of its own; time it with `opconform bench`")
+        case = _heat(self.task, self.seed).cases[0]
+        claim, requests = (
+            self.subject.claims.kernel(case.plan, ["write"]),
+            [to.request for to in case.outputs],
         )
-        # A wrong kernel gets no figure, and the first call may compile.
-        self._require_right(oracle, run(*arguments), requests)
-        benchmark.group = benchmark.group or self.task.title
-        self._require_right(oracle, benchmark(run, *arguments), requests)
+        assert claim is not None
+        call = Invocation(claim, case.inputs, case.plan.attrs, tuple(requests), case.operator.returns_tuple)
+        uploaded = UploadedCall(backend, call, (None,) * len(requests))
 
-    def _require_right(self, oracle: Oracle, outputs: Any, requests: Sequence[str]) -> None:
-        verdict = judge_outputs(oracle, outputs, requests, (None,) * len(requests))
+        def prepare() -> tuple[tuple[KernelCall], dict[str, Any]]:
+            prepared = uploaded.prepare()
+            backend.device.synchronize()
+            return (prepared,), {}
+
+        def run(prepared: KernelCall) -> tuple[KernelCall, Any]:
+            returned = prepared.run()
+            backend.device.synchronize()
+            return prepared, returned
+
+        # A wrong kernel gets no figure, and the first call may compile.
+        self._require_right(uploaded, *run(uploaded.prepare()))
+        benchmark.group = benchmark.group or self.task.title
+        if claim.prepares:  # What was prepared may serve only once.
+            last = benchmark.pedantic(run, setup=prepare, rounds=_PREPARED_ROUNDS)
+        else:
+            last = benchmark(run, *prepare()[0])
+        self._require_right(uploaded, *last)
+
+    def _require_right(self, uploaded: UploadedCall, prepared: KernelCall, returned: Any) -> None:
+        heat, outputs = _heat(self.task, self.seed), uploaded.download(prepared.outputs(returned))
+        case, oracle = heat.cases[0], heat.oracle(0, self.subject.allowances)
+        requests, nowhere = [to.request for to in case.outputs], (None,) * len(outputs)
+        verdict = judge_observation(
+            oracle, Observation([outputs]), requests, nowhere, self.subject.leeway(case)
+        )
         if verdict.status != "pass":
             pytest.fail(f"{self.subject.name} · {self.task.title}: {verdict.message}", pytrace=False)
 
