@@ -22,6 +22,7 @@ import psutil
 from opconform.backend import wire
 from opconform.backend.conditions import Conditions
 from opconform.backend.discovery import Source
+from opconform.backend.launching import start_for_process
 from opconform.backend.messages import COMPILING, Description, LoadFailure
 
 _POLL_S = 0.05
@@ -84,7 +85,7 @@ class Worker:
         self._steps = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         descriptors = [self._steps.fileno(), theirs.fileno()]
         with theirs:
-            self._process = subprocess.Popen(
+            self._process = start_for_process(
                 [*_command(self._source), *map(str, descriptors)],
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
