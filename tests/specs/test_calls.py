@@ -57,6 +57,33 @@ def test_a_refusal_names_its_cause(op, inputs, options, message):
         call(op, *inputs, **options)
 
 
+INDEXING = {
+    "take raise": lambda at, **on: call("take", f32([1, 2]), at, mode="raise", **on),
+    "take clip": lambda at, **on: call("take", f32([1, 2]), at, mode="clip", **on),
+    "take csr": lambda at, **on: call("take", csr([[1], [2]]), at, mode="wrap", **on),
+    "retain": lambda at, **on: call("retain", rows([[1], [2]]), at, **on),
+    "edge_id": lambda at, **on: call("edge_id", csr([[1], [2]]), np.zeros_like(at), at, **on),
+    "embedding gradient": lambda at, **on: grad(
+        "embedding", at, f32([[1], [2]]), input_dim=2, output_dim=1, **on
+    ),
+}
+
+
+@BACKENDS
+@pytest.mark.parametrize("name", INDEXING)
+def test_an_index_that_is_no_int64_is_refused(backend, name):
+    wild = [f32([0, index]) for index in (np.nan, np.inf, -np.inf, 1e30, 2**63, -(2**63))]
+    for indices in [*wild, *(wild[0].astype(dtype) for dtype in ("float16", "bfloat16", "float64"))]:
+        with pytest.raises(OperatorError, match="must be finite and smaller than 2⁶³"):
+            INDEXING[name](indices, backend=backend)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("dtype", "largest"), [("float64", 2**63 - 1024), ("float16", 65504)])
+def test_the_largest_floating_index_is_clipped(dtype, largest):
+    assert call("take", f32([1, 2]), np.array([largest, -largest], dtype)).tolist() == [2, 1]
+
+
 @BACKENDS
 @pytest.mark.parametrize(("req", "wanted"), [("write", [2, 4]), ("add", [12, 14]), ("null", [10, 10])])
 def test_write_requests(backend, req, wanted):

@@ -1,9 +1,15 @@
-"""What a caller must guarantee that shapes do not show: rows that are stored, and indices in range."""
+"""What a caller must guarantee that shapes do not show: rows that are stored, and usable indices."""
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from opconform.spec.plan import Plan
 from opconform.tensors.containers import RowSparse, Tensor, values_of
+from opconform.tensors.dtypes import is_float
+
+_INDEX_LIMIT = np.float32(2**63)
+"""A kernel converts a floating index to int64. From here on, and for NaN, C leaves the result undefined."""
 
 
 def row_demands(plan: Plan) -> dict[str, bool]:
@@ -20,8 +26,12 @@ def broken_guarantee(plan: Plan, given: Mapping[str, Tensor]) -> str | None:
 
 def _stray_index(plan: Plan, given: Mapping[str, Tensor]) -> str | None:
     for name, tensor in plan.operator.spec.inputs.items():
-        if tensor.in_range and (indices := values_of(given[name])).size:
-            length = plan.operator.evaluate(str(tensor.index_into), plan.names)
+        if not tensor.index_into or not (indices := values_of(given[name])).size:
+            continue
+        if is_float(indices.dtype) and not (fits := np.abs(indices) < _INDEX_LIMIT).all():
+            return f"{name} must be finite and smaller than 2⁶³ in magnitude, not {indices[~fits][0]}"
+        if tensor.in_range:
+            length = plan.operator.evaluate(tensor.index_into, plan.names)
             if not 0 <= float(indices.min()) <= float(indices.max()) < length:
                 return f"{name} must lie from 0 to {length - 1}"
     return None
