@@ -3,13 +3,25 @@
 import os
 import random
 import tempfile
+import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from hypothesis import HealthCheck, Phase, Verbosity, configuration, given, seed, settings, strategies
+from hypothesis import (
+    HealthCheck,
+    Phase,
+    Verbosity,
+    configuration,
+    currently_in_test_context,
+    given,
+    seed,
+    settings,
+    strategies,
+)
 
 from opconform.backend.staging import LAYOUTS
 from opconform.cases import indices, patterns, values
@@ -20,6 +32,7 @@ from opconform.cases.recipe import Recipe
 from opconform.cases.terms import stable_seed
 
 _BATCH = 200
+_HOME_LOCK = threading.Lock()
 
 
 def _choice(*options: Any, usual: Any = None, weight: int = 0) -> Any:
@@ -48,17 +61,26 @@ _RECIPES = strategies.builds(
 @contextmanager
 def _own_home() -> Iterator[None]:
     """Hypothesis then writes nothing to the working directory. A user's own tests keep their database."""
-    theirs = getattr(configuration, "__hypothesis_home_directory", None)
-    configuration.set_hypothesis_home_dir(f"{tempfile.gettempdir()}/opconform-hypothesis-{os.getuid()}")
-    try:
-        yield
-    finally:
-        configuration.set_hypothesis_home_dir(theirs)
+    with _HOME_LOCK:
+        theirs = configuration.storage_directory(intent_to_write=False).path
+        configuration.set_hypothesis_home_dir(f"{tempfile.gettempdir()}/opconform-hypothesis-{os.getuid()}")
+        try:
+            yield
+        finally:
+            configuration.set_hypothesis_home_dir(theirs)
 
 
 @lru_cache(maxsize=4)
-@_own_home()
 def _batch(number: int, count: int) -> list[Recipe]:
+    if not currently_in_test_context():
+        return _drawn(number, count)
+    # Hypothesis refuses a search inside a user's own, but keeps those of two threads apart.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(_drawn, number, count).result()
+
+
+@_own_home()
+def _drawn(number: int, count: int) -> list[Recipe]:
     drawn: list[Recipe] = []
 
     @seed(number)
