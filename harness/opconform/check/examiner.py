@@ -103,7 +103,7 @@ class Examiner:
             refusal = case.refusal if case.refused else None
             consult = partial(Oracle, route.plan, inputs, added_to, allowances, refusal)
             oracles.append(self.memo.oracle(case, (route.densifies, allowances), consult))
-            trials.append(_trial(case, route, oracles[-1], inputs))
+            trials.append(_trial(case, route, oracles[-1], inputs, self))
         try:
             observations = self._observe(trials)
         except WorkerLost as lost:
@@ -188,16 +188,19 @@ def is_huge(case: Case) -> bool:
     return any(is_sparse(tensor) and max(tensor.shape) > _HUGE_SHAPE for tensor in case.inputs)
 
 
-def _trial(case: Case, route: Route, oracle: Oracle, inputs: tuple[object, ...]) -> Trial:
+def _trial(case: Case, route: Route, oracle: Oracle, inputs: tuple[object, ...], examiner: Examiner) -> Trial:
     operator = case.operator
     requests = tuple(to.request for to in case.outputs)
     call = Invocation(route.claim, inputs, route.plan.attrs, requests, operator.returns_tuple)
     primer = None
     if case.primer and not route.densifies:
-        other_inputs, other_attrs = primer_call(case)
-        # The primer must stay inside the claim too.
-        stays = other_attrs is case.plan.attrs or route.claim.when is None
-        primer = replace(call, inputs=other_inputs, attrs=other_attrs if stays else call.attrs)
+
+        def is_served(other: Case) -> bool:
+            found = examiner.route(other)
+            return bool(found and found.claim is route.claim and not examiner.subject.excuse(other))
+
+        other_inputs, other_attrs = primer_call(case, is_served)
+        primer = replace(call, inputs=other_inputs, attrs=other_attrs)
     sizes = []
     for info, expected in zip(route.plan.outputs, () if oracle.refusal else oracle.outputs(0), strict=False):
         if info:

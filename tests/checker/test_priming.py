@@ -1,0 +1,69 @@
+"""The call that is made before a case is one that the kernel has agreed to serve."""
+
+import numpy as np
+import pytest
+
+from opconform.backend.process import Limits
+from opconform.cases.case import Case
+from opconform.cases.primer import primer_call
+from opconform.check.examiner import Examiner
+from opconform.check.subject import enlist
+from opconform.spec.catalog import catalog
+
+FRAGILE = """
+    from opconform import Convention
+    backend = Backend("mine", conventions=[
+        Convention("It aborts on a large factor.", ops="mul_scalar", when="scalar > 1"),
+        Convention("It aborts on a large element.", ops="mul_scalar", when="data.max > 4"),
+    ])
+
+    @backend.kernel("mul_scalar", "dense")
+    def mul_scalar(data, *, scalar):
+        if scalar > 1 or data.max() > 4:
+            os._exit(1)
+        return data * scalar
+
+    scalars = []
+
+    @backend.kernel("div_scalar", "dense", when="scalar < 1")
+    def keeps_its_first_scalar(data, *, scalar):
+        if scalar >= 1:
+            os._exit(1)
+        scalars.append(scalar)
+        return data / scalars[0]
+"""
+
+
+def primed(op, *inputs, primer="attributes", **attrs):
+    return Case(catalog().operator(op), tuple(map(np.float32, inputs)), attrs, primer=primer)
+
+
+@pytest.mark.parametrize(("index", "mode"), [(1, "raise"), (2, "wrap"), (-1, "wrap")])
+def test_clip_becomes_raise_only_if_the_indices_are_in_range(index, mode):
+    _, attrs = primer_call(primed("take", [1, 2], [0, index], axis=0, mode="clip"))
+    assert attrs == {"axis": 0, "mode": mode}
+
+
+def test_only_the_change_that_is_not_served_is_left_out():
+    case = primed("elemwise_add", [1, 2], [3, 4], primer="values")
+    inputs, _ = primer_call(case, lambda other: not np.array_equal(*other.inputs))
+    assert [tensor.tolist() for tensor in inputs] == [[5, 5], [3, 4]]
+
+
+def test_a_forward_output_is_changed_like_any_other_input():
+    inputs, _ = primer_call(primed("sigmoid.backward", [0, 0], [1, 5], primer="values"))
+    assert [tensor.tolist() for tensor in inputs] == [[5, 6], [5, 5]]
+
+
+def test_a_primer_keeps_to_the_conventions_and_the_claim(project):
+    (subject,) = enlist([str(project.directory / project.backend(FRAGILE))], Limits())
+    cases = [
+        *(
+            primed("mul_scalar", [1, 2], scalar=1.0, primer=one)
+            for one in ("attributes", "values", "one value")
+        ),
+        primed("div_scalar", [1, 2], scalar=0.25),
+    ]
+    with Examiner(subject, Limits()) as examiner:
+        statuses = [examiner.examine(case, examiner.route(case)).status for case in cases]
+    assert statuses == ["pass", "pass", "pass", "fail"]
