@@ -76,7 +76,10 @@ def _extended(document: Document, templates: Mapping[str, Document], chain: tupl
     if name in chain:
         raise document.error(("extends",), f"templates extend each other: {' → '.join((*chain, name))}")
     template = _extended(templates[name], templates, (*chain, name))
-    return Document(_merged(template.data, own), template.places | document.places)
+    inherited = {key: text for key, text in template.dotted.items() if key not in document.places}
+    return Document(
+        _merged(template.data, own), template.places | document.places, inherited | document.dotted
+    )
 
 
 def _merged(inherited: Any, own: Any) -> Any:

@@ -8,7 +8,7 @@ from pydantic_core import PydanticCustomError
 
 from opconform.errors import InputError, suggestion
 from opconform.files import require_format
-from opconform.spec.yaml_file import Document
+from opconform.spec.yaml_file import Document, Key
 
 
 class Section(BaseModel):
@@ -37,9 +37,25 @@ def validated(model: type[Model], document: Document, newest_format: int) -> Mod
         except InputError as error:
             raise document.error(("format",), str(error)) from None
     try:
-        return model.model_validate(document.data)
+        found = model.model_validate(document.data)
     except ValidationError as error:
-        problem = error.errors()[0]
+        raise _explained(error, document) from None
+    for key, text in document.dotted.items():
+        if isinstance(_value_at(found, key), int):
+            whole, thousands = text.partition(".")[0], text.replace(".", "")
+            raise document.error(key, f"{text} may mean {whole} or {thousands}; write it without the point")
+    return found
+
+
+def _value_at(value: Any, key: Key) -> Any:
+    for part in key:
+        entries = dict(enumerate(value)) if isinstance(value, tuple | list) else value
+        value = dict(entries).get(part) if isinstance(entries, dict | BaseModel) else None
+    return value
+
+
+def _explained(error: ValidationError, document: Document) -> InputError:
+    problem = error.errors()[0]
     key, context, cause = problem["loc"], problem.get("ctx", {}), problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "unknown_key":
         key = (*key, context["key"])
@@ -54,4 +70,4 @@ def validated(model: type[Model], document: Document, newest_format: int) -> Mod
         cause = "the value is missing"
     elif problem["type"] == "tuple_type":
         cause = "expected a list here"
-    raise document.error(key, cause)
+    return document.error(key, cause)

@@ -4,7 +4,7 @@ Scalars follow YAML 1.2, so `1e-8` is a number and `no` is a word. A repeated ke
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,8 @@ from typing import Any
 import yaml
 
 from opconform.errors import InputError
-from opconform.files import read_limited
+from opconform.files import decoded, read_limited
+from opconform.spec.digit_groups import DOTTED, split_number
 
 MAX_DEPTH = 32
 MAX_ALIASED_VALUES = 100_000
@@ -37,6 +38,8 @@ class Document:
 
     data: Any
     places: dict[Key, str] = field(default_factory=dict)
+    dotted: dict[Key, str] = field(default_factory=dict)
+    """The numbers that are spelled like `10.000`."""
 
     def error(self, key: Key, cause: str) -> InputError:
         """An error placed at `key`, or at the nearest thing around it that the file has."""
@@ -54,7 +57,7 @@ def read_yaml(path: Path, limit_mib: int = 1) -> Document:
         return _Reader(path, yaml.parse(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader))).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
-        hint = lookalike_near(content.decode(errors="replace"), line + 1, LOOKALIKES | _TAB)
+        hint = lookalike_near(decoded(content), line + 1, LOOKALIKES | _TAB)
         raise InputError(f"{path}:{line + 1}: not valid YAML: {error.problem}{hint}") from None
     except yaml.YAMLError as error:
         reason = getattr(error, "reason", error)
@@ -78,6 +81,7 @@ class _Reader:
         self._path = path
         self._events = events
         self._places: dict[Key, str] = {(): f"{path}:1"}
+        self._dotted: dict[Key, str] = {}
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
         self._aliased = 0
@@ -92,7 +96,7 @@ class _Reader:
                 documents += [] if value is None else [value]
         if not documents:
             raise InputError(f"{self._path}:1: the file is empty")
-        return Document(documents[0], self._places)
+        return Document(documents[0], self._places, self._dotted)
 
     def _place(self, event: Any) -> str:
         return f"{self._path}:{event.start_mark.line + 1}"
@@ -112,8 +116,10 @@ class _Reader:
         self._values += 1
         if isinstance(event, yaml.ScalarEvent):
             value = event.value if event.style else _scalar(event.value)
+            if DOTTED.fullmatch(event.value):
+                self._dotted[key] = event.value
         elif isinstance(event, yaml.SequenceStartEvent):
-            value = [self._value(item, (*key, at)) for at, item in enumerate(self._children())]
+            value = self._sequence(key)
         else:
             value = self._mapping(key)
         if event.anchor:
@@ -124,9 +130,23 @@ class _Reader:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             yield event
 
+    def _sequence(self, key: Key) -> list[Any]:
+        events, values = [], []
+        for at, event in enumerate(self._children()):
+            events.append(event)
+            values.append(self._value(event, (*key, at)))
+        self._refuse_split_number(events)
+        return values
+
+    def _refuse_split_number(self, events: Sequence[Any]) -> None:
+        if found := split_number(events):
+            raise self._error(*found)
+
     def _mapping(self, key: Key) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
+        last_value = None
         for event in self._children():
+            self._refuse_split_number([last_value, event])
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._error(event, "a key must be a plain word")
             name = event.value
@@ -134,7 +154,8 @@ class _Reader:
                 first = self._places[*key, name].rpartition(":")[2]
                 raise self._error(event, f"the key '{name}' is repeated; it is first set on line {first}")
             self._places[*key, name] = self._place(event)
-            mapping[name] = self._value(next(self._events), (*key, name))
+            last_value = next(self._events)
+            mapping[name] = self._value(last_value, (*key, name))
         inherited = mapping.pop("<<") if isinstance(mapping.get("<<"), dict) else {}
         return inherited | mapping
 
