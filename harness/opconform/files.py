@@ -1,6 +1,6 @@
 """Reading and writing users' files without losing anything."""
 
-import codecs
+import json
 import os
 import re
 from pathlib import Path
@@ -12,7 +12,7 @@ _READ_AS = {
     ".json": "results",
     ".toml": "settings",
     **dict.fromkeys([".yaml", ".yml"], "a spec, workloads or known failures"),
-    **dict.fromkeys([".mtx", ".gz", ".bz2", ".npy", ".npz"], "data"),
+    **dict.fromkeys([".mtx", ".gz", ".bz2", ".npy", ".npz", ".safetensors", ".pt", ".pth"], "data"),
 }
 
 
@@ -33,10 +33,9 @@ def read_text(path: Path, limit_mib: int) -> str:
 
 
 def decoded(content: bytes) -> str:
-    """UTF-8 or UTF-16, with any line ends."""
-    encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    """UTF-8, UTF-16 or UTF-32, with any line ends."""
     # A stray byte is most likely in a comment. Elsewhere the parser will point at it.
-    return re.sub(r"\r\n?", "\n", content.decode(encoding, "replace"))
+    return re.sub(r"\r\n?", "\n", content.decode(json.detect_encoding(content), "replace"))
 
 
 def require_format(stated: object, newest: int) -> None:

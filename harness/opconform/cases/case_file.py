@@ -10,7 +10,7 @@ from opconform.backend.messages import Twin
 from opconform.backend.staging import LAYOUTS
 from opconform.cases.case import PRIMERS, Case, Destination
 from opconform.errors import InputError, suggestion
-from opconform.files import read_limited, require_format
+from opconform.files import read_text, require_format
 from opconform.spec.catalog import Catalog
 from opconform.spec.operator import BACKWARD
 from opconform.tensors.containers import Tensor
@@ -123,11 +123,7 @@ def case_line(record: dict[str, Any]) -> str:
 
 def read_cases(path: Path, catalog: Catalog) -> list[Case]:
     """One record per line; a record that an editor has spread over several lines is read too."""
-    content = read_limited(path, LIMIT_MIB)
-    try:
-        text = content.decode(json.detect_encoding(content))
-    except UnicodeError:
-        raise InputError(f"{path}: not UTF-8 or UTF-16 text") from None
+    text = read_text(path, LIMIT_MIB)
     cases, position, decoder = [], 0, json.JSONDecoder()
     while start := _CONTENT.search(text, position):
         try:
