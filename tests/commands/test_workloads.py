@@ -44,6 +44,8 @@ def write(tmp_path):
         GENERAL.upper() + "\n\n",
         "\ufeff" + GENERAL.replace("\n", "\r\n").replace(" ", "\t"),
         GENERAL.encode("utf-16"),
+        GENERAL.encode("utf-16-be"),
+        GENERAL.replace("\n", "\r"),
         GENERAL.encode("latin-1"),
         gzip.compress(GENERAL.encode()),
         GENERAL.replace("e1", "D+01").replace("1 1 2", "1 1 +2."),
@@ -52,7 +54,7 @@ def write(tmp_path):
         saved(scipy.sparse.save_npz, scipy.sparse.csc_array(([2, 0, -15.0], [0, 0, 1], [0, 1, 2, 3]))),
         saved(np.savez, data=[0, 2, -15.0], indices=[1, 0, 2], indptr=[0, 2, 3], shape=[2, 3]),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_a_matrix_is_read_as_people_save_it_with_its_stored_zero(write, content):
     tensor = read_data(write(content)).tensor
@@ -65,11 +67,52 @@ def test_a_matrix_is_read_as_people_save_it_with_its_stored_zero(write, content)
         ("coordinate pattern symmetric\n2 2 2\n2 1\n2 2", [[0, 1], [1, 1]]),
         ("coordinate integer skew-symmetric\n2 2 1\n2 1 7", [[0, -7], [7, 0]]),
         ("array real general\n2 2\n1\n2\n3\n4", [[1, 3], [2, 4]]),
+        ("array real symmetric\n2 2\n1\n\n2\n3", [[1, 2], [2, 3]]),
+        ("array real skew-symmetric\n2 2\n7", [[0, -7], [7, 0]]),
+        ("array real general\n1 1\n-inf % 1e999", [[-np.inf]]),
+        ("coordinate real symmetric\n2 2 3\n1 1 1\n1 2 5\n2 1 5", [[1, 5], [5, 0]]),
+        ("coordinate real symmetric\n2 2 2\n1 2 2\n1 2 3", [[0, 5], [5, 0]]),
+        ("coordinate real hermitian\n3 3 3\n1 2 5\n2 1 5\n3 1 2", [[0, 5, 2], [5, 0, 0], [2, 0, 0]]),
+        ("coordinate real skew-symmetric\n2 2 2\n1 2 -7\n2 1 7", [[0, -7], [7, 0]]),
+        ("coordinate pattern symmetric\n2 2 2\n2 1\n1 2", [[0, 1], [1, 0]]),
+        ("coordinate pattern general\n1 2 1\n1 2 0.5", [[0, 1]]),
+        ("coordinate real symmetric\n1 1 0", [[0]]),
     ],
 )
 def test_matrix_markets_forms(write, content, dense):
     tensor = read_data(write(f"%%MatrixMarket matrix {content}")).tensor
     assert (tensor if isinstance(tensor, np.ndarray) else tensor.to_dense()).tolist() == dense
+
+
+@pytest.mark.parametrize("shape", [(0, 2), (2, 0), (0, 0)])
+def test_an_array_may_have_no_rows_or_no_columns(write, shape):
+    path = write("%%MatrixMarket matrix array real general\n%\n{} {}\n".format(*shape))
+    assert read_data(path).tensor.shape == shape
+
+
+def test_a_symmetric_file_keeps_its_stored_zeros_and_nans(write):
+    path = write("%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n2 1 0\n2 2 nan")
+    np.testing.assert_array_equal(read_data(path).tensor.data, [0, 0, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("array real symmetric\n3 3\n1\n2\n3", "truncated.* lists 6 values, but this has 3"),
+        ("array real skew-symmetric\n3 3\n1", "lists 3 values, but this has 1"),
+        ("array real skew-symmetric\n2 2\n1\n2", "lists 1 values, but this has 2"),
+        ("array real general\n0 2\n1", "lists 0 values, but this has 1"),
+        ("coordinate real symmetric\n2 2 2\n1 2 5\n2 1 6", r"\(1, 2\) is 5.0 and \(2, 1\) is 6.0"),
+        ("coordinate real skew-symmetric\n2 2 1\n2 2 4", r"skew-symmetric, but \(2, 2\) is 4.0$"),
+        ("coordinate unsigned-integer skew-symmetric\n2 2 1\n2 1 4", "unsigned"),
+        ("coordinate real symmetric\n2 3 1\n2 1 4", "has 2 rows and 3 columns"),
+        ("coordinate pattern general\n2 2000 1\n1 1,500", "line 3 must be a row and a column"),
+        ("coordinate real general\n1 1 1\n1 1 1e999", "cannot hold its value 1e999"),
+    ],
+)
+def test_a_matrix_that_contradicts_its_header_is_refused(write, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read_data(write(f"%%MatrixMarket matrix {content}"))
 
 
 @pytest.mark.parametrize(
@@ -148,11 +191,32 @@ def test_a_workload_file_may_leave_out_what_follows(write):
         ("{op: dot, inputs: {lhs: {shape: [2, 3], storage: csr, stored: 7}}}", "it has 6 places"),
         ("{op: dot, dtype: int8}", "cannot be int8"),
         ("{op: take, attributes: {mode: warp}}", "warp"),
+        ("{op: relu, inputs: {data: {shape: [1,000, 64]}}}", "reads 1,000 as two numbers"),
+        ("{op: relu, inputs: {data: {shape: [64,1,024]}}}", "reads 1,024 as two numbers"),
+        ("{op: relu, inputs: {data: {shape: [64, 16,384]}}}", "reads 16,384 as two numbers"),
+        ("{op: relu, inputs: {data: {shape: [5000], stored: 2,000}}}", "reads 2,000 as two numbers"),
+        ("{op: relu, inputs: {data: {shape: [10.000, 64]}}}", r"shape\[0\]: 10.000 may mean 10 or 10000"),
+        ("{op: relu, inputs: {data: {shape: [5000], stored: '2.000'}}}", "2.000 may mean 2 or 2000"),
     ],
 )
 def test_a_bad_workload_is_refused_with_its_line(write, entry, cause):
     with pytest.raises(InputError, match=rf"w\.yaml:2: .*{cause}"):
         tasks_of(write, entry)
+
+
+@pytest.mark.parametrize(
+    ("written", "shape"),
+    [
+        ("[64,128]", (64, 128)),
+        ("[2,128,256]", (2, 128, 256)),
+        ("[1_000, 100]", (1000, 100)),
+        ("[4096,128, 2.0]", (4096, 128, 2)),
+    ],
+)
+def test_a_plain_list_of_lengths_is_not_taken_for_thousands(write, written, shape):
+    entry = f"{{op: mul_scalar, inputs: {{data: {{shape: {written}}}}}, attributes: {{scalar: 2.000}}}}"
+    (task,) = tasks_of(write, entry)
+    assert (task.plan.inputs[0].shape, task.plan.attrs["scalar"]) == (shape, 2)
 
 
 def test_a_workload_too_large_for_memory_is_refused_before_it_is_built(write):

@@ -129,7 +129,8 @@ own_workloads = _together(
         multiple=True,
         metavar="NAME=FILE",
         callback=_named_files,
-        help="An input from a Matrix Market, .npz or .npy file. The others are generated to fit.",
+        help="An input from a Matrix Market, .npy, .npz, .safetensors or .pt file; FILE:TENSOR picks one of "
+        "several. The others are generated to fit.",
     ),
 )
 

@@ -150,7 +150,7 @@ def _cast(file: DataFile, dtype: str) -> Tensor:
 
 
 def own_dtype(operator: Operator, files: Mapping[str, DataFile]) -> str:
-    """That of a NumPy file's values. A text file has none, and gets the operator's first."""
+    """That of a binary file's values. A text file has none, and gets the operator's first."""
     described = operator.spec.inputs
     for key, file in files.items():
         if (
