@@ -1,7 +1,6 @@
 """The catalog: every operator, by name."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 from pathlib import Path
 
 from opconform.errors import InputError, suggestion
@@ -50,9 +49,12 @@ def catalog() -> Catalog:
     return _catalog(spec_directories())
 
 
-@cache
+_loaded: dict[tuple[Path, ...], Catalog] = {}
+
+
 def _catalog(directories: tuple[Path, ...]) -> Catalog:
-    return load_catalog(directories)
+    """Threads that ask at once get one object, as other caches have it in their keys."""
+    return _loaded.get(directories) or _loaded.setdefault(directories, load_catalog(directories))
 
 
 def load_catalog(directories: Sequence[Path]) -> Catalog:
