@@ -7,11 +7,11 @@ from opconform.cases.tensors import assemble, grid_of
 from opconform.cases.terms import stable_seed
 from opconform.cases.values import within
 from opconform.errors import InputError
-from opconform.spec.evaluation import value_positions
 from opconform.spec.expression import TensorInfo
-from opconform.tensors.containers import Array, Tensor, values_of, with_values
+from opconform.tensors.containers import Array, Tensor
 from opconform.tensors.convert import zeros
 from opconform.tensors.dtypes import is_float
+from opconform.workloads.data_variants import varied_data
 from opconform.workloads.patterns import distinct, draw_cells, draw_picks
 from opconform.workloads.task import Task
 
@@ -21,14 +21,11 @@ def variant(task: Task, seed: int, number: int) -> Case:
     plan, operator = task.plan, task.plan.operator
     rng = np.random.default_rng(stable_seed(seed, operator.name, number))
     needs_all = any(name in operator.spec.outputs for name in operator.inputs)
-    movable = {operator.forward.inputs[at] for at in value_positions(operator.forward)} | set(
-        operator.out_grads
-    )
-    given = []
+    given, rotation = [], stable_seed(seed, number)
     for name in operator.given:
         info = plan.names[name]
         if name in task.data:
-            given.append(_rolled(task.data[name], number * (name in movable)))
+            given.append(varied_data(rng, task, name, rotation) if number else task.data[name])
         elif needs_all or name in operator.inputs:
             given.append(_generated(rng, task, name))
         else:
@@ -38,10 +35,6 @@ def variant(task: Task, seed: int, number: int) -> Case:
     if flaw := case.flaw():
         raise InputError(f"the workload {task.title} is not a valid call: {flaw}")
     return case
-
-
-def _rolled(tensor: Tensor, shift: int) -> Tensor:
-    return with_values(tensor, np.roll(values_of(tensor), shift)) if shift else tensor
 
 
 def _generated(rng: np.random.Generator, task: Task, name: str) -> Tensor:
