@@ -37,8 +37,9 @@ def mul_scalar_slowly(data: np.ndarray, *, scalar: float) -> np.ndarray:
 def main(comparisons: int) -> None:
     # A worker imports this file too, and needs none of these.
     from opconform.bench.contender import Contender, timing_limits
-    from opconform.bench.race import Heat, Rounds, race
+    from opconform.bench.race import Rounds, race
     from opconform.bench.tasks import Variation, select_tasks
+    from opconform.bench.variants import Variant
     from opconform.check.selection import Selection
     from opconform.check.subject import enlist
     from opconform.results.machine import usable_cores
@@ -46,7 +47,7 @@ def main(comparisons: int) -> None:
     limits = timing_limits(10, None)
     first, second = enlist([f"{__file__}:plain", f"{__file__}:slowed"], limits)
     (task,) = select_tasks(Selection(("mul_scalar",)), Variation(names=("dense",)))
-    heat = Heat(task, seed=0)
+    variant = Variant(task, seed=0)
     for title, rival in (("against itself", first), ("against a 20% slowdown", second)):
         verdicts: Counter[str | None] = Counter()
         for _ in range(comparisons):
@@ -54,7 +55,7 @@ def main(comparisons: int) -> None:
                 closing(Contender(first, limits, usable_cores())) as a,
                 closing(Contender(rival, limits, usable_cores())) as b,
             ):
-                verdicts[race(heat, [a, b], Rounds(), host="")[1].verdict] += 1
+                verdicts[race(variant, [a, b], Rounds(), host="")[1].verdict] += 1
         print(f"{title}: {dict(verdicts)}", flush=True)
 
 

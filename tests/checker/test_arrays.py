@@ -206,5 +206,5 @@ def test_torch_on_a_gpu_is_timed_between_events_with_a_cold_cache(fake_torch):
     assert Backend("mine", arrays="torch", device="cuda").device.time(fake_torch.run) == 0.002
     steps = ("synchronize", "zero_", "record", "run")
     order = [step for name, _, _ in fake_torch.mock_calls if (step := name.rpartition(".")[2]) in steps]
-    assert " ".join(order) == "synchronize zero_ record run record synchronize record synchronize"
+    assert " ".join(order).endswith("zero_ synchronize record run record synchronize record synchronize")
     fake_torch.cuda.Event.assert_called_with(enable_timing=True)

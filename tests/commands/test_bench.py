@@ -73,19 +73,10 @@ def test_a_kernel_that_returns_its_input_gets_no_figure(project):
     assert (outcome.status, "shares its values with an input" in outcome.out) == (1, True)
 
 
-def test_a_kernel_that_keeps_results_by_content_gets_no_figure(project):
-    source = """
-        kept = {}
-
-        @backend.kernel("mul_scalar", "dense", dtypes=["float32"])
-        def mul_scalar(data, *, scalar):
-            if (key := data[0, :8].tobytes()) not in kept:
-                time.sleep(0.2)
-                kept[key] = data * scalar
-            return kept[key]
-    """
-    outcome = project.run("bench", "--backend", project.backend(source), *SMALL)
-    assert (outcome.status, "keeps earlier results" in outcome.out) == (1, True)
+def test_ceilings_are_there_when_a_run_is_cut_short(project):
+    source = KERNEL.format(ending="os.kill(os.getppid(), 2); time.sleep(60)")
+    results = project.run("bench", "--backend", project.backend(source), *SMALL).results("bench.json")
+    assert (results["complete"], [ceiling["device"] for ceiling in results["ceilings"]]) == (False, ["cpu"])
 
 
 def test_backends_get_equal_threads_and_stand_still_while_another_is_timed(project):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from opconform.backend.cuda_device import undisturbed
 from opconform.backend.device import Device, is_host
 
 _BEYOND_CACHE_BYTES = 1 << 28
@@ -15,8 +16,6 @@ _TRIES = 5
 
 
 def measure_ceilings(device: Device, threads: int) -> dict[str, float | None]:
-    # Every library on the host meets the same ceilings, so NumPy measures them for all.
-    device = Device() if is_host(device) else device
     return {
         "bytes_per_s": _bandwidth(device, threads, _BEYOND_CACHE_BYTES, 1),
         "cached_bytes_per_s": _bandwidth(device, threads, _IN_CACHE_BYTES, 50),
@@ -63,4 +62,5 @@ def _flops(device: Device) -> float | None:
 
 
 def _least(device: Device, run: Callable[[], object]) -> float:
-    return min(device.time(run) for _ in range(_TRIES))
+    with undisturbed(device):
+        return min(device.time(run) for _ in range(_TRIES))

@@ -1,6 +1,7 @@
 """What array libraries on an NVIDIA GPU have in common: the driver, and timing with events."""
 
 import ctypes
+import statistics
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -14,8 +15,7 @@ from opconform.errors import Unavailable
 FLUSH_FACTOR = 8
 """Writing this many times the size of L2 evicts all else from it."""
 
-# What waiting for an idle device and recording an event may cost, with room to spare.
-_SYNCHRONIZATION_S = 50e-6
+_IDLE_TRIES = 9
 
 
 class CudaDevice(LibraryDevice, ABC):
@@ -35,20 +35,30 @@ class CudaDevice(LibraryDevice, ABC):
         return Turns()
 
     def time(self, run: Callable[[], object]) -> float:
-        start, end, idle = self._event(), self._event(), self._event()
+        waiting_s = self._waiting_s
         self.synchronize()
-        with self._turns.alone():
-            # The host gets ahead while the flush runs, which hides the time Python takes for a launch.
-            self._flush_cache()
-            start.record()
-            run()
-            end.record()
-            self.synchronize()
-            idle.record()
-            idle.synchronize()
-        own, whole = (self._milliseconds(start, event) / 1000 for event in (end, idle))
+        self._flush_cache()
+        own, whole = self._until_end_and_idle(run)
         # An event sees one stream. If another was still busy, the time runs until the device is idle.
-        return whole if whole - own > _SYNCHRONIZATION_S else own
+        return max(own, whole - waiting_s)
+
+    def _until_end_and_idle(self, run: Callable[[], object]) -> tuple[float, float]:
+        start, end, idle = self._event(), self._event(), self._event()
+        # A stream that does not wait for the flush would do its work during it, before the first event.
+        self.synchronize()
+        start.record()
+        run()
+        end.record()
+        self.synchronize()
+        idle.record()
+        idle.synchronize()
+        return self._milliseconds(start, end) / 1000, self._milliseconds(start, idle) / 1000
+
+    @cached_property
+    def _waiting_s(self) -> float:
+        """What it costs to wait for a device that is idle already."""
+        tries = [self._until_end_and_idle(lambda: None) for _ in range(_IDLE_TRIES)]
+        return statistics.median(whole - own for own, whole in tries)
 
     @abstractmethod
     def _event(self) -> Any:
@@ -66,3 +76,8 @@ class CudaDevice(LibraryDevice, ABC):
 def benchmarking(device: Device) -> AbstractContextManager[None]:
     """All of a benchmark's work on a device goes inside this."""
     return device._turns.shared() if isinstance(device, CudaDevice) else nullcontext()
+
+
+def undisturbed(device: Device) -> AbstractContextManager[None]:
+    """Inside `benchmarking`, this keeps the other benchmarks off the device while a call is timed."""
+    return device._turns.alone() if isinstance(device, CudaDevice) else nullcontext()

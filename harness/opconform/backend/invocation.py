@@ -16,7 +16,7 @@ class MalformedResult(TypeError):
 
 
 class KernelCall:
-    """One call on tensors that are on the device. Of its three steps, a benchmark times only `run`."""
+    """One call on tensors that are on the device. Of its three steps, a benchmark times `run`."""
 
     def __init__(self, backend: Backend, call: Invocation, inputs: Sequence[Tensor], outs: Outputs) -> None:
         self._call, self._outs = call, outs

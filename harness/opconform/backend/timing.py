@@ -1,177 +1,171 @@
-"""Timing a kernel, inside a worker."""
+"""A benchmark's calls of a kernel, inside a worker."""
 
-import gc
-import statistics
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 
 import numpy as np
 
-from opconform.backend.berth import Berth
+from opconform.backend import provenance
 from opconform.backend.device import Device, is_host
+from opconform.backend.input_buffer import InputBuffer
 from opconform.backend.invocation import KernelCall, Outputs
 from opconform.backend.limits import PeakMemory, move_to_core, release_freed_memory
+from opconform.backend.marked_timer import MarkedTimer, TimedCall
 from opconform.backend.messages import Invocation, Observation
 from opconform.backend.plugin import Backend, conversion_of
+from opconform.backend.settling import settled
 from opconform.backend.staging import same_bytes, same_tensors
 from opconform.backend.trial import fetch, observing
-from opconform.tensors.containers import Array, Tensor, arrays_of, values_of, with_arrays, with_values
+from opconform.tensors.containers import Array, Tensor, arrays_of, values_of, with_arrays
 
-_TIMED_S, _LAP_S, _MOST_CALLS = 0.02, 0.05, 25
-"""A lap goes on until it reaches one of these, and gives the median. One short call says little, least of all
-the first, whose threads have just been woken and may share a core."""
-_SUSPECT_RATIO, _SUSPECT_S, _SUSPECT_TRIES = 3, 2e-4, 12
-"""Below the floor in seconds, a branch predictor that has learned the inputs makes as large a difference."""
-
-
-@dataclass
-class Lap:
-    seconds: float = 0.0
-    observations: list[tuple[int, Observation]] = field(default_factory=list)
-    """By variant. A call is left out if it gave the same bytes as one that was sent before."""
-    apart: dict[str, float] = field(default_factory=dict)
-    """The seconds of the steps that are not timed with the kernel."""
-
-
-@dataclass
-class _Variant:
-    call: Invocation
-    sent: list[Outputs] = field(default_factory=list)
+_WARM_UP_S, _MOST_WARM_UPS = 0.002, 4
 
 
 class Stopwatch:
-    """A workload's variants take turns."""
+    """It keeps a workload's first inputs for the calls that give no sample. Other calls bring their own."""
+
+    _first: Invocation
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._device = backend.device
-        self._variants: list[_Variant] = []
+        self._converts = conversion_of(backend) is not None
         self._inputs: list[Tensor] = []
-        self._berths: list[list[Berth]] = []
+        self._buffers: list[list[InputBuffer]] = []
+        self._sent: list[Outputs] = []
+        """Outputs of the first inputs that the harness has judged."""
         self._calls = 0
 
-    def prepare(self, variants: Sequence[Invocation]) -> None:
-        self._variants, self._inputs, self._calls = [_Variant(call) for call in variants], [], 0
-        self._berths = []
+    def connect(self, address: str | bytes) -> None:
+        self._timer = MarkedTimer(self._device, self._converts, address)
+
+    def start(self, first: Invocation) -> TimedCall:
+        """The first call on a workload, which may compile."""
+        self._first = first
+        timed = self.time(first.inputs)
+        self._sent = [_copied(outputs) for outputs in timed.observation.results]
+        return timed
+
+    def finish(self) -> None:
+        vars(self).pop("_first", None)
+        self._inputs, self._buffers, self._sent = [], [], []
         release_freed_memory()
 
-    def lap(self, number: int) -> Lap:
-        """Each variant's first call makes a lap of its own."""
-        move_to_core(number)
-        lap, samples, deadline = Lap(), [], time.perf_counter() + _LAP_S
-        while True:
-            number, observation = self._calls % len(self._variants), Observation()
-            with observing(self._device, observation):
-                samples.append(self._observe(self._variants[number], observation, lap))
-            self._calls += 1
-            if observation.results or observation.raised or observation.faults:
-                lap.observations.append((number, observation))
-            is_enough = sum(samples) > _TIMED_S or len(samples) == _MOST_CALLS
-            if lap.observations or is_enough or time.perf_counter() > deadline:
-                lap.seconds = statistics.median(samples or [0.0])
-                return lap
+    def warm_up(self, turn: int, is_short: bool) -> Observation:
+        """A short call says little if its threads have just been woken, and its code is not in the cache.
 
-    def remembers(self, positions: Sequence[int], usual_s: float) -> bool:
-        """Whether it is far slower, every time, on values that it has not met at these inputs."""
-        with observing(self._device, Observation()):
-            for shift in range(len(self._variants), len(self._variants) + _SUSPECT_TRIES):
-                if self._time_rolled(positions, shift) < _SUSPECT_RATIO * usual_s + _SUSPECT_S:
-                    return False
-                # The machine may be busier now than it was in the rounds.
-                usual_s = self._time_rolled(positions, 0)
-            return True
-        return False
+        The observation holds a result only if it has other bytes than those that were judged before.
+        """
+        move_to_core(turn)
+        observation, deadline = Observation(), time.perf_counter() + _WARM_UP_S
+        with observing(self._device, observation):
+            for _ in range(_MOST_WARM_UPS * is_short):
+                outputs = self._fetched(self._untimed(self._first.inputs))
+                if not any(all(map(same_tensors, outputs, sent)) for sent in self._sent):
+                    self._sent[1:] = [_copied(outputs)]
+                    observation.results.append(self._sent[-1])
+                    break
+                del outputs
+                if time.perf_counter() > deadline:
+                    break
+        return observation
 
-    def _time_rolled(self, positions: Sequence[int], shift: int) -> float:
-        call = self._variants[0].call
-        self._load(
-            [
-                with_values(t, np.roll(values_of(t), shift)) if at in positions else t
-                for at, t in enumerate(call.inputs)
-            ]
-        )
-        return self._time(call, Lap())[0]
+    def time(self, inputs: Sequence[Tensor]) -> TimedCall:
+        timed, is_remote = TimedCall(), not is_host(self._device)
+        with observing(self._device, timed.observation):
+            with self._apart(timed, "upload_s", is_remote):
+                self._load(inputs)
+            with self._apart(timed, "prepare_s", self._first.claim.prepares or self._converts):
+                prepared = self._prepared()
+            outputs = self._timer.time(prepared, values_of(self._inputs[0]), timed)
+            with self._apart(timed, "download_s", is_remote):
+                timed.observation.results.append(self._fetched(outputs))
+            staged = (fetch(self._device, tensor, copy=False) for tensor in self._inputs)
+            if not all(map(same_tensors, staged, inputs)):
+                timed.observation.faults.append(("aliasing", "an input was changed"))
+        if timed.observation.raised:
+            timed.glimpses.clear()  # What is no tensor may not be able to cross the pipe.
+        return timed
 
-    def sharing(self) -> str | None:
+    def sharing(self, other_inputs: Sequence[Tensor]) -> str | None:
         """How a result that is still held lacks memory of its own, if it does."""
-        download = self._device.download
+        download = np.asarray if is_host(self._device) else self._device.download
         with observing(self._device, Observation()):
-            held = self._values_from(self._variants[0].call)
+            held = self._values_from(self._first.inputs)
             # Views of host memory show an overlap. Copies from a device show a change.
             before = list(map(download, held))
-            if _overlap(before, [download(values_of(tensor)) for tensor in self._inputs]):
+            if _overlap(before, [self._device.download(values_of(tensor)) for tensor in self._inputs]):
                 return "its result shares its values with an input; a result needs its own"
-            for variant in reversed(self._variants):
-                later = list(map(download, self._values_from(variant.call)))
+            for inputs in (other_inputs, self._first.inputs):
+                later = list(map(download, self._values_from(inputs)))
                 if _overlap(before, later) or not all(map(same_bytes, map(download, held), before)):
                     return "it reuses the memory of an earlier result; a result needs its own"
         return None
 
-    def _values_from(self, call: Invocation) -> list[Array]:
-        self._load(call.inputs)
-        return [values_of(tensor) for tensor in self._time(call, Lap())[1] if tensor is not None]
-
     def peak_bytes(self) -> int | None:
         """How far one call raises the memory of the process, its result included."""
-        call = self._variants[0].call
         with observing(self._device, Observation()):
-            self._load(call.inputs)
-            prepared = KernelCall(self._backend, call, self._inputs, (None,) * len(call.requests))
+            self._load(self._first.inputs)
+            prepared = self._prepared()
             peak = PeakMemory()
             prepared.run()
             return peak.rise() if self._device.name == "cpu" else None
         return None
 
-    def _observe(self, variant: _Variant, observation: Observation, lap: Lap) -> float:
-        call, device = variant.call, self._device
-        with self._apart(lap, "upload_s", not is_host(device)):
-            self._load(call.inputs)
-        seconds, returned = self._time(call, lap)
-        with self._apart(lap, "download_s", not is_host(device)):
-            outputs = tuple(fetch(device, tensor, copy=False) for tensor in returned)
-        if not any(all(map(same_tensors, outputs, sent)) for sent in variant.sent):
-            variant.sent[1:] = [tuple(fetch(Device(), tensor) for tensor in outputs)]
-            observation.results.append(variant.sent[-1])
-            staged = (fetch(device, tensor, copy=False) for tensor in self._inputs)
-            if not all(map(same_tensors, staged, call.inputs)):
-                observation.faults.append(("aliasing", "an input was changed"))
-        return seconds
+    def runs_any(self, functions: Collection[provenance.Place], inputs: Sequence[Tensor]) -> bool:
+        with observing(self._device, Observation()):
+            return not provenance.places_run_by(lambda: self._untimed(inputs)).isdisjoint(functions)
+        return False
 
-    def _time(self, call: Invocation, lap: Lap) -> tuple[float, Outputs]:
-        with self._apart(lap, "prepare_s", call.claim.prepares or conversion_of(self._backend) is not None):
-            prepared = KernelCall(self._backend, call, self._inputs, (None,) * len(call.requests))
-        returned = []
-        gc.disable()
-        try:
-            seconds = self._device.time(lambda: returned.append(prepared.run()))
-        finally:
-            gc.enable()
-        return seconds, prepared.outputs(returned[0])
+    def own_device_code(self) -> list[provenance.Place]:
+        return provenance.own_device_code(self._device)
+
+    def _values_from(self, inputs: Sequence[Tensor]) -> list[Array]:
+        return [values_of(tensor) for tensor in self._untimed(inputs) if tensor is not None]
+
+    def _untimed(self, inputs: Sequence[Tensor]) -> Outputs:
+        self._load(inputs)
+        prepared = self._prepared()
+        returned = prepared.run()
+        self._device.synchronize()
+        return settled(self._device, prepared.outputs(returned), type(values_of(self._inputs[0])))
+
+    def _prepared(self) -> KernelCall:
+        return KernelCall(self._backend, self._first, self._inputs, (None,) * len(self._first.requests))
+
+    def _fetched(self, outputs: Outputs) -> Outputs:
+        """Of settled outputs."""
+        device = Device() if is_host(self._device) else self._device
+        return tuple(fetch(device, tensor, copy=False) for tensor in outputs)
 
     @contextmanager
-    def _apart(self, lap: Lap, step: str, is_reported: bool) -> Iterator[None]:
+    def _apart(self, timed: TimedCall, step: str, is_reported: bool) -> Iterator[None]:
         start = time.perf_counter()
         yield
         self._device.synchronize()
         if is_reported:
-            lap.apart[step] = time.perf_counter() - start
+            timed.apart[step] = time.perf_counter() - start
 
     def _load(self, inputs: Sequence[Tensor]) -> None:
-        self._berths = self._berths or [
-            [Berth(self._device, array) for array in arrays_of(t)] for t in inputs
+        self._calls += 1
+        self._buffers = self._buffers or [
+            [InputBuffer(self._device, array) for array in arrays_of(tensor)] for tensor in inputs
         ]
         self._inputs = [
             with_arrays(
                 tensor,
                 [
-                    berth.hold(array, self._calls)
-                    for berth, array in zip(berths, arrays_of(tensor), strict=True)
+                    buffer.hold(array, self._calls)
+                    for buffer, array in zip(buffers, arrays_of(tensor), strict=True)
                 ],
             )
-            for berths, tensor in zip(self._berths, inputs, strict=True)
+            for buffers, tensor in zip(self._buffers, inputs, strict=True)
         ]
+
+
+def _copied(outputs: Outputs) -> Outputs:
+    return tuple(fetch(Device(), tensor) for tensor in outputs)
 
 
 def _overlap(ours: Sequence[Array], theirs: Sequence[Array]) -> bool:

@@ -18,7 +18,7 @@ import numpy as np
 from opconform.backend import discovery, plugin, wire
 from opconform.backend.ceilings import measure_ceilings
 from opconform.backend.cuda_device import benchmarking
-from opconform.backend.device import is_host
+from opconform.backend.device import Device, is_host
 from opconform.backend.hosting import run_on_host
 from opconform.backend.invocation import Outputs
 from opconform.backend.limits import end_with_parent, forbid_core_files
@@ -94,7 +94,11 @@ class Server:
         with benchmarking(self.backend.device):
             return getattr(self.stopwatch, step)(*arguments)
 
-    def ceilings(self, threads: int) -> dict[str, float | None]:
+    def host_ceilings(self, threads: int) -> dict[str, float | None]:
+        """Every library on the host meets the same ceilings, so NumPy measures them, with no backend."""
+        return measure_ceilings(Device(), threads)
+
+    def device_ceilings(self, threads: int) -> dict[str, float | None]:
         with benchmarking(self.backend.device):
             return measure_ceilings(self.backend.device, threads)
 

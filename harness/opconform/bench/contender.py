@@ -1,26 +1,34 @@
-"""One backend in a benchmark: its worker, and its laps on the current workload."""
+"""One backend in a benchmark: its worker, and its samples on the current workload."""
 
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import psutil
 
+from opconform.backend import reference
 from opconform.backend.conditions import for_timing
+from opconform.backend.marked_timer import TimedCall
 from opconform.backend.messages import Invocation, LoadFailure, Observation
 from opconform.backend.process import Limits, Worker, WorkerLost
-from opconform.backend.timing import Lap
-from opconform.cases.case import Case
+from opconform.backend.provenance import Place, place_of
+from opconform.backend.settling import has_changed
+from opconform.bench.outer_clock import OuterClock
+from opconform.bench.output_judge import OutputJudge
+from opconform.bench.speed_limit import most_bytes_per_s, unreachable
+from opconform.bench.variants import Variant
 from opconform.check.subject import Subject
+from opconform.judge.oracle import Outputs
 from opconform.judge.verdict import Verdict
-from opconform.spec.evaluation import value_positions
+from opconform.spec.operator import Operator
 from opconform.spec.plan import Plan
 
 # A workload is far larger than any case of a check.
 _PATIENCE = 12
-
-Judge = Callable[[int, Observation], Verdict]
+_SHORT_S = 0.002
+"""A kernel that takes less is warmed up before each timed call."""
 
 
 @dataclass
@@ -30,24 +38,31 @@ class Record:
     status: str = "pass"
     reason: str | None = None
     first_call_s: float | None = None
-    laps: list[Lap] = field(default_factory=list)
+    rounds: list[list[float]] = field(default_factory=list)
+    """The seconds of the timed calls in each round."""
+    apart: list[dict[str, float]] = field(default_factory=list)
     peak_bytes: int | None = None
+    calls_reference: bool = False
 
     def end(self, status: str, reason: str) -> None:
         if self.status == "pass":
             self.status, self.reason = status, reason
 
+    @property
+    def samples(self) -> list[float]:
+        return [float(f"{statistics.median(calls):.5g}") for calls in self.rounds]
+
     def fields(self) -> dict[str, Any]:
         """For a `Benchmark`."""
         if self.status != "pass":
             return {"status": self.status, "reason": self.reason, "median_s": None}
-        samples = [float(f"{lap.seconds:.5g}") for lap in self.laps]
         return {
-            "median_s": statistics.median(samples),
-            "samples_s": samples,
+            "median_s": statistics.median(self.samples),
+            "samples_s": self.samples,
             "first_call_s": self.first_call_s,
             "peak_bytes": self.peak_bytes,
-            **{step: statistics.median(lap.apart[step] for lap in self.laps) for step in self.laps[0].apart},
+            "calls_reference": self.calls_reference,
+            **{step: statistics.median(call[step] for call in self.apart) for step in self.apart[0]},
         }
 
 
@@ -64,86 +79,150 @@ def obstacle(subject: Subject, plan: Plan) -> str | None:
 
 
 class Contender:
+    """Between two of its calls, its worker stands still."""
+
     def __init__(self, subject: Subject, limits: Limits, threads: int) -> None:
         self.subject = subject
         self.record = Record()
+        self._limits, self._threads = limits, threads
         self._timeout_s = limits.timeout_s * _PATIENCE
-        self._threads = threads
         self._worker = Worker(subject.source, limits, for_timing(threads))
+        self._clock: OuterClock | None = None
 
     def close(self) -> None:
         self._worker.stop()
+        if self._clock:
+            self._clock.close()
+            self._clock = None
 
     @property
     def is_in(self) -> bool:
         return self.record.status == "pass"
 
-    def enter(self, cases: Sequence[Case], judge: Judge) -> None:
-        """Start on a workload. The first call on each variant may compile, and is no sample."""
-        self.record, self._case, self._judge = Record(), cases[0], judge
-        case, excuse = self._case, self.subject.excuse(self._case)
+    @property
+    def is_reference(self) -> bool:
+        return self.subject.source.target == reference.__name__
+
+    @cached_property
+    def ceilings(self) -> Mapping[str, float | None] | None:
+        """Of its device, or None if they could not be measured. The host's need none of its code."""
+        try:
+            if not self.subject.description.on_host:
+                measured: Mapping[str, float | None] = self._request("device_ceilings", self._threads)
+                return measured
+            with Worker(self.subject.source, self._limits, for_timing(self._threads)) as idle:
+                return dict(idle.ask("host_ceilings", self._threads, timeout_s=self._timeout_s))
+        except WorkerLost:
+            return None
+        finally:
+            self._worker.pause()
+
+    def own_device_code(self) -> list[Place]:
+        """Empty for the host and for the devices that the harness brings."""
+        return [] if self.subject.description.on_host else self._ask("own_device_code") or []
+
+    def enter(self, first: Variant) -> Observation | None:
+        """Start on a workload. The first call may compile, and is no sample. It is yet to be judged."""
+        self.record, self._first, self._judge = Record(), first, OutputJudge(self.subject)
+        case, excuse = first.case, self.subject.excuse(first.case)
         claim = self.subject.claims.kernel(case.plan, ["write"])
         if reason := obstacle(self.subject, case.plan) or (excuse and excuse.reason):
             self.record.end("unsupported", reason)
-            return
+            return None
         assert claim is not None
+        ceilings = {} if self.subject.description.on_host else self.ceilings
+        self._most_bytes_per_s = None if ceilings is None else most_bytes_per_s(ceilings)
         requests = tuple(to.request for to in case.outputs)
-        calls = [
-            Invocation(claim, one.inputs, one.plan.attrs, requests, one.operator.returns_tuple)
-            for one in cases
-        ]
-        self._ask("timing", "prepare", calls)
-        for _ in cases:
-            self.lap()
-        self.record.first_call_s = self.record.laps[0].seconds if self.is_in else None
-        self.record.laps.clear()
+        call = Invocation(claim, case.inputs, case.plan.attrs, requests, case.operator.returns_tuple)
+        timed: TimedCall | None = self._ask("start", call)
+        if timed is None:
+            return None
+        self.record.first_call_s = self._seconds_of(timed)
+        return timed.observation
 
-    def lap(self) -> None:
-        lap: Lap | None = self._ask("timing", "lap", len(self.record.laps)) if self.is_in else None
-        if lap is None:
-            return
-        for variant, observation in lap.observations:
-            verdict = self._judge(variant, observation)
-            if observation.device_is_dead:
-                self.record.end("crash", observation.message)
-                self.close()
-            elif verdict.status == "declined":
-                self.record.end("unsupported", f"the kernel declined: {verdict.message}")
-            elif verdict.status != "pass":
-                self.record.end(verdict.status, verdict.message)
-        lap.observations.clear()
-        self.record.laps.append(lap)
+    def time(self, variant: Variant) -> Observation | None:
+        """Add one call to the current round. It is yet to be judged."""
+        rounds = self.record.rounds
+        is_short = min((min(calls) for calls in rounds if calls), default=0) < _SHORT_S
+        # The inputs are sent apart, so that they are not in the process while it runs off the clock.
+        warmed: Observation | None = self._ask("warm_up", len(rounds), is_short, then_pause=False)
+        if warmed and (warmed.raised or warmed.results):
+            self._worker.pause()
+            self._enter_verdict(warmed, self._judge.by_oracle(self._first, warmed))
+        timed: TimedCall | None = self._ask("time", variant.case.inputs) if self.is_in else None
+        if timed is None:
+            return None
+        rounds[-1].append(self._seconds_of(timed))
+        self.record.apart.append(timed.apart)
+        return timed.observation
 
-    def leave(self) -> None:
-        if self.is_in and self._remembers():
-            self.record.end(
-                "fail", "it is much faster on inputs that it has met before, so it keeps earlier results"
-            )
-        if self.is_in and (fault := self._ask("timing", "sharing")):
-            self.record.end("fail", fault)
+    def judge(self, variant: Variant, observation: Observation, plain: Outputs, is_audited: bool) -> None:
+        self._enter_verdict(observation, self._judge.judge(variant, observation, plain, is_audited))
+
+    def leave(self, other: Variant, moved: int) -> None:
+        """`other` has inputs that the kernel has not met, and `moved` is the workload's bytes."""
+        record, inputs = self.record, other.case.inputs
+        if self.is_in and not self.is_reference:
+            record.calls_reference = bool(self._ask("runs_any", _references(other.case.operator), inputs))
+        if self.is_in and (fault := self._ask("sharing", inputs)):
+            record.end("fail", fault)
+        limit = self._most_bytes_per_s if self.is_in else None
+        if limit and (fault := unreachable(self._first, min(record.samples), moved, limit)):
+            record.end("fail", fault)
         if self.is_in:
-            self.record.peak_bytes = self._ask("timing", "peak_bytes")
+            record.peak_bytes = self._ask("peak_bytes")
         if self._worker.is_running:
-            self._ask("timing", "prepare", [])
+            self._ask("finish")
+        del self._first
 
-    def _remembers(self) -> bool:
-        usual = statistics.median(lap.seconds for lap in self.record.laps)
-        positions = value_positions(self._case.operator)
-        return bool(self._ask("timing", "remembers", positions, usual))
+    def _seconds_of(self, timed: TimedCall) -> float:
+        """What a call is held to have taken. If it raised, the verdict on that ends the workload."""
+        assert self._clock is not None
+        reading, observation = self._clock.read(), timed.observation
+        if observation.raised:
+            return 0.0
+        if reading is None:
+            self.record.end("fail", "the marks by which the harness times a call did not come")
+            return 0.0
+        if any(has_changed(outputs, timed.glimpses) for outputs in observation.results):
+            self.record.end("fail", "its result changed after it had returned, so work was left running")
+        return reading.bound(timed.claimed_s) + max(0.0, timed.deferred_s)
 
-    def ceilings(self) -> dict[str, float | None] | None:
-        self.record = Record()
-        measured: dict[str, float | None] | None = self._ask("ceilings", self._threads)
-        return measured
+    def _enter_verdict(self, observation: Observation, verdict: Verdict) -> None:
+        if observation.device_is_dead:
+            self.record.end("crash", observation.message)
+            self.close()
+        elif verdict.status == "declined":
+            self.record.end("unsupported", f"the kernel declined: {verdict.message}")
+        elif verdict.status != "pass":
+            self.record.end(verdict.status, verdict.message)
 
-    def _ask(self, request: str, *arguments: Any) -> Any:
+    def _ask(self, step: str, *arguments: Any, then_pause: bool = True) -> Any:
         try:
-            if not self._worker.is_running and isinstance(loaded := self._worker.load(), LoadFailure):
-                self.close()
-                raise WorkerLost("crash", loaded.reason)
-            return self._worker.ask(request, *arguments, timeout_s=self._timeout_s)
+            return self._request("timing", step, *arguments)
         except WorkerLost as lost:
             self.record.end(lost.status, str(lost))
             return None
         finally:
-            self._worker.pause()
+            if then_pause:
+                self._worker.pause()
+
+    def _request(self, request: str, *arguments: Any) -> Any:
+        if not self._worker.is_running:
+            self._start_worker()
+        return self._worker.ask(request, *arguments, timeout_s=self._timeout_s)
+
+    def _start_worker(self) -> None:
+        self.close()
+        if isinstance(loaded := self._worker.load(), LoadFailure):
+            self.close()
+            raise WorkerLost("crash", loaded.reason)
+        self._clock = OuterClock(self.subject.description.on_host)
+        with self._clock.listening() as address:
+            self._worker.ask("timing", "connect", address, timeout_s=self._timeout_s)
+
+
+def _references(operator: Operator) -> set[Place]:
+    """Those of every rule, since a kernel may densify its inputs and call another rule's."""
+    functions = (operator.reference(rule) for rule in (None, *operator.direction.storage))
+    return set(filter(None, map(place_of, functions)))

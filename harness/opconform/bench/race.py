@@ -1,28 +1,23 @@
-"""One workload on every backend: shuffled rounds, with each timed output judged."""
+"""One workload on every backend: shuffled rounds on unseen inputs, with each timed output judged."""
 
 import random
+import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from opconform.backend.messages import Observation
 from opconform.bench.contender import Contender
+from opconform.bench.variants import Variant
 from opconform.cases.terms import stable_seed
-from opconform.check.subject import Subject
-from opconform.errors import InputError
-from opconform.judge.bounds import Allowances
-from opconform.judge.observation import judge_observation
-from opconform.judge.oracle import Oracle
-from opconform.judge.verdict import Verdict
 from opconform.results.model import Benchmark
 from opconform.results.ratios import paired_ratio
 from opconform.workloads.cost import bytes_and_flops
 from opconform.workloads.task import Task
-from opconform.workloads.tensors import variant
 
-_VARIANTS = 2
+_TIMED_S, _ROUND_S, _MOST_CALLS = 0.02, 0.0125, 25
+"""A round goes on until each backend has reached one of these. Its sample is the median of its calls."""
 
 
 @dataclass(frozen=True)
@@ -34,42 +29,15 @@ class Rounds:
     seconds: float = 0.75
 
 
-class Heat:
-    """A task's cases and oracles, which may serve several races."""
-
-    def __init__(self, task: Task, seed: int, variants: int = _VARIANTS) -> None:
-        self.task = task
-        self.order = random.Random(stable_seed(seed, task.title))
-        self.cases = [variant(task, seed, number) for number in range(variants)]
-        self._oracles: dict[tuple[int, Allowances], Oracle] = {}
-
-    def oracle(self, number: int, allowances: Allowances) -> Oracle:
-        if (number, allowances) not in self._oracles:
-            case = self.cases[number]
-            self._oracles[number, allowances] = Oracle(
-                case.plan, case.inputs, (None,) * len(case.outputs), allowances
-            )
-        return self._oracles[number, allowances]
-
-    def judge(self, subject: Subject, number: int, observation: Observation) -> Verdict:
-        case = self.cases[number]
-        requests = [to.request for to in case.outputs]
-        oracle = self.oracle(number, subject.allowances)
-        return judge_observation(oracle, observation, requests, (None,) * len(requests), subject.leeway(case))
-
-
-def race(heat: Heat, contenders: Sequence[Contender], rounds: Rounds, host: str) -> list[Benchmark]:
+def race(first: Variant, contenders: Sequence[Contender], rounds: Rounds, host: str) -> list[Benchmark]:
     """The first contender is the baseline."""
-    task, cases = heat.task, heat.cases
-    oracle = heat.oracle(0, contenders[0].subject.allowances)
-    if oracle.refusal:
-        raise InputError(f"the workload {task.title} is not a valid call: {oracle.refusal}")
-    moved, computed = bytes_and_flops(cases[0], oracle.outputs(0))
+    task = first.task
+    moved, computed = bytes_and_flops(first.case, first.oracle(contenders[0].subject.allowances).outputs(0))
+    _judge(first, {one: one.enter(first) for one in contenders}, is_audited=True)
+    _run_rounds(first, contenders, rounds)
+    other = first.unseen()
     for contender in contenders:
-        contender.enter(cases, partial(heat.judge, contender.subject))
-    _run_rounds(contenders, heat.order, rounds)
-    for contender in contenders:
-        contender.leave()
+        contender.leave(other, moved)
     rows = [
         Benchmark(
             backend=one.subject.name,
@@ -104,10 +72,38 @@ def row_fields(task: Task, host: str) -> dict[str, Any]:
     }
 
 
-def _run_rounds(contenders: Sequence[Contender], order: random.Random, rounds: Rounds) -> None:
+def _run_rounds(first: Variant, contenders: Sequence[Contender], rounds: Rounds) -> None:
+    order = random.Random(stable_seed(first.seed, first.task.title))
     deadline = time.monotonic() + rounds.seconds * sum(one.is_in for one in contenders)
-    for done in range(rounds.most):
-        if done >= rounds.least and time.monotonic() > deadline:
+    audited = secrets.randbelow(rounds.least)
+    for done in range(max(rounds.least, rounds.most)):
+        running = [one for one in contenders if one.is_in]
+        if not running or (done >= rounds.least and time.monotonic() > deadline):
             return
-        for contender in order.sample(list(contenders), len(contenders)):
-            contender.lap()
+        _run_round(first, running, order, is_audited=done == audited)
+
+
+def _run_round(first: Variant, running: list[Contender], order: random.Random, is_audited: bool) -> None:
+    """Each call has new inputs, and every backend gets the same."""
+    deadline = time.monotonic() + _ROUND_S * len(running)
+    for one in running:
+        one.record.rounds.append([])
+    for call in range(_MOST_CALLS):
+        variant = first.unseen()
+        observed = {one: one.time(variant) for one in order.sample(running, len(running))}
+        _judge(variant, observed, is_audited and call == 0)
+        running = [one for one in running if one.is_in]
+        if all(sum(one.record.rounds[-1]) > _TIMED_S for one in running) or time.monotonic() > deadline:
+            return
+
+
+def _judge(variant: Variant, observed: Mapping[Contender, Observation | None], is_audited: bool) -> None:
+    """If the backend `reference` is among them, the plain outputs need not be computed again."""
+    made = {one: observation for one, observation in observed.items() if observation}
+    known = [
+        outputs for one, observation in made.items() if one.is_reference for outputs in observation.results
+    ]
+    if made:
+        plain = known[0] if known else variant.plain_outputs()
+        for one, observation in made.items():
+            one.judge(variant, observation, plain, is_audited)

@@ -1,4 +1,4 @@
-"""A whole benchmark: each workload in turn, and then the machine's ceilings."""
+"""A whole benchmark: the machine's ceilings, and then each workload in turn."""
 
 import time
 from collections.abc import Sequence
@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 from opconform.backend.process import Limits
 from opconform.bench.contender import Contender, obstacle
-from opconform.bench.race import Heat, Rounds, race, row_fields
+from opconform.bench.race import Rounds, race, row_fields
+from opconform.bench.variants import Variant
 from opconform.check.manual import describe
 from opconform.check.run import Listener
 from opconform.check.selection import Selection
@@ -63,10 +64,10 @@ def run_bench(
             if isinstance(one, Subject)
         ]
         try:
+            results.ceilings = _ceilings(contenders, backends, tasks, machine.host)
             for done, task in enumerate(tasks):
                 listener.progress(done, len(tasks), task.title)
                 results.benchmarks += _rows(task, contenders, backends, options, machine.host)
-            results.ceilings = _ceilings(contenders, results.benchmarks, machine.host)
             listener.progress(len(tasks), len(tasks), "")
         except KeyboardInterrupt:
             results.complete, run.stopped = False, "interrupted"
@@ -93,19 +94,25 @@ def _rows(
     ]
     obstacles = {one.name: obstacle(one, task.plan) for one in named if isinstance(one, Subject)}
     if not all(obstacles.values()):
-        return race(Heat(task, options.seed), contenders, options.rounds, host) + absent
+        return race(Variant(task, options.seed), contenders, options.rounds, host) + absent
     return absent + [
         Benchmark(backend=name, median_s=None, status="unsupported", reason=reason, **shared)
         for name, reason in obstacles.items()
     ]
 
 
-def _ceilings(contenders: Sequence[Contender], rows: Sequence[Benchmark], host: str) -> list[Ceiling]:
-    """For each device that something was timed on. Plain NumPy measures the CPU, if any backend uses it."""
-    timed = {row.backend for row in rows if row.median_s}
+def _ceilings(
+    contenders: Sequence[Contender], named: Sequence[Subject | Absent], tasks: Sequence[Task], host: str
+) -> list[Ceiling]:
+    """For each device that something will be timed on."""
+    subjects = [one for one in named if isinstance(one, Subject)]
+    plans = [task.plan for task in tasks if not all(obstacle(one, task.plan) for one in subjects)]
     ceilings: dict[str, Ceiling] = {}
     for one in sorted(contenders, key=lambda one: not one.subject.description.on_host):
-        device = one.subject.description.device
-        if one.subject.name in timed and device not in ceilings and (measured := one.ceilings()):
-            ceilings[device] = Ceiling.model_validate({"host": host, "device": device, **measured})
+        device, is_timed = (
+            one.subject.description.device,
+            not all(obstacle(one.subject, plan) for plan in plans),
+        )
+        if is_timed and device not in ceilings and one.ceilings:
+            ceilings[device] = Ceiling.model_validate({"host": host, "device": device, **one.ceilings})
     return list(ceilings.values())

@@ -15,7 +15,7 @@ from opconform.backend.messages import LoadFailure
 from opconform.backend.process import Limits, Worker
 from opconform.bench.tasks import Variation, select_tasks
 from opconform.candidates.line import Line
-from opconform.candidates.speed import Track
+from opconform.candidates.speed import CandidateTimer
 from opconform.cases.profile import PROFILES
 from opconform.check.examiner import HUGE, Examiner
 from opconform.check.job import Finding, Job, JobRunner
@@ -69,7 +69,9 @@ class CandidateJudge:
         own = selection.own_tasks(UserWorkloads(tuple(map(Path, _listed(workloads))), files))
         self._own_cases = [variant(task, seed, 0) for task in own]
         tasks = select_tasks(selection, Variation(scale=scale), own)
-        self._track = None if baseline is None else Track(tasks, baseline, seed, timeout, memory_limit)
+        self._timer = (
+            None if baseline is None else CandidateTimer(tasks, baseline, seed, timeout, memory_limit)
+        )
 
     def __enter__(self) -> "CandidateJudge":
         return self
@@ -78,8 +80,8 @@ class CandidateJudge:
         self.close()
 
     def close(self) -> None:
-        if self._track:
-            self._track.close()
+        if self._timer:
+            self._timer.close()
 
     def judge(self, candidate: PathLike) -> dict[str, Any]:
         """Whatever is wrong with the candidate is in the answer, and is never raised."""
@@ -87,9 +89,9 @@ class CandidateJudge:
         with np.errstate(all="ignore"):
             subject = self._check(line)
         line.check_s = round(time.monotonic() - start, 3)
-        if subject and self._track:
+        if subject and self._timer:
             line.stage = "timing"
-            self._track.time(subject, line)
+            self._timer.time(subject, line)
         line.stage = "done" if line.verdict == "pass" else line.stage
         return line.as_dict()
 

@@ -23,6 +23,7 @@ class Line:
     speedup: float | None = None
     interval: list[float] | None = None
     pace: str | None = None
+    calls_reference: bool | None = None
     workloads: list[dict[str, Any]] = field(default_factory=list)
     passed: list[dict[str, Any]] = field(default_factory=list)
     cases: int = 0

@@ -6,7 +6,8 @@ from statistics import geometric_mean
 
 from opconform.backend.process import Limits
 from opconform.bench.contender import Contender, obstacle, timing_limits
-from opconform.bench.race import Heat, Rounds, race
+from opconform.bench.race import Rounds, race
+from opconform.bench.variants import Variant
 from opconform.candidates.line import Line
 from opconform.check.subject import Absent, Subject, enlist
 from opconform.errors import InputError
@@ -20,7 +21,7 @@ _ROUNDS = Rounds(16, 16)
 """The same for every workload, so that the rounds of all make one interval."""
 
 
-class Track:
+class CandidateTimer:
     def __init__(
         self, tasks: Sequence[Task], baseline: str, seed: int, timeout_s: float, memory_mib: int | None
     ) -> None:
@@ -31,22 +32,25 @@ class Track:
         if isinstance(subject, Absent):
             raise InputError(f"the baseline {subject.name} does not load: {subject.failure.reason}")
         self._baseline = Contender(subject, self._limits, usable_cores())
-        self._heats: dict[Task, Heat | None] = dict.fromkeys(tasks)
+        self._first_variants: dict[Task, Variant | None] = dict.fromkeys(tasks)
         self._seed = seed
 
     def close(self) -> None:
         self._baseline.close()
 
     def time(self, subject: Subject, line: Line) -> None:
-        tasks = [task for task in self._heats if not obstacle(subject, task.plan)]
+        tasks = [task for task in self._first_variants if not obstacle(subject, task.plan)]
         if subject.description.converts or any(claim.prepares for claim in subject.description.claims):
             line.message = "not timed: with `wrap` or `prepares`, its work could be done off the clock"
             return
         pairs, excuse = [], "no workload is served by both it and the baseline"
         with closing(Contender(subject, self._limits, usable_cores())) as contender:
+            if (code := contender.own_device_code()) and code != self._baseline.own_device_code():
+                line.message = "not timed: with a device of its own, its work could be done off the clock"
+                return
             for task in tasks:
-                heat = self._heats[task] = self._heats[task] or Heat(task, self._seed)
-                baseline, own = race(heat, [self._baseline, contender], _ROUNDS, host="")
+                first = self._first_variants[task] = self._first_variants[task] or Variant(task, self._seed)
+                baseline, own = race(first, [self._baseline, contender], _ROUNDS, host="")
                 if own.status != "pass":
                     line.end(
                         own.status if own.status in FAILING else "unsupported", f"{task.title}: {own.reason}"
@@ -68,5 +72,6 @@ def _enter(line: Line, pairs: Sequence[tuple[Benchmark, Benchmark]]) -> None:
     )
     ratio = paired_ratio(above, below)
     line.speedup, line.interval, line.pace = ratio.estimate, list(ratio.interval or ()), ratio.pace
-    shown = {"op", "workload", "median_s", "speedup", "speedup_interval"}
+    line.calls_reference = any(own.calls_reference for _, own in pairs)
+    shown = {"op", "workload", "median_s", "speedup", "speedup_interval", "calls_reference"}
     line.workloads = [own.model_dump(mode="json", include=shown) for _, own in pairs]

@@ -63,7 +63,8 @@ def _cells(row: Benchmark, ceiling: Ceiling | None) -> list[str]:
         duration(row.median_s),
         f"{row.speedup:.2f}×" if row.speedup and row.backend != row.baseline else "",
         "{:.2f}–{:.2f}".format(*row.speedup_interval) if row.speedup_interval else "",
-        row.verdict or ("failed elsewhere" if row.reason else ""),
+        (row.verdict or ("failed elsewhere" if row.reason else ""))
+        + " (calls the reference)" * row.calls_reference,
         f"{share:.0%}" if share else "",
         "" if row.peak_bytes is None else f"{row.peak_bytes / 2**20:,.0f} MiB",
     ]

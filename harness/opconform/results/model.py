@@ -280,6 +280,8 @@ class Benchmark(Entry):
     """At 95% confidence."""
     verdict: Pace | None = None
     baseline: str | None = None
+    calls_reference: bool = False
+    """Whether a kernel of another backend than `reference` ran the spec's reference function."""
     sweep: SweepPoint | None = None
     device: str = "cpu"
     host: str = ""

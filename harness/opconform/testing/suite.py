@@ -12,8 +12,8 @@ import pytest
 from opconform.backend.direct import dispatcher
 from opconform.backend.locating import named_backends
 from opconform.backend.process import Limits
-from opconform.bench.race import Heat
 from opconform.bench.tasks import Variation, select_tasks
+from opconform.bench.variants import Variant
 from opconform.cases import path as paths
 from opconform.cases.profile import PROFILES
 from opconform.check import saved
@@ -141,8 +141,8 @@ class WorkloadTest:
         self.has_run = True
         if self.subject.description.emulated:
             pytest.skip("an emulated backend is never timed")
-        heat = _heat(self.task, self.seed)
-        case, oracle = heat.cases[0], heat.oracle(0, self.subject.allowances)
+        first = _first_variant(self.task, self.seed)
+        case, oracle = first.case, first.oracle(self.subject.allowances)
         nowhere, requests = (None,) * len(case.outputs), [to.request for to in case.outputs]
         run, arguments = (
             dispatcher(self.subject.source.given).run,
@@ -177,8 +177,8 @@ class AbsentTest:
 
 
 @lru_cache(maxsize=1)
-def _heat(task: Task, seed: int) -> Heat:
-    return Heat(task, seed, variants=1)
+def _first_variant(task: Task, seed: int) -> Variant:
+    return Variant(task, seed)
 
 
 def _selection(options: Mapping[str, Any], near: Sequence[Path]) -> Selection:

@@ -8,11 +8,11 @@ from opconform.backend.device import Device, is_host
 from opconform.tensors.containers import Array
 
 _PLACES = 63
-"""Odd, so that a place gets each of two variants in turn, which defeats caching by address."""
+"""Together they span about a page of host memory."""
 _HOST_ALIGNMENT, _DEVICE_ALIGNMENT = 64, 256
 
 
-class Berth:
+class InputBuffer:
     """Memory for one array, which lies at another aligned place in it for each call.
 
     How an input and the result lie within their pages can change a kernel's time by 10%. Left to the
@@ -21,6 +21,10 @@ class Berth:
 
     def __init__(self, device: Device, like: Array) -> None:
         self._device = device
+        self._allocate(like)
+
+    def _allocate(self, like: Array) -> None:
+        device, self._room = self._device, like.size
         alignment = _HOST_ALIGNMENT if is_host(device) else _DEVICE_ALIGNMENT
         step = alignment // like.itemsize
         self._buffer = device.upload(np.empty(like.size + (_PLACES + 1) * step, like.dtype))
@@ -30,6 +34,8 @@ class Berth:
         ]
 
     def hold(self, array: Array, call: int) -> Array:
+        if array.size > self._room:  # A saved sparse output may store more for other inputs.
+            self._allocate(array)
         start = self._starts[call % _PLACES]
         view = self._buffer[start : start + array.size].reshape(array.shape)
         if is_host(self._device):
@@ -41,4 +47,4 @@ class Berth:
 
     def _on_host(self, array: Array) -> Array:
         """The same memory, as a NumPy array."""
-        return array if isinstance(array, np.ndarray) else self._device.download(array)
+        return np.asarray(array if isinstance(array, np.ndarray) else self._device.download(array))
