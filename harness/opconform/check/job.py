@@ -29,7 +29,7 @@ Item = tuple[str, Case, Route]
 Watcher = Callable[[str, Case], None]
 """It is told of each case that has been judged, with its class."""
 
-_INLINE_SHRINK_S = 4.0
+INLINE_SHRINK_S = 4.0
 _SINGLY = ("saved", "echo", "example", "formula")
 
 
@@ -183,7 +183,7 @@ class JobRunner:
             case,
             verdict,
             lambda tried: bool(self._exemption(tried, self.examiner.route(tried))),
-        ).diagnose(_INLINE_SHRINK_S if self.job.is_inline else SHRINK_S)
+        ).diagnose(INLINE_SHRINK_S if self.job.is_inline else SHRINK_S)
         failure = failure_of(diagnosis, self.job.subject, route, keeps_case=not self.job.is_inline)
         self._causes.append((diagnosis.case, diagnosis.verdict, failure))
         return failure

@@ -15,8 +15,8 @@ from opconform.backend.invocation import KernelCall
 from opconform.backend.locating import named_backends
 from opconform.backend.messages import Invocation, Observation
 from opconform.backend.process import Limits
-from opconform.bench.race import Heat
 from opconform.bench.tasks import Variation, select_tasks
+from opconform.bench.variants import Variant
 from opconform.cases import path as paths
 from opconform.cases.profile import PROFILES
 from opconform.check import saved
@@ -149,7 +149,7 @@ class WorkloadTest:
             pytest.skip("an emulated backend is never timed")
         if (backend := backend_here(self.subject.source.given)) is None:
             pytest.skip(f"{self.subject.name} runs in a process of its own; time it with `opconform bench`")
-        case = _heat(self.task, self.seed).cases[0]
+        case = _first_variant(self.task, self.seed).case
         claim, requests = (
             self.subject.claims.kernel(case.plan, ["write"]),
             [to.request for to in case.outputs],
@@ -178,8 +178,8 @@ class WorkloadTest:
         self._require_right(uploaded, *last)
 
     def _require_right(self, uploaded: UploadedCall, prepared: KernelCall, returned: Any) -> None:
-        heat, outputs = _heat(self.task, self.seed), uploaded.download(prepared.outputs(returned))
-        case, oracle = heat.cases[0], heat.oracle(0, self.subject.allowances)
+        first, outputs = _first_variant(self.task, self.seed), uploaded.download(prepared.outputs(returned))
+        case, oracle = first.case, first.oracle(self.subject.allowances)
         requests, nowhere = [to.request for to in case.outputs], (None,) * len(outputs)
         verdict = judge_observation(
             oracle, Observation([outputs]), requests, nowhere, self.subject.leeway(case)
@@ -206,8 +206,8 @@ class AbsentTest:
 
 
 @lru_cache(maxsize=1)
-def _heat(task: Task, seed: int) -> Heat:
-    return Heat(task, seed, variants=1)
+def _first_variant(task: Task, seed: int) -> Variant:
+    return Variant(task, seed)
 
 
 def _selection(options: Mapping[str, Any], near: Sequence[Path]) -> Selection:
