@@ -1,9 +1,12 @@
 """The verdicts of a check on one kernel of the zoo, without the shrinking that follows a failure."""
 
+import re
 from dataclasses import replace
+from unittest.mock import patch
 
+from opconform import assert_conforms
+from opconform.cases.budget import Stage
 from opconform.cases.path import paths_of
-from opconform.cases.search import searched_recipes
 from opconform.check.examiner import Examiner
 from opconform.check.supply import Supply
 from opconform.spec.catalog import catalog
@@ -12,8 +15,8 @@ from opconform.spec.catalog import catalog
 class SearchOnly(Supply):
     """The part of a check that depends on the seed."""
 
-    def recipes(self, drawer, claim):
-        return searched_recipes(drawer, self.seed, self.profile.searched)
+    def stages(self, drawer, claim):
+        return [Stage(1, self.searched(drawer))]
 
 
 def verdicts(subject, op, profile, seeds, limits, kind=Supply):
@@ -31,3 +34,32 @@ def verdicts(subject, op, profile, seeds, limits, kind=Supply):
 def _examined(examiner, cases):
     routed = ((label, case, route) for label, case in cases if (route := examiner.route(case)))
     return (verdict for _, verdict in examiner.examine_all(routed))
+
+
+def failure_of_model_kernel(entry, seeds, **options):
+    """The first failure's text or None, and the evidence's. Seed 0 is a whole check, and the others search."""
+    evidence = ""
+    with patch("opconform.check.job.INLINE_SHRINK_S", 0):
+        try:
+            if 0 in seeds:
+                evidence = repr(assert_conforms(entry.kernel, **entry.options, **options))
+            if later := [seed for seed in seeds if seed]:
+                with patch("opconform.check.job.Supply", _searching(later)):
+                    assert_conforms(entry.kernel, **entry.options, **options)
+        except Exception as error:
+            return f"{error}" if isinstance(error, AssertionError) else f"ERROR {error!r}", ""
+    return None, evidence
+
+
+def _searching(seeds):
+    class Searches(Supply):
+        def for_kernel(self, claim, dtype):
+            for seed in seeds:
+                yield from SearchOnly(**vars(self) | {"seed": seed}).for_kernel(claim, dtype)
+
+    return Searches
+
+
+def is_planted(failure):
+    """Whether a model kernel failed on a value. An exception or a wrong shape would be a slip in the zoo."""
+    return bool(failure and re.match(r"FAIL .*\n  \w+\[[\d, ]*\] is ", failure))
