@@ -76,9 +76,8 @@ def main() -> int:
         if name in WRONG and (not scores[name].is_right or name.partition("-")[0] in rejected)
     ]
     wrong, right = (sum(name in group for name in names) for group in (WRONG, RIGHT))
-    print(
-        f"\nCaught {wrong - len(missed)} of {wrong} wrong kernels, and passed {right - len(rejected)} of {right} right ones."
-    )
+    print(f"\nCaught {wrong - len(missed)} of {wrong} wrong kernels.")
+    print(f"Passed {right - len(rejected)} of {right} right kernels.")
     print(f"Missed: {missed}\nRejected: {rejected}")
     return int(bool(missed or rejected))
 

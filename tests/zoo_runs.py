@@ -37,7 +37,7 @@ def _examined(examiner, cases):
 
 
 def failure_of_model_kernel(entry, seeds, **options):
-    """The first failure's text or None, and the evidence's. Seed 0 is a whole check, and the others search."""
+    """The failure's text or None, and the evidence's. Seed 0 is a whole check, and the others search."""
     evidence = ""
     with patch("opconform.check.job.INLINE_SHRINK_S", 0):
         try:
@@ -62,4 +62,4 @@ def _searching(seeds):
 
 def is_planted(failure):
     """Whether a model kernel failed on a value. An exception or a wrong shape would be a slip in the zoo."""
-    return bool(failure and re.match(r"FAIL .*\n  \w+\[[\d, ]*\] is ", failure))
+    return bool(failure and re.match(r"FAIL .*\n  \w+(\[[\d, ]*\])? is ", failure))

@@ -211,7 +211,6 @@ def test_converting_back_to_the_inputs_type_marks_a_rounding():
         (lambda x: math.erf(x[0]), "scipy.special.erf for math.erf"),
         (special.gamma, "through gamma"),
         (lambda x: np.zeros(2).__iadd__(x), "np.zeros_like"),
-        (lambda x: (x / 3).astype(np.int8), "Keep it a float"),
         (lambda x: np.sum(x, where=[True, False]), "np.where first"),
         (np.fft.fft, "np.fft.fft"),
     ],

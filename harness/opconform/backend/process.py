@@ -30,7 +30,6 @@ _UNFIT = "a backend's interpreter"
 """How boot.py begins when it turns an interpreter down."""
 _LONGEST_COMPILE_S = 600
 _LOG_BYTES = 1 << 20
-_SPARE_BYTES = 1 << 30
 _SOCKET_BYTES = 1 << 20
 """With the usual buffer, two processes take dozens of turns to pass one large case."""
 
@@ -39,6 +38,8 @@ _SOCKET_BYTES = 1 << 20
 class Limits:
     timeout_s: float = 10.0
     memory_mib: int = 3072
+    large_case_mib: int | None = None
+    """The memory for a large case, if it differs."""
 
     @property
     def import_s(self) -> float:
@@ -144,20 +145,19 @@ class Worker:
         *arguments: Any,
         timeout_s: float,
         growth_mib: int | None = None,
-        takes_all: bool = False,
+        memory_mib: int | None = None,
     ) -> Any:
         """With `growth_mib`, the process may take only that much more memory than it has.
 
-        With `takes_all`, it may take nearly all that the machine has free, whatever its limit.
+        `memory_mib` raises its limit for this request.
         """
         if self._process is None:
             self.start()
         elif self._is_paused:
             self._signal(signal.SIGCONT)
         self._is_paused = False
-        self._most_bytes = self._limits.memory_mib << 20
-        if takes_all:
-            self._most_bytes = max(self._most_bytes, psutil.virtual_memory().available - _SPARE_BYTES)
+        self._most_mib = max(self._limits.memory_mib, memory_mib or 0)
+        self._most_bytes = self._most_mib << 20
         if growth_mib is not None:
             self._most_bytes = min(self._most_bytes, self._resident_bytes() + (growth_mib << 20))
         os.pwrite(self._steps.fileno(), bytes(1), 0)
@@ -202,9 +202,7 @@ class Worker:
         if os.fstat(self._log.fileno()).st_size > _LOG_BYTES:
             self._log.truncate(0)
         if self._resident_bytes() > self._most_bytes:
-            cause = (
-                f"the process kept taking memory, toward the --memory-limit of {self._limits.memory_mib} MiB"
-            )
+            cause = f"the process kept taking memory, toward the --memory-limit of {self._most_mib} MiB"
             raise WorkerLost("crash", cause, out_of_memory=True)
 
     def _resident_bytes(self) -> int:

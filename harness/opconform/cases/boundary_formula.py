@@ -3,17 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 from opconform.cases.drawing import Drawer
 from opconform.cases.lengths import focuses
 from opconform.cases.recipe import Recipe, seeded
 from opconform.cases.scaling import distinct_constants
 from opconform.cases.shaping import WORKING_RANGE
+from opconform.spec.evaluation import value_positions
 from opconform.tensors.dtypes import is_float
 
 LABEL = "formula"
-_FLAT, _STEEP, _SATURATED = 0.25, 4.0, 16.0
+_FLAT, _STEEP, _SATURATED = 0.25, 5.0, 64.0
 _MOST_CONSTANTS = 8
+_MOST_NANS = 4
+_WORK = 2e8
+"""Enough for a few thousand results of a block at model widths, in which a bias shows."""
 # Past several short tiles, and past two tiles of 8,192.
 _LONG = (389, 20_000)
 
@@ -30,7 +35,10 @@ def long_formula_recipes(drawer: Drawer) -> list[Recipe]:
     kinds = [
         kind
         for kind in kinds_of_values(drawer)
-        if kind.constant is None and (kind.twist or kind.values != "ordinary" or kind.gain == _STEEP)
+        if kind.constant is None
+        and kind.size == "medium"
+        and kind.gain != _SATURATED
+        and (kind.twist or kind.values != "ordinary" or kind.gain == _STEEP)
     ]
     axes = range(len(focuses(drawer.path)))
     recipes = [
@@ -43,15 +51,15 @@ def long_formula_recipes(drawer: Drawer) -> list[Recipe]:
 def kinds_of_values(drawer: Drawer) -> list[Recipe]:
     if not is_float(drawer.dtype) or not drawer.traits.surveys:
         return []
-    plain = Recipe(LABEL, size="medium", gain=WORKING_RANGE)
+    plain = Recipe(LABEL, size="medium", gain=WORKING_RANGE, work=_WORK)
     return [replace(plain, **changes) for changes in _changes(drawer)]
 
 
-def _changes(drawer: Drawer) -> Iterator[dict[str, object]]:
+def _changes(drawer: Drawer) -> Iterator[dict[str, Any]]:
     traits = drawer.traits
     if traits.has_sums:
         yield from ({"outline": outline} for outline, _ in traits.surveys)
-        yield {"twist": "sparse"}
+        yield from ({"twist": "sparse", "size": size} for size in ("medium", "small"))
     if drawer.terms.scales:
         yield {"twist": "like the example"}
     if traits.has_sums and (outline := traits.having("saturating")):
@@ -66,8 +74,17 @@ def _changes(drawer: Drawer) -> Iterator[dict[str, object]]:
         yield from ({"outline": outline, "constant": at} for at, n in enumerate(numbers) if n not in seen)
         seen.update(numbers)
     has_mask = any(one.values == "truth" for one in drawer.path.operator.spec.inputs.values())
-    if traits.has_sums and ((outline := traits.having("maskable")) or has_mask):
+    if (traits.has_sums or traits.having("orders")) and ((outline := traits.having("maskable")) or has_mask):
         twists = ["masked", *["inversely masked"] * has_mask, "fully masked"]
+        twists += ["masked sentinels"] * traits.has_sentinels
         yield from ({"outline": outline, "twist": twist} for twist in twists)
+    if traits.has_sums:  # With a NaN in every input, the result is NaN whatever the kernel does.
+        forward = drawer.path.operator.forward
+        for at in value_positions(forward)[:_MOST_NANS]:
+            yield {"twist": "one nan", "only": at, "size": "small"}
     if outline := traits.having("orders"):
-        yield from ({"outline": outline, "values": values, "gain": 0} for values in ("whole", "clustered"))
+        regimes = "whole", "clustered", "negative"
+        yield from ({"outline": outline, "values": values, "gain": 0} for values in regimes)
+    inputs = drawer.path.operator.spec.inputs.values()
+    if traits.has_sums and any(one.dtype in ("int8", "uint8") for one in inputs):
+        yield {"values": "high codes"}

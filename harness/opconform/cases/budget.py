@@ -10,7 +10,9 @@ from opconform.cases.profile import Profile
 from opconform.cases.recipe import Recipe
 
 # The share of a profile's work for a formula with no sum, and for one that is not deep.
-_ELEMENTWISE, _SHALLOW = 0.2, 0.4
+_ELEMENTWISE, _SHALLOW = 0.2, 0.45
+_STEPWISE = 0.75
+"""Rounding each step costs the oracle more, above all where it needed no samples of error before."""
 _LEAST_CASES = 40
 """Fixed shapes may be so large that the budget would pay for next to nothing."""
 
@@ -31,7 +33,8 @@ class Budget:
         self._drawer = drawer
         traits = drawer.traits
         share = 1 if traits.is_deep or traits.is_costly else _SHALLOW if traits.has_sums else _ELEMENTWISE
-        self._left = profile.work * share if drawer.is_budgeted else math.inf
+        share *= (_STEPWISE if traits.has_sums else _STEPWISE**3) if drawer.terms.is_stepwise else 1
+        self._left = self._whole = profile.work * share
         self._cheapest = math.inf
         self._spent = 0.0
         self.left_out = 0
@@ -48,15 +51,18 @@ class Budget:
         if not self._drawer.is_budgeted:
             yield from (recipe for stage in stages for recipe in stage.recipes)
             return
-        paced = [stage for stage in stages if stage.weight < math.inf and stage.recipes]
-        yield from (recipe for stage in stages if stage.weight == math.inf for recipe in stage.recipes)
-        if self._cheapest < math.inf:
-            self._left = max(self._left, min(_LEAST_CASES * self._cheapest, 2 * self._left))
-        for at, stage in enumerate(paced):
-            part = max(self._left, 0) * stage.weight / sum(later.weight for later in paced[at:])
+        stages = [stage for stage in stages if stage.recipes]
+        for at, stage in enumerate(stages):
+            weights = sum(later.weight for later in stages[at:] if later.weight < math.inf)
             self._spent = 0
-            yield from self._rising(stage, part) if stage.rises else self._thinned(stage, part)
+            if stage.weight == math.inf:
+                yield from stage.recipes
+            else:
+                part = max(self._left, 0) * stage.weight / weights
+                yield from self._rising(stage, part) if stage.rises else self._thinned(stage, part)
             self._left -= self._spent
+            if not at:
+                self._left = max(self._left, min(_LEAST_CASES * self._cheapest, 2 * self._whole))
 
     def _thinned(self, stage: Stage, part: float) -> Iterator[Recipe]:
         """A case that would take far more than its share is made smaller."""
@@ -71,6 +77,7 @@ class Budget:
             before = self._spent
             yield replace(recipe, work=part)
             # The next rung costs about half as much again.
-            if self._spent + 1.2 * (self._spent - before) > part:
+            work = 1.2 * (self._spent - before)
+            if self._spent + work > part or work > self._drawer.terms.case_work:
                 self.left_out += len(stage.recipes) - at - 1
                 return

@@ -74,7 +74,7 @@ class Drawer:
         rng = self._generator(recipe)
         drawn = TensorDrawer(rng, recipe, case.plan).revalued(case.given)
         given = shaped(rng, recipe, case.plan, self.traits, self.terms, drawn)
-        return given and replace(case, given=given, repeats=recipe.repeats)
+        return replace(case, given=given, repeats=recipe.repeats) if given else None
 
     def _generator(self, recipe: Recipe) -> np.random.Generator:
         return np.random.default_rng(stable_seed(self.path.key, self.dtype, recipe.seed))

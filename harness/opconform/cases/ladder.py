@@ -7,11 +7,13 @@ from itertools import count, cycle, takewhile
 from opconform.cases.drawing import Drawer
 from opconform.cases.lengths import focuses, geometries, is_summed
 from opconform.cases.outline import covering
+from opconform.cases.profile import Profile
 from opconform.cases.recipe import Recipe, seeded
 
 # A grid of 65,535 blocks of 16 rows ends below the first. Elsewhere the large cases go on from the second.
 _TOP, _TOP_IF_SIMPLE = 2**20 + 1, 2**16 + 1
 _MODERATE = 17
+_PAST_A_TILE = 4133
 _WITH_EVERY_ATTRIBUTE = 1061
 _MOST_OUTLINES = 12
 
@@ -43,6 +45,14 @@ def ladders(drawer: Drawer) -> Iterator[list[Recipe]]:
         if len(focuses(path)) > 1:
             wide = [replace(one, width=_MODERATE) for one in recipes[1:-7:3]]
             yield seeded(wide, f"wide ladder {focus}")
+
+
+def least_recipes(drawer: Drawer, profile: Profile) -> list[Recipe]:
+    """Whatever the budget, each axis is long once, beside axes of length 1, and one case is large."""
+    long = Recipe("long", size="long", length=_PAST_A_TILE, width=1, indices="inside")
+    recipes = [replace(long, focus=focus) for focus in range(len(focuses(drawer.path)))]
+    recipes += [Recipe("large", size="large", length=size, indices="inside") for size in profile.large[-1:]]
+    return seeded(recipes, "least") if drawer.is_budgeted else []
 
 
 def long_attribute_recipes(drawer: Drawer) -> list[Recipe]:

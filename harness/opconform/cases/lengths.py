@@ -107,7 +107,9 @@ def draw_lengths(rng: np.random.Generator, recipe: Recipe, count: int, focus: in
         case "long" | "large" | "huge" | "lookup":
             lengths = [2 + length % 2 for length in lengths]
             # The last two other axes are wide, and no more, or the case would be a large one.
-            for at in [at for at in range(count) if at != focus][-2:] if recipe.width else ():
+            for at in (
+                [at for at in range(count) if at != focus][-2 * (recipe.width > 1) :] if recipe.width else ()
+            ):
                 lengths[at] = recipe.width
         case "rows":
             lengths = [recipe.length, *[2] * (count - 2), recipe.width][:count]

@@ -147,10 +147,13 @@ class Planner:
             return self.traits.work(*outline.call(tried, dtypes, numbers)[:2], limit)
 
         fitting = solve(drawn)
-        if self.is_budgeted and recipe.size != "huge":
-            fitting = _affordable(drawn, min(recipe.work, self.terms.case_work), solve, work)
         if recipe.is_rung and slot is not None and fitting[slot] < recipe.length / 1.5:
             raise OperatorError("the length is out of reach")
+        if self.is_budgeted and recipe.size != "huge":
+            fitting = _affordable(drawn, min(recipe.work, self.terms.case_work), solve, work)
+        elif fitting != drawn and recipe.size not in ("huge", "far"):
+            most = max(_MOST_ELEMENTS, 3 * recipe.length) / 2
+            fitting = _affordable(drawn, most, solve, lambda tried, limit: largest(tried))
         return outline.plan(fitting, dtypes, numbers)
 
     def _other_dtype(

@@ -16,7 +16,7 @@ class Profile:
     """One dtype of each rule gets the whole boundary list. The others get one part in this many, in turn…"""
     keep_numeric: bool = True
     """…and all of it that is about values and rounding."""
-    work: float = 14e9
+    work: float = 12e9
     """The budget of one rule and dtype, where a budget holds. A unit is about a nanosecond."""
     past_31_bits: bool = False
     """Whether a case has more than 2³¹ elements, if memory allows."""

@@ -32,10 +32,11 @@ class Recipe:
     constant: int | None = None
     """Which of the formula's constants the step that meets it is scaled to."""
     twist: str | None = None
-    """sparse, sentinels, masked, inversely masked, fully masked, or like the example."""
+    """sparse, sentinels, masked, inversely masked, fully masked, masked sentinels,
+    one nan, or like the example."""
     pattern: str = "random"
     only: int | None = None
-    """The one input that gets the pattern, the layout or the index width. With None, all do."""
+    """The one input that gets the pattern, the layout, the index width or the one NaN. With None, all do."""
     indices: str = "mixed"
     dtypes: tuple[tuple[str, str], ...] = ()
     """Types other than that of the values."""

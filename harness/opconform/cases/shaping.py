@@ -39,7 +39,7 @@ def shaped(
     inputs = tensors[: len(names)]
     floats = [at for at in number_positions(plan.operator.forward) if is_float(inputs[at].dtype)]
     gain = recipe.gain or (WORKING_RANGE if traits.is_deep and recipe.values in _SCALED_REGIMES else 0)
-    if recipe.twist in ("sparse", "sentinels"):
+    if recipe.twist in ("sparse", "sentinels", "masked sentinels"):
         survey = if_followed(lambda: surveyed(plan, inputs))
     else:
         survey = next(
@@ -60,10 +60,12 @@ def shaped(
     for at in floats if gain or terms.scales else ():
         if (domain := plan.operator.spec.inputs[names[at]].domain) and recipe.values in _SCALED_REGIMES:
             inputs[at] = within(inputs[at], domain)
-    if recipe.twist and "masked" in recipe.twist:
+    if recipe.twist in ("masked", "inversely masked", "fully masked"):
         _mask(rng, recipe.twist, inputs, plan, survey)
-    if recipe.twist == "sentinels":
-        _plant_sentinels(rng, inputs, plan, survey)
+    if recipe.twist == "one nan" and (spoilt := inputs[recipe.only or 0]).size:
+        spoilt.flat[rng.integers(spoilt.size)] = np.nan
+    if recipe.twist in ("sentinels", "masked sentinels"):
+        _plant_sentinels(rng, inputs, plan, survey, masks=recipe.twist == "masked sentinels")
         if if_followed(lambda: surveyed(plan, inputs)) is None:
             return None
     return *inputs, *tensors[len(names) :]
@@ -75,7 +77,7 @@ def _thin_out(rng: np.random.Generator, inputs: list[Array], survey: Survey) -> 
         kept = rng.random(inputs[at].shape, np.float32) * terms < _KEPT_TERMS
         for axis in (axis for axis, length in enumerate(kept.shape) if length > 2 * _KEPT_TERMS):
             tail = np.moveaxis(kept, axis, 0)[-1:]
-            tail |= rng.random(tail.shape) < 0.5
+            tail |= rng.random(tail.shape) * tail.size < min(2 * _KEPT_TERMS, tail.size / 2)
         inputs[at] = np.where(kept, inputs[at], np.zeros((), inputs[at].dtype))
 
 
@@ -93,7 +95,10 @@ def _mask(rng: np.random.Generator, twist: str, inputs: list[Array], plan: Plan,
                 inputs[at] = np.where(hidden, np.array(-np.inf, values.dtype), values)
 
 
-def _plant_sentinels(rng: np.random.Generator, inputs: list[Array], plan: Plan, survey: Survey) -> None:
+def _plant_sentinels(
+    rng: np.random.Generator, inputs: list[Array], plan: Plan, survey: Survey, masks: bool
+) -> None:
+    """With `masks`, the rows that a sentinel leaves out are masked, as padding is."""
     names = list(plan.operator.spec.inputs)
     found = {at: sorted(numbers) for at, numbers in survey.compared.items()}
     found |= {names.index(name): list(numbers) for name, numbers in sentinels(plan).items()}
@@ -109,3 +114,7 @@ def _plant_sentinels(rng: np.random.Generator, inputs: list[Array], plan: Plan, 
             chosen[rng.integers(values.size)] = True
             values.reshape(-1)[chosen] = rng.choice(usable, chosen.sum())
             inputs[at] = values
+            for other in survey.maskable if masks else ():
+                if inputs[other].shape[:-1] == values.shape and inputs[other].size:
+                    hidden = masked_runs(rng, inputs[other].shape, False) & chosen.reshape(*values.shape, 1)
+                    inputs[other] = np.where(hidden, np.array(-np.inf, inputs[other].dtype), inputs[other])

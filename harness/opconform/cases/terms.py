@@ -25,6 +25,7 @@ class Terms:
     """The kernel's own. Lengths are solved for it."""
     is_budgeted: bool = False
     """Whether the budget of work holds even for an operator that is cheap to judge."""
+    is_stepwise: bool = False
     case_work: float = math.inf
     """The most that one case may cost, where a budget holds."""
     scales: Mapping[str, float] = field(default_factory=dict)

@@ -92,6 +92,8 @@ def _floats(rng: np.random.Generator, count: int, dtype: str, regime: str) -> Ar
 
 def _integers(rng: np.random.Generator, count: int, dtype: str, regime: str) -> Array:
     limits = np.iinfo(dtype)
+    if regime == "high codes":  # A sum of a few hundred outgrows 16 bits.
+        return rng.integers(64, 128, count).astype(dtype)
     if regime == "huge":
         return rng.integers(limits.min, limits.max, count, np.dtype(dtype), endpoint=True)
     ordinary = rng.integers(max(limits.min, -100), 100, count, np.dtype(dtype))

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import groupby, islice
 
 import numpy as np
+import psutil
 
 from opconform.backend.claims import Route
 from opconform.backend.conditions import CHECKING
@@ -36,6 +37,7 @@ _TRIES_FOR_A_RACE = 5
 _PATIENCE_AT_FIRST = 3
 _PATIENCE_WHEN_LARGE = 6
 _PATIENCE_WHEN_TILED = 10
+_SPARE_MIB = 1024
 # Once a kernel has hung or grown without end, shrinking must not pay the full limit at each step.
 _PATIENCE_AFTER_HANG = 0.1
 _GROWTH_AFTER_BLOW_UP_MIB = 256
@@ -152,21 +154,22 @@ class Examiner:
         patience = 1.0 if signatures <= self._warm else _PATIENCE_AT_FIRST
         if kernels <= self._hanging:
             patience = _PATIENCE_AFTER_HANG
-        tensors = [tensor for call in calls for tensor in call.inputs]
+        tensors, memory_mib = [tensor for call in calls for tensor in call.inputs], None
         if any(
             values_of(tensor).size > _LARGE or _LONG < max(tensor.shape, default=0) < _LARGE
             for tensor in tensors
         ):
-            patience *= _PATIENCE_WHEN_LARGE
-        is_tiled = any(trial.tiling for trial in trials)
-        patience *= _PATIENCE_WHEN_TILED if is_tiled else 1
+            patience, memory_mib = patience * _PATIENCE_WHEN_LARGE, self._limits.large_case_mib
+        if any(trial.tiling for trial in trials):
+            patience *= _PATIENCE_WHEN_TILED
+            memory_mib = (psutil.virtual_memory().available >> 20) - _SPARE_MIB
         growth_mib = _GROWTH_AFTER_BLOW_UP_MIB if kernels <= self._growing else None
         observations: list[Observation] = self._worker.ask(
             "trials",
             trials,
             timeout_s=self._limits.timeout_s * patience,
             growth_mib=growth_mib,
-            takes_all=is_tiled,
+            memory_mib=memory_mib,
         )
         self._warm |= signatures
         return observations

@@ -29,7 +29,7 @@ Item = tuple[str, Case, Route]
 Watcher = Callable[[str, Case], None]
 """It is told of each case that has been judged, with its class."""
 
-INLINE_SHRINK_S = 4.0
+INLINE_SHRINK_S = 3.0
 _SINGLY = ("saved", "echo", "example", "formula")
 
 
@@ -122,7 +122,7 @@ class JobRunner:
             if verdict.failed:
                 failure = self._failure(label, case, route, verdict)
                 break
-        fields = (
+        fields: dict[str, Any] = (
             tally.fields()
             | {"unmade": self._supply.unmade[dtype], "over_budget": self._supply.unaffordable[dtype]}
             | self._service(list(routes.values()))

@@ -20,7 +20,8 @@ from opconform.tracing.stand_in import centre
 
 _ERRORS = [float(f"{digit}e{power}") for power in range(-16, 0) for digit in (1, 2, 5)]
 _MODERATE = 1e4
-_MOST_SCALED, _MOST_TRIES = 10, 40
+_MOST_SCALED, _MOST_TRIES = 12, 40
+_MANY = 20_000
 _SURELY = 1.5
 """A mutant is judged on few samples of error, so it counts as caught only this far past a limit."""
 
@@ -36,6 +37,7 @@ class Sensitivity:
     """For each output, a place in `_ERRORS`."""
     _tries: int = 0
     _scaled: int = 0
+    _size: int = 0
     _is_settled: bool = False
 
     @property
@@ -59,7 +61,10 @@ class Sensitivity:
         return _ERRORS[place] if place < len(_ERRORS) else None
 
     def look_at(self, label: str, case: Case, oracle: Oracle, verdict: Verdict) -> None:
-        wants_scale = self._scaled < (_MOST_SCALED if label == "formula" else 2)
+        # A bias shows better among many elements.
+        size = sum(info.size for info in case.plan.outputs if info)
+        is_larger = 8 * self._size < size and (size < _MANY or not self._size)
+        wants_scale = is_larger or (label == "formula" and self._scaled < _MOST_SCALED)
         wants_mutants = not self._is_settled and self._tries < _MOST_TRIES
         if "zeros" in self._caught and not (wants_scale or wants_mutants):
             return
@@ -71,7 +76,7 @@ class Sensitivity:
             return
         self._caught.add("zeros")
         if wants_scale:
-            self._scaled += 1
+            self._scaled, self._size = self._scaled + 1, max(self._size, size)
             self._scale(oracle, exact)
         if wants_mutants and oracle.plan.rule:
             self._tries += 1

@@ -16,7 +16,7 @@ _VIEWS = {
     "sliced": "np.repeat({0}, 2, axis=-1)[..., ::2]",
     "padded": "np.concatenate([{0}, {0}], axis=-1)[..., : {0}.shape[-1]]",
     "broadcast": "np.broadcast_to({0}[:1], {0}.shape)",
-    "distant": "opconform.backend.distant.distant({0})",
+    "distant": "distant({0})",
     "reversed": "np.flip(np.flip({0}).copy())",
 }
 
@@ -72,6 +72,8 @@ def snippet(case: Case, backend: str, verdict: Verdict) -> str | None:
     comment = "".join(f"# {line}\n" for line in verdict.message.splitlines()[:3])
     specs = "".join(f"opconform.add_specs({directory!r})\n" for directory in added_as_text())
     header = _HEADER
+    if "distant" in case.layouts.values():
+        header += "from opconform.backend.distant import distant\n"
     if any("bfloat16" in line for line in body):
         header = f"import ml_dtypes  # It teaches NumPy the name bfloat16.\n{header}"
     text = f"{header}\n{specs}{comment}for backend in ('reference', {backend!r}):\n" + "".join(

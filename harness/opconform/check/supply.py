@@ -18,7 +18,7 @@ from opconform.cases.boundary_sizes import large_recipes
 from opconform.cases.budget import Budget, Stage
 from opconform.cases.case import Case
 from opconform.cases.drawing import Drawer
-from opconform.cases.ladder import ladders, long_attribute_recipes
+from opconform.cases.ladder import ladders, least_recipes, long_attribute_recipes
 from opconform.cases.path import Path
 from opconform.cases.profile import Profile
 from opconform.cases.recipe import Recipe, seeded
@@ -103,6 +103,7 @@ class Supply:
             takes_out=claim.takes_out,
             layouts=tuple(one for one in self.subject.layouts if not (claim.contiguous and one in STRIDED)),
             condition=claim.when,
+            is_stepwise=self.subject.precision.stepwise and np.dtype(dtype).itemsize == 2,
             case_work=self.profile.work / 8,
         )
         return Drawer(_path_for(self.path, claim), dtype, terms)
@@ -134,8 +135,9 @@ class Supply:
             Stage(math.inf, formula_recipes(drawer)),
             Stage(4, share_of(boundary, turn, profile.parts if turn else 1, profile.keep_numeric)),
             Stage(1, self.searched(drawer)),
+            Stage(math.inf, least_recipes(drawer, profile)),
         ]
-        if profile.large and (not turn or drawer.traits.is_deep):
+        if profile.large and (not turn or drawer.traits.is_deep or drawer.is_budgeted):
             stages.append(Stage(3, [*long_formula_recipes(drawer), *long_attribute_recipes(drawer)]))
             rungs: Sequence[list[Recipe]] = list(ladders(drawer))
             stages += [Stage(5 / len(rungs), ladder, rises=True) for ladder in rungs]

@@ -27,7 +27,7 @@ def typical_fault(name: str, expected: Tensor, found: Array, typical: Departure)
 
 
 def _place(name: str, tensor: Tensor, position: int) -> str:
-    return f"{name}[{', '.join(map(str, coordinates(tensor, position)))}]"
+    return name + (str(list(coordinates(tensor, position))) if tensor.shape else "")
 
 
 def _marks(expected: Tensor, wrong: Array, worst: int) -> Tensor:

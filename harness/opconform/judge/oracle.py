@@ -111,7 +111,7 @@ class Oracle:
             results, _ = self._sampled(form, self._choosers, _SAMPLES, batch)
             with np.errstate(all="ignore"):
                 self._scales[form, batch] = [
-                    ErrorScale.of(values, info.dtype, self.journal.rounds_narrowly)
+                    ErrorScale.of(values, info.dtype)
                     if info and is_float(info.dtype) and isinstance(values := values_of(result), Noisy)
                     else None
                     for info, result in zip(self.plan.outputs, results, strict=True)

@@ -112,7 +112,7 @@ def _judge_values(name: str, oracle: Oracle, output: int, observed: Tensor, batc
     typical = _typical_departure(oracle, output, found, batches)
     if typical and typical.share > 1:
         raise typical_fault(name, expected, found, typical)
-    accuracy.share_of_typical = typical and typical.share
+    accuracy.share_of_typical = typical.share if typical else None
     if oracle.journal.sums > 1 or oracle.unsettled:
         accuracy.freed = _unjudged(oracle, output, values, typical)
     return accuracy

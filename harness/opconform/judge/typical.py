@@ -23,7 +23,7 @@ _BIAS = 6
 _FREE_BIAS = 16
 """In unit roundoffs of the compute type: errors that repeat because values do."""
 _FREE_NARROW_BIAS = 0.5
-"""In unit roundoffs of a 16-bit type: a small term that is added to a rounded value is always lost."""
+"""In unit roundoffs of a 16-bit type: a small change to a value that the type holds is always lost."""
 _LOOKED_AT = 4096
 _FEW = 16
 _MODERATE = 2.0**-40, 2.0**30
@@ -66,7 +66,7 @@ class ErrorScale:
     free_bias: float
 
     @staticmethod
-    def of(noisy: Noisy, dtype: Any, rounds_narrowly: bool) -> "ErrorScale":
+    def of(noisy: Noisy, dtype: Any) -> "ErrorScale":
         value = noisy.value.reshape(-1)
         variance = np.zeros(value.size)
         for error in noisy.errors:
@@ -80,7 +80,7 @@ class ErrorScale:
         overlaps = np.triu(scores @ scores.T, 1) / some.size if some.size else np.zeros(1)
         pairs = max(math.comb(len(noisy.errors), 2), 1)
         free_bias = _FREE_BIAS * float(noisy.arithmetic.unit)
-        if rounds_narrowly and noisy.dtype.itemsize == 2:
+        if noisy.dtype.itemsize == 2:
             free_bias += _FREE_NARROW_BIAS * float(finfo(noisy.dtype).eps) / 2
         bias_variance = sum(bias**2 for bias in biases) / max(len(biases), 1)
         return ErrorScale(variance, bias_variance, min(float((overlaps**2).sum()) / pairs, 1), free_bias)
@@ -142,6 +142,9 @@ def departure(scale: ErrorScale, value: Array, observed: Array, extra: Any, skip
     found, variance = observed[judged].astype(np.float64), scale.variance[judged]
     error = (found - value[judged]).astype(np.float64)
     value = value[judged].astype(np.float64)
+    if (is_infinite := np.isinf(found)).any():  # It stands for any value past the type's largest.
+        past = np.sign(found) * np.maximum(np.sign(found) * value, float(finfo(observed.dtype).max))
+        found, error = np.where(is_infinite, past, found), np.where(is_infinite, past - value, error)
     if np.any(extra):
         error = np.copysign(np.maximum(np.abs(error) - extra[judged], 0), error)
     # The last rounding has a sure limit, so it is taken off and not estimated.

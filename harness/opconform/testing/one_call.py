@@ -10,6 +10,7 @@ from functools import partial, wraps
 from typing import Any
 
 import numpy as np
+import psutil
 
 from opconform.backend.claims import ClaimIndex
 from opconform.backend.discovery import Source
@@ -100,7 +101,8 @@ def assert_conforms(
             if path.rule and subject.claims.candidates(path.operator, path.storage, types[0], native=True)
         ]
         caller = sys._getframe(1).f_globals.get("__name__", "")
-        with ShippingExaminer(subject, Limits(timeout), caller) as examiner:
+        limits = Limits(timeout, large_case_mib=psutil.virtual_memory().total >> 21)
+        with ShippingExaminer(subject, limits, caller) as examiner:
             checks, failures = examine(jobs, examiner, Progress(name))
     if complaint := _failed(failures, sketch) or _idle(checks, types, sketch):
         raise AssertionError(complaint)

@@ -94,9 +94,14 @@ class Surveyed(StandIn):
 
     @cached_property
     def measure(self) -> Measure:
-        """The root mean square of some of the finite values."""
+        return self.measured(spread=False)
+
+    def measured(self, spread: bool) -> Measure:
+        """The root mean square of some of the finite values. Or their spread, if none is positive."""
         some = self.value.flat[:: self.value.size // _MEASURED | 1].astype(np.float64)
         some = some[np.isfinite(some)]
+        if spread and some.size and some.max() <= 0:  # A softmax has subtracted its largest value.
+            some -= some.mean()
         return Measure(self.origin.degrees, math.sqrt(some @ some / max(some.size, 1)))
 
     @property
@@ -180,7 +185,7 @@ def _origin_after(name: str, operands: Sequence[Surveyed]) -> Origin:
     if name in _NEED_POSITIVE or (name == "power" and (b.number or 0) % 1):
         survey.positive |= a.origin.own
     if name in _SATURATING:
-        survey.saturating.append(a.measure)
+        survey.saturating.append(a.measured(spread=True))
         survey.maskable |= a.origin.linear if name.startswith("exp") else set()
     power = (b.number or 0) if name == "power" else _POWERS.get(name, 0)
     return Origin(a.origin.degrees * power, direct=direct)
@@ -227,7 +232,9 @@ def _zeros_like(x: Surveyed, *, shape: Any = None, order: str = "C") -> Surveyed
 
 
 def _ordered(function: Callable[..., Array], x: Surveyed, *args: Any, **options: Any) -> Any:
-    x.survey.orders |= function in (np.sort, *ORDERINGS)
+    if function in (np.sort, *ORDERINGS):
+        x.survey.orders = True
+        x.survey.maskable |= x.origin.linear
     result = function(x.value, *args, **options)
     return result if function in ORDERINGS else x.then(result, Origin(x.origin.degrees))
 

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from opconform.cases.attribute_values import discrete_values, is_number, ordinary_numbers
-from opconform.cases.outline import symbols_of
 from opconform.errors import InputError, OperatorError
 from opconform.spec import shapes
 from opconform.spec.operator import Operator
@@ -103,7 +102,7 @@ def _shapes(
         # A computed length cannot be solved for its names. They are guessed, and the spec has the last word.
         solvable = [" ".join(_symbolic(pattern, at)) for at, pattern in enumerate(patterns)]
         for bound in shapes.matches(solvable, list(known.values()), {**defaults, **attrs}, operator.evaluate):
-            free = {name: many for name, many in symbols_of(form, spec.inputs).items() if name not in bound}
+            free = {name: many for name, many in operator.symbols(form).items() if name not in bound}
             computed = [value for name, value in bound.items() if name.startswith("_")]
             usual = _in_proportion(like, bound) if like else {}
             for guess in product(*(_guesses(usual.get(name), many, computed) for name, many in free.items())):
@@ -123,9 +122,7 @@ def _symbolic(pattern: str, number: int) -> Iterator[str]:
 
 def _in_proportion(like: Plan, bound: Mapping[str, Any]) -> dict[str, Any]:
     """The lengths of `like`. The long ones grow or shrink as its first known long one does."""
-    old = {
-        name: np.ravel(like.names[name]).tolist() for name in symbols_of(like.form, like.operator.spec.inputs)
-    }
+    old = {name: np.ravel(like.names[name]).tolist() for name in like.operator.symbols(like.form)}
     pairs = (
         pair for name in old if name in bound for pair in zip(old[name], np.ravel(bound[name]), strict=False)
     )

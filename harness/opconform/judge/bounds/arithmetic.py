@@ -1,5 +1,6 @@
 """The floating-point system that a kernel is taken to compute in."""
 
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cache
@@ -118,6 +119,10 @@ class Arithmetic:
         own = copy(self)
         own.journal = Journal(choices)
         return own
+
+    def step(self) -> Callable[[], None]:
+        """Begin a step that is worked out in pieces. What it returns is called before each piece."""
+        return lambda: None
 
     def growth(self, roundings: Any) -> Any:
         """γ(k): the relative error that k roundings of a sum can reach."""

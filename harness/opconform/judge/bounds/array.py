@@ -8,7 +8,7 @@ import numpy as np
 
 from opconform.judge.bounds.arithmetic import Arithmetic
 from opconform.judge.bounds.estimate import CHOOSING, Estimate
-from opconform.tensors.containers import Array
+from opconform.tensors.containers import Array, Shape
 from opconform.tracing.stand_in import NoRule, Rules, registrar
 
 RULES: Rules = dict(CHOOSING)
@@ -74,6 +74,16 @@ class Bounded(Estimate):
     def copy(self) -> "Bounded":
         copied = Bounded(self.value.copy(), self.radius.copy(), replace(self.history), self.arithmetic)
         return copied.as_wide_as(self)
+
+    def blank(self, shape: Shape) -> "Bounded":
+        """An array like this one, for `fill`."""
+        value, radius = (np.empty(shape, self.arithmetic.wide) for _ in range(2))
+        return Bounded(value, radius, replace(self.history), self.arithmetic)
+
+    def fill(self, piece: Any, part: "Bounded") -> None:
+        self.value[piece], self.radius[piece] = part.value, part.radius
+        if part.history != self.history:
+            self.history = History.covering([self.history, part.history])
 
     def __setitem__(self, key: Any, given: Any) -> None:
         other = Bounded.lift(given, self.arithmetic)

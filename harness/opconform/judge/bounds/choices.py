@@ -26,7 +26,7 @@ class Ranking:
 
     @cached_property
     def _ends(self) -> tuple[Array, Array]:
-        """Right algorithms put a NaN first or last, so it may be anywhere."""
+        """Right sorts put a NaN first or last, so it may be anywhere."""
         anywhere = np.isnan(self.keys) | ~(self.tolerance < np.inf)
         low, high = self.keys - self.tolerance, self.keys + self.tolerance
         return np.where(anywhere, -np.inf, low), np.where(anywhere, np.inf, high)
@@ -64,7 +64,7 @@ class Choices:
     ) -> Array:
         """What `function` gives for these keys."""
         cuts, is_extreme = None, function in (np.argmax, np.argmin)
-        own = function(keys, *args, **options) if is_extreme else None
+        own: Array = function(keys, *args, **options) if is_extreme else None
         if function is np.argpartition:
             kth, args = (np.atleast_1d(args[0]), args[1:]) if args else (np.atleast_1d(options["kth"]), args)
         axis = args[0] if args else options.get("axis", None if is_extreme else -1)
@@ -73,10 +73,12 @@ class Choices:
         if function is np.argpartition:
             kth = kth % max(keys.shape[axis], 1)
             cuts = np.concatenate([kth[kth > 0] - 1, kth])
-        moved = np.moveaxis(keys, axis, -1)
+        moved = np.moveaxis(-keys if function is np.argmax else keys, axis, -1)
+        if is_extreme:  # A NaN wins, as it does in a maximum.
+            moved = np.where(np.isnan(moved), -np.inf, np.maximum(moved, np.finfo(moved.dtype).min))
         rows = (int(np.prod(moved.shape[:-1])), moved.shape[-1])
         ranking = Ranking(
-            (-moved if function is np.argmax else moved).reshape(rows),
+            moved.reshape(rows),
             np.moveaxis(tolerance, axis, -1).reshape(rows),
             axis - keys.ndim * (axis >= 0),
             np.zeros(1, int) if is_extreme else cuts,

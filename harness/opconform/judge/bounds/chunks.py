@@ -1,38 +1,56 @@
 """Applying an elementwise rule piece by piece, so that its many temporaries stay in the cache."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from functools import wraps
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from opconform.judge.bounds.array import Bounded
+from opconform.judge.bounds.estimate import Estimate
+from opconform.tensors.containers import Shape
 
 _CHUNK = 1 << 14
-_FROM = 1 << 18
+_FROM = 1 << 16
+Piece = tuple[slice, ...]
+Kind = TypeVar("Kind", bound=Estimate)
 
 
-def in_chunks(rule: Callable[..., Bounded]) -> Callable[..., Bounded]:
-    """For a rule whose result's history follows from those of its operands."""
+def in_chunks(rule: Callable[..., Kind]) -> Callable[..., Kind]:
+    """For a rule that gives an estimate of its operands' broadcast shape."""
 
     @wraps(rule)
-    def apply(*arguments: Any) -> Bounded:
-        arrays = [x for x in arguments if isinstance(x, Bounded) and x.value.ndim]
-        if not arrays or arrays[0].value.size < _FROM or not all(_lies_like(x, arrays[0]) for x in arrays):
+    def apply(*arguments: Any) -> Any:
+        arrays = [x for x in arguments if isinstance(x, Estimate)]
+        if math.prod(x.value.size for x in arrays) < _FROM:
             return rule(*arguments)
-        value, radius = np.empty_like(arrays[0].value), np.empty_like(arrays[0].radius)
-        for start in range(0, value.size, _CHUNK):
-            piece = slice(start, start + _CHUNK)
-            result = rule(*(_cut(x, piece) for x in arguments))
-            value.reshape(-1)[piece], radius.reshape(-1)[piece] = result.value, result.radius
-        return Bounded(value, radius, result.history, result.arithmetic)
+        shape = np.broadcast_shapes(*(x.shape for x in arrays))
+        if math.prod(shape) < _FROM:
+            return rule(*arguments)
+        whole, restart = None, arrays[0].arithmetic.step()
+        for piece in _pieces(shape):
+            restart()
+            part: Any = rule(
+                *(_cut(x, piece, len(shape)) if isinstance(x, Estimate) else x for x in arguments)
+            )
+            whole = part.blank(shape) if whole is None else whole
+            whole.fill(piece, part)
+        return whole
 
     return apply
 
 
-def _lies_like(x: Bounded, first: Bounded) -> bool:
-    return x.shape == first.shape and x.value.flags.c_contiguous and x.radius.flags.c_contiguous
+def _pieces(shape: Shape) -> Iterator[Piece]:
+    axis = next(at for at in range(len(shape)) if math.prod(shape[at + 1 :]) <= _CHUNK)
+    step = round(_CHUNK / math.prod(shape[axis + 1 :]))
+    for outer in np.ndindex(shape[:axis]):
+        for start in range(0, shape[axis], step):
+            yield *(slice(at, at + 1) for at in outer), slice(start, start + step)
 
 
-def _cut(x: Any, piece: slice) -> Any:
-    return x.moved(lambda array: array.reshape(-1)[piece]) if isinstance(x, Bounded) and x.value.ndim else x
+def _cut(x: Estimate, piece: Piece, ndim: int) -> Estimate:
+    """An axis that is broadcast stays whole."""
+    own = tuple(
+        slice(None) if n == 1 else part for part, n in zip(piece[ndim - x.ndim :], x.shape, strict=False)
+    )
+    return x[own] if own else x

@@ -186,13 +186,22 @@ def _monotonic(ufunc: np.ufunc, *operands: Bounded) -> Bounded:
     return result
 
 
-_register(_monotonic, np.sqrt, np.cbrt, np.exp, np.exp2, np.expm1, np.log, np.log2, np.log10, np.log1p)
+_register(_monotonic, np.sqrt, np.cbrt, np.exp2, np.expm1, np.log, np.log2, np.log10, np.log1p)
 _register(_monotonic, np.arcsin, np.arccos, np.arctan, np.sinh, np.tanh, np.arcsinh, np.arccosh, np.arctanh)
 # Even functions rise away from 0, so the far end of a magnitude's interval covers what lies between.
 RULES[np.cosh] = lambda x: _monotonic(np.cosh, abs(x))
 RULES[np.hypot] = lambda a, b: _monotonic(np.hypot, abs(a), abs(b))
 
 
+@rule(np.exp)
+def _exp(x: Bounded) -> Bounded:
+    """Kernels of models compute it as exp2(x·log₂e), which rounds the argument."""
+    return _monotonic(
+        np.exp, _product(x, x.alike(1)) if x.arithmetic.any_algorithm and not x.history.steps else x
+    )
+
+
+@in_chunks
 def _error_function(name: str, x: Bounded) -> Bounded:
     """SciPy's. It has no extended precision, so the oracle's own error is charged too."""
     function, x = getattr(importlib.import_module("scipy.special"), name), x.as_operand()
@@ -318,6 +327,11 @@ def _may_round(x: Bounded, dtype: np.dtype[Any]) -> Bounded:
     if whole is not None and whole <= 2 ** (limits.nmant + 1):
         return x
     x.arithmetic.journal.rounds_narrowly = True
+    return _narrowly_rounded(x, limits)
+
+
+@in_chunks
+def _narrowly_rounded(x: Bounded, limits: Any) -> Bounded:
     reach = _reach(x)
     # What underflows loses no more than all of itself.
     radius = x.radius + reach * (float(limits.eps) / 2) + np.minimum(reach, float(limits.smallest_subnormal))

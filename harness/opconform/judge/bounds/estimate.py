@@ -67,7 +67,7 @@ class Estimate(StandIn):
             return converted
         if np.dtype(dtype).kind == "b":
             return self != 0
-        whole = np.trunc(self)
+        whole: Any = np.trunc(self)
         undefined = ~np.isfinite(whole.value)
         if undefined.any() or whole.tolerance().any():
             return whole.freed(undefined)
@@ -114,7 +114,7 @@ def undecided_comparison(a: Estimate, b: Estimate, overlaps: Array) -> Array:
     threshold = min(a, b, key=lambda x: x.size)
     shape = (1,) * (overlaps.ndim - threshold.ndim) + threshold.shape
     rivals = overlaps.sum(tuple(at for at, length in enumerate(shape) if length == 1), keepdims=True)
-    return overlaps & ~(itself & (rivals == 1) & (a.tolerance() == b.tolerance()))
+    return overlaps & ~(itself & (rivals == 1) & np.isclose(a.tolerance(), b.tolerance(), 1e-3, 0))
 
 
 def _choose(function: Callable[..., Array], x: Estimate, *args: Any, **options: Any) -> Array:

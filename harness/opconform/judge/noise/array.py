@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -38,17 +38,23 @@ class NoisyArithmetic(Arithmetic):
         self.journal = Journal(choices)
         self.samples = samples
         self.random = random.Random(seed)
+        """For what is common to a whole array."""
+        self._offsets = random.Random(f"{seed}")
         # The values are float64 whatever the bounds use, and the samples are float32.
         self.unit, self.sum_unit = float(self.unit), float(self.sum_unit)
         self.largest = min(float(self.largest), float(np.finfo(np.float32).max))
 
+    def step(self) -> Callable[[], None]:
+        return partial(self.random.seed, self.random.getrandbits(32))
+
     def noise(self, shape: Shape) -> Array:
         size = math.prod(shape)
-        runs = [
-            _pool()[(start := self.random.randrange(3 * _RUN)) : start + min(_RUN, size - done)]
-            for done in range(0, max(size, 1), _RUN)
-        ]
-        return (runs[0] if len(runs) == 1 else np.concatenate(runs)).reshape(shape)
+        if size <= _RUN:
+            start = int(self._offsets.random() * 3 * _RUN)
+            return _pool()[start : start + size].reshape(shape)
+        return np.concatenate(
+            [self.noise((min(_RUN, size - done),)) for done in range(0, size, _RUN)]
+        ).reshape(shape)
 
     def sign(self) -> int:
         return self.random.getrandbits(1) * 2 - 1
@@ -106,8 +112,16 @@ class Noisy(Estimate):
         errors = [error.copy() for error in self.errors] or self.samples()
         return Noisy(self.value.copy(), errors, self.arithmetic, self.additions).as_wide_as(self)
 
+    def blank(self, shape: Shape) -> "Noisy":
+        """An array like this one, for `fill`."""
+        errors = [np.empty(shape, np.float32) for _ in range(self.arithmetic.samples)]
+        return Noisy(np.empty(shape), errors, self.arithmetic)
+
+    def fill(self, piece: Any, part: "Noisy") -> None:
+        self[piece] = part
+
     def __setitem__(self, key: Any, given: Any) -> None:
-        other = self.alike(given)
+        other = self.lift(given, self.arithmetic)
         self.value[key] = other.value
         self.additions = max(self.additions, other.additions)
         if self.errors or other.errors:
@@ -129,6 +143,15 @@ def narrowed(array: Any) -> Array:
     return np.asarray(array, np.float32)
 
 
+def _narrowed_if_safe(slope: Any) -> Array:
+    """A slope below float32's range still carries a large error on."""
+    try:
+        with np.errstate(under="raise"):
+            return narrowed(slope)
+    except FloatingPointError:
+        return slope
+
+
 def stepped(
     value: Array, parts: Sequence[tuple[Any, Noisy]], own: Array | None, drift: Array | None = None
 ) -> Noisy:
@@ -144,10 +167,14 @@ def stepped(
 
     def factor(array: Any) -> Array:
         """NaN and the infinities are exact."""
-        return narrowed(array if is_moderate else np.where(np.isfinite(value), array, 0))
+        return array if is_moderate else np.where(np.isfinite(value), array, 0)
 
-    slopes = [(slope if slope is None else factor(slope), x.errors) for slope, x in parts if x.errors]
-    own, drift = (size if size is None else factor(size) for size in (own, drift))
+    slopes = [
+        (slope if slope is None else _narrowed_if_safe(factor(slope)), x.errors)
+        for slope, x in parts
+        if x.errors
+    ]
+    own, drift = (size if size is None else narrowed(factor(size)) for size in (own, drift))
     errors = []
     for at in range(arithmetic.samples if slopes or own is not None else 0):
         error = np.zeros(shape, np.float32) if own is None else np.asarray(own * arithmetic.noise(shape))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from opconform.judge.bounds.arithmetic import LIBRARY_ULPS
+from opconform.judge.bounds.chunks import in_chunks
 from opconform.judge.bounds.estimate import undecided_comparison
 from opconform.judge.noise.array import LEAST_ERROR, RULES, Noisy, narrowed, rule, stepped
 from opconform.tensors.containers import Array
@@ -32,6 +33,7 @@ def _relative(x: Noisy, value: Array, units: float) -> Array:
     return narrowed(np.abs(value) * (units * x.arithmetic.unit) + LEAST_ERROR)
 
 
+@in_chunks
 def _add(ufunc: np.ufunc, a: Noisy, b: Noisy) -> Noisy:
     # The error follows the operands, not the result, so that regrouping passes.
     own, drift = (np.abs(a.value) + np.abs(b.value)) * (ROUNDING * a.arithmetic.unit), None
@@ -47,6 +49,7 @@ _register(_add, np.add, np.subtract)
 
 
 @rule(np.multiply)
+@in_chunks
 def _multiply(a: Noisy, b: Noisy) -> Noisy:
     value = a.value * b.value
     own = _relative(a, value, ROUNDING)
@@ -56,6 +59,7 @@ def _multiply(a: Noisy, b: Noisy) -> Noisy:
 
 
 @rule(np.divide)
+@in_chunks
 def _divide(a: Noisy, b: Noisy) -> Noisy:
     value = a.value / b.value
     own = _relative(a, value, ROUNDING + a.arithmetic.ulps["divide"])
@@ -82,6 +86,7 @@ def _slope(function: Callable[[Array], Array], x: Noisy, value: Array) -> Array:
     return np.where((deviation == 0) | np.isinf(x.value), 0, slope)
 
 
+@in_chunks
 def _library(name: str, *operands: Noisy) -> Noisy:
     function = getattr(np if hasattr(np, name) else importlib.import_module("scipy.special"), name)
     values = [x.value for x in operands]
@@ -94,14 +99,18 @@ def _library(name: str, *operands: Noisy) -> Noisy:
         (_slope(partial(in_operand, at), x, value) if x.errors else None, x) for at, x in enumerate(operands)
     ]
     # An approximation errs alike on nearby arguments. The ulps of erf are those of a result near 1.
-    size = np.sign(value) if name == "erf" else value
-    own = _relative(operands[0], size + (name == "erf") * (size == 0), operands[0].arithmetic.ulps[name])
+    own = _relative(
+        operands[0], np.ones_like(value) if name == "erf" else value, operands[0].arithmetic.ulps[name]
+    )
+    if name == "exp":  # As exp2(x·log₂e), it rounds its argument.
+        own = own + _relative(operands[0], value * np.maximum(values[0], -1e3), ROUNDING)
     return stepped(value, parts, own, np.copysign(own / 2, value))
 
 
 RULES.update({getattr(np, name, name): partial(_library, name) for name in LIBRARY_ULPS if name != "divide"})
 
 
+@in_chunks
 def _larger(ufunc: np.ufunc, a: Noisy, b: Noisy) -> Noisy:
     """Near a tie either side's error may come through."""
     value, reach = ufunc(a.value, b.value), a.tolerance() + b.tolerance()
@@ -111,6 +120,7 @@ def _larger(ufunc: np.ufunc, a: Noisy, b: Noisy) -> Noisy:
 _register(_larger, np.maximum, np.minimum, np.fmax, np.fmin)
 
 
+@in_chunks
 def _staircase(ufunc: np.ufunc, x: Noisy) -> Noisy:
     reach = x.tolerance()
     jump = np.abs(ufunc(x.value + reach) - ufunc(x.value - reach))
@@ -155,12 +165,18 @@ RULES[np.bitwise_or] = RULES[np.logical_or]
 
 @rule("may_round")
 def rounded_to(x: Noisy, dtype: np.dtype[Any]) -> Noisy:
-    """Each sample rounds to a grid of its own, so that equal values get equal errors, as in a kernel."""
     arithmetic = x.arithmetic
     if dtype.itemsize >= arithmetic.compute.itemsize or not arithmetic.samples:
         return x
     if not x.errors and (x.value.astype(dtype) == x.value).all():
         return x
+    return _dithered(x, dtype)
+
+
+@in_chunks
+def _dithered(x: Noisy, dtype: np.dtype[Any]) -> Noisy:
+    """Each sample rounds to a grid of its own, so that equal values get equal errors, as in a kernel."""
+    arithmetic = x.arithmetic
     finite = np.where(np.isfinite(x.value), x.value, 0)
     ulp = spacing(finite, dtype)
     ulps, ulp = narrowed(finite / ulp), narrowed(np.where(finite == 0, 0, np.maximum(ulp, LEAST_ERROR)))

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from opconform.judge.bounds.arithmetic import TF32_UNIT
+from opconform.judge.bounds.chunks import in_chunks
 from opconform.judge.bounds.estimate import lifted
 from opconform.judge.bounds.sums import scattering
 from opconform.judge.noise.array import LEAST_ERROR, Noisy, narrowed, rule, stepped
@@ -24,8 +25,14 @@ Product = Callable[[Array, Array], Array]
 
 def _summed(carried: Noisy, squares: Array, terms: Any, felt: Any) -> Noisy:
     """`carried` has the errors that the terms bring. Only `felt` of the terms can change the accumulator."""
+    plain = (Noisy(array, [], carried.arithmetic) for array in (squares, terms, np.minimum(felt, terms)))
+    return _accumulated(carried, *plain)
+
+
+@in_chunks
+def _accumulated(carried: Noisy, *plain: Noisy) -> Noisy:
+    squares, terms, felt = (x.value for x in plain)
     value, unit = carried.value, carried.arithmetic.sum_unit
-    felt = np.minimum(felt, terms)
     truncations = np.minimum(felt, terms / _BLOCK)
     # The partial sums of random terms make a walk that ends at the result. Rounding errors follow their
     # squares. Truncation follows their sum, which has a part in line with the result and a random part.
@@ -69,24 +76,27 @@ def _add_at(target: Noisy, key: Any, given: Any) -> None:
     target[...] = target + added if target.value.any() else added
 
 
-def _as_factor(x: Noisy) -> Noisy:
-    if not x.arithmetic.tf32:
-        return x
+@in_chunks
+def _in_tf32(x: Noisy) -> Noisy:
     lost = x.value * (TF32_UNIT / 2 * TRUNCATION)
     return stepped(x.value, [(None, x)], np.abs(lost), lost)
 
 
 @rule("bilinear")
 def _bilinear(product: Product, a: Noisy, b: Noisy, terms: Any) -> Noisy:
-    a, b = _as_factor(a), _as_factor(b)
+    a, b = (_in_tf32(x) if x.arithmetic.tf32 else x for x in (a, b))
     value, left, right = product(a.value, b.value), narrowed(a.value), narrowed(b.value)
     if not a.arithmetic.samples:
         return Noisy(value, [], a.arithmetic)
     errors = [product(error, right) for error in a.errors]
     if b.errors:
-        more = [product(left, error) for error in b.errors]
-        errors = list(map(np.add, errors, more)) if errors else more
-    squares, felt = product(a.value**2, b.value**2), terms
+        more = (product(left, error) for error in b.errors)
+        errors = (
+            [np.add(x, y, out=x if np.ndim(x) else None) for x, y in zip(errors, more, strict=True)]
+            if errors
+            else list(more)
+        )
+    squares, felt = product(np.square(a.value), np.square(b.value)), terms
     if any(np.count_nonzero(x) < 0.75 * x.size for x in (left, right)):
         felt = product(narrowed(left != 0), narrowed(right != 0))
     if product is np.matmul and a.errors and a.ndim > 1 and b.ndim > 1 and a.size and b.size:
@@ -97,11 +107,11 @@ def _bilinear(product: Product, a: Noisy, b: Noisy, terms: Any) -> Noisy:
 
 
 @rule(np.matmul)
-def _matmul(a: Noisy, b: Noisy) -> Noisy:
+def _matmul(a: Noisy, b: Noisy) -> Any:
     return _bilinear(np.matmul, a, b, a.shape[-1])
 
 
 @rule(np.dot)
-def _dot(a: Any, b: Any) -> Noisy:
+def _dot(a: Any, b: Any) -> Any:
     a, b = lifted(a, b)
     return _bilinear(np.dot, a, b, a.shape[-1] if a.ndim and b.ndim else 1)
