@@ -13,12 +13,15 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import yaml
+
 from opconform.backend.process import Limits
-from opconform.check.known import KnownFailure, read_known
+from opconform.check.known import Listed, read_known
 from opconform.check.subject import Subject, enlist
 from opconform.spec.catalog import catalog
 
 PAGE = Path(__file__).parent.parent / "docs" / "findings.md"
+MODEL_FINDINGS = Path(__file__).with_name("model_findings.yaml")
 LIBRARIES = {"scipy": "SciPy", "torch": "PyTorch", "sparse": "pydata sparse", "mxnet": "MXNet"}
 INTRODUCTION = """\
 # Bugs found in libraries
@@ -27,13 +30,15 @@ These are the faults that the check finds in the [libraries](libraries.md), each
 without opconform, and what that program prints. None is claimed to be new to the library's maintainers.
 Telling a bug from a convention takes judgement, and these are model-labelled.
 
-`python scripts/findings.py` writes this page from the adapters' known-failure files, and runs every program.
+`python scripts/findings.py` writes this page from the adapters' known-failure files and from
+`scripts/model_findings.yaml`, and runs every program.
 """
 
 
 @dataclass(frozen=True)
 class Finding:
-    entry: KnownFailure
+    listed: Listed
+    place: str
     got: str
     expected: str
 
@@ -42,9 +47,9 @@ class Finding:
         return bool(self.got and self.expected) and self.got != self.expected
 
 
-def run(entry: KnownFailure, subject: Subject) -> Finding:
+def run(listed: Listed, place: str, subject: Subject) -> Finding:
     """A snippet prints `got:` and `expected:`. One that dies or raises has printed only the second."""
-    command = [subject.source.python or sys.executable, "-W", "ignore", "-c", str(entry.listed.snippet)]
+    command = [subject.source.python or sys.executable, "-W", "ignore", "-c", str(listed.snippet)]
     done = subprocess.run(
         command,
         capture_output=True,
@@ -59,7 +64,7 @@ def run(entry: KnownFailure, subject: Subject) -> Finding:
     elif done.returncode:
         raised = [line for line in done.stderr.splitlines() if line.partition(":")[0].endswith("Error")]
         got = f"raises {(raised or done.stderr.splitlines())[-1].partition(':')[0]}"
-    return Finding(entry, got.strip(), lines.get("expected", "").strip())
+    return Finding(listed, place, got.strip(), lines.get("expected", "").strip())
 
 
 def section(name: str, subject: Subject, findings: list[Finding]) -> str:
@@ -69,7 +74,7 @@ def section(name: str, subject: Subject, findings: list[Finding]) -> str:
         f"With NumPy {versions['numpy']} on Python {versions['python']}.\n",
     ]
     for number, finding in enumerate(findings, 1):
-        listed = finding.entry.listed
+        listed = finding.listed
         others = f" It also affects {', '.join(f'`{op}`' for op in listed.also)}." if listed.also else ""
         parts.append(
             f"### {number}. `{listed.op}`\n\n{listed.reason.strip()}{others}\n\n"
@@ -88,16 +93,18 @@ def main() -> int:
         if not isinstance(subject, Subject):
             sys.exit(f"{subject.name}: {subject.failure.reason}")
         path = subject.description.known_failures
-        entries = read_known(Path(path), catalog()) if path else []
-        findings = [run(entry, subject) for entry in entries if entry.listed.snippet]
+        entries = [(one.listed, one.place) for one in (read_known(Path(path), catalog()) if path else [])]
+        outside = yaml.safe_load(MODEL_FINDINGS.read_text()).get(subject.name, [])
+        entries += [(Listed(**one, counterexample={}), MODEL_FINDINGS.name) for one in outside]
+        findings = [run(listed, place, subject) for listed, place in entries if listed.snippet]
         sections.append(section(subject.name, subject, findings))
         for one in findings:
             if not one.shows:
                 problems.append(
-                    f"{one.entry.place}: the snippet shows no bug: got {one.got!r}, expected {one.expected!r}"
+                    f"{one.place}: the snippet shows no bug: got {one.got!r}, expected {one.expected!r}"
                 )
-            elif is_check and str(one.entry.listed.snippet).strip() not in PAGE.read_text():
-                problems.append(f"{one.entry.place}: it is missing from {PAGE.name}")
+            elif is_check and str(one.listed.snippet).strip() not in PAGE.read_text():
+                problems.append(f"{one.place}: it is missing from {PAGE.name}")
         print(
             f"{subject.name}: {sum(one.shows for one in findings)} of {len(findings)} snippets show their bug"
         )

@@ -130,6 +130,7 @@ def test_it_never_passes_when_nothing_was_checked(kernel, reference, when, cause
         (double, {"inputs": ROWS, "attrs": {"a": object()}}, "functools.partial"),
         (lambda x: x * 1j, {"inputs": ROWS}, "returns complex64"),
         (double, {"inputs": ROWS, "precision": "tf23"}, "Did you mean 'tf32'"),
+        (lambda x: x @ x.T, {"inputs": {"x": "1000000 2"}}, r"1000000×2 takes about \d+ GiB"),
         (double, {"inputs": ROWS, "atol": -1}, "atol is a finite number"),
         (double, {"inputs": ROWS, "when": "m > 0"}, "unknown name 'm'"),
         (double, {"example": (np.zeros(3, np.uint16),)}, "x is uint16"),

@@ -147,3 +147,25 @@ def test_a_long_check_shows_progress(monkeypatch, capsys):
     monkeypatch.setattr("opconform.testing.progress._QUIET_S", 0.01)
     assert_conforms(np.negative, lambda x: -x, inputs={"x": "n"}, profile="quick")
     assert "opconform: negative · " in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("factor", "status"), [("1", 0), ("1.0001", 1)])
+def test_a_derived_gradient_gets_the_test_of_typical_error(project, factor, status):
+    specs = project.directory / "specs"
+    specs.mkdir()
+    (specs / "layer.py").write_text("import numpy as np\ndef layer(x, a, b):\n    return np.tanh(x @ a) @ b\n")
+    (specs / "layer.yaml").write_text(
+        "name: layer\nsummary: x\nreference: layer.py:layer\ninputs: {x: {}, a: {}, b: {}}\n"
+        "shapes: [{x: n 256, a: 256 2*h, b: 2*h 64, output: n 64, when: h % 64 == 0 and h > 0}]\nbackward: {}\n"
+    )
+    source = f"""
+    @backend.kernel("layer.backward", "dense...", dtypes=["float32"])
+    def backward(grad, x, a, b, *, wrt):
+        hidden = np.tanh(x @ a)
+        inner = grad @ b.T * (1 - hidden**2)
+        gradients = inner @ a.T * np.float32({factor}), x.T @ inner, hidden.T @ grad
+        return tuple(one if at in wrt else None for at, one in enumerate(gradients))
+    """
+    outcome = project.check(source, "layer.backward", "--specs", "specs", "--profile", "quick")
+    assert outcome.status == status, outcome.out
+    assert status or outcome.results()["checks"][0]["smallest_error"] <= 2e-5

@@ -64,6 +64,7 @@ REFERENCES = {
     "guarded root": lambda x: np.where(x > 0, np.sqrt(x), 0) + x.clip(min=-1) + np.clip(x, -0.5, 0.5),
     "convolution": lambda x, y: np.lib.stride_tricks.sliding_window_view(np.pad(x[0], 1), 3) @ y[0, :3],
     "scans": lambda x: np.cumsum(x, 1) * x.prod(**ROWS) + np.diff(x, axis=0)[0] + np.add.reduce(x),
+    "running": lambda x: np.cumprod(x, 1) + np.maximum.accumulate(x, axis=0),
     "moves": lambda x: np.stack([np.tril(x), np.sort(x), np.roll(x, 1)], 1).swapaxes(0, 2).flatten(),
     "casts": lambda x: (x.astype(np.float64) * (x > 0).astype(x.dtype)).astype(x.dtype, copy=False),
     "masked division": lambda x, y: np.divide(x, y, out=np.ones_like(x), where=y > 0),

@@ -89,7 +89,7 @@ class CandidateJudge:
 
     def judge(self, candidate: PathLike) -> dict[str, Any]:
         """Whatever is wrong with the candidate is in the answer, and is never raised."""
-        line, start = Line(os.fspath(candidate), self._seed), time.monotonic()
+        line, start = Line(os.fspath(candidate), self._seed, self._precision.name), time.monotonic()
         with np.errstate(all="ignore"):
             subject = self._check(line)
         line.check_s = round(time.monotonic() - start, 3)

@@ -16,6 +16,7 @@ _MOST_CHARACTERS = 50_000
 class Line:
     candidate: str
     seed: int
+    precision: str
     verdict: str = "pass"
     stage: Literal["import", "claim", "check", "timing", "done"] = "import"
     message: str = ""

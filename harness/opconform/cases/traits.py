@@ -24,6 +24,7 @@ WORK_PER_VALUE = 70
 """Of drawing, sending and watching one value of an input, in the units of a dry run."""
 WORK_PER_CASE = 1_000_000
 _SAFE_LENGTH = 2048
+_HUGE = 1 << 24
 _SURVEYED_OUTLINES = 6
 
 
@@ -53,7 +54,7 @@ class Traits:
 
     def work(self, infos: Sequence[TensorInfo], attrs: Mapping[str, Any], limit: float) -> float:
         """What a case costs. It is infinite if that is plainly past the limit."""
-        values = WORK_PER_CASE + WORK_PER_VALUE * sum(info.size for info in infos)
+        values = WORK_PER_CASE + WORK_PER_VALUE * sum(map(_values_in, infos))
         if not self.surveys or values > limit:
             return values
         # A reference makes its masks for real even in a dry run, so a long axis is approached in stages.
@@ -74,6 +75,11 @@ class Traits:
             # Without a sum there is only the sound bound to work out.
             self._work[key] = math.inf if meter.work > limit else meter.work * (1 if self.has_sums else 0.4)
         return self._work[key]
+
+
+def _values_in(info: TensorInfo) -> int:
+    """A sparse tensor of a huge shape stores next to nothing."""
+    return info.size if info.stype == "dense" or info.size < _HUGE else 0
 
 
 @lru_cache(maxsize=8)

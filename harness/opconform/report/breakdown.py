@@ -93,6 +93,9 @@ class Evidence:
     cases: int = 0
     nontrivial: int = 0
     largest: int = 0
+    smallest_errors: dict[str, float] = field(default_factory=dict)
+    """By dtype: a result that is scaled by 1 + this would have failed each check that passed."""
+    survivors: set[str] = field(default_factory=set)
     classes: Counter[str] = field(default_factory=Counter)
     layouts: Counter[str] = field(default_factory=Counter)
     attributes: dict[str, set[str]] = field(default_factory=dict)
@@ -103,6 +106,10 @@ def evidence_of(units: Sequence[Unit]) -> Evidence:
     for check in (unit for unit in units if isinstance(unit, Check)):
         evidence.cases += check.cases
         evidence.nontrivial += check.nontrivial
+        if check.status == "pass" and check.smallest_error:
+            errors = evidence.smallest_errors
+            errors[check.dtype] = max(errors.get(check.dtype, 0), check.smallest_error)
+        evidence.survivors.update(check.survivors)
         if coverage := check.coverage:
             evidence.largest = max(evidence.largest, coverage.largest)
             evidence.classes.update(coverage.classes)

@@ -1,10 +1,11 @@
 """Running a reference on placeholder tensors, to learn what it returns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import psutil
 
 from opconform.cases.attribute_values import is_number
 from opconform.cases.outline import Outline
@@ -21,6 +22,8 @@ from opconform.tensors.text import shape_text
 from opconform.tracing.dry_run import Meter
 
 _LENGTHS = (4, 16, 64)
+_BYTES_PER_INPUT, _BYTES_PER_STEP = 80, 200
+"""What the oracle holds for each element of an input, and of the largest step of the formula."""
 
 
 class Probe:
@@ -45,11 +48,25 @@ class Probe:
                 infos, _, _ = outline.call(
                     outline.solve(lengths, dtypes, attrs, when) or lengths, dtypes, attrs
                 )
+                self._require_room(infos, attrs)
                 try:
                     return self._run(infos, list(attrs.values()))
                 except InputError as error:
                     errors.append(error)
         raise errors[0] if errors else InputError("no lengths give these shapes a tensor that is not empty")
+
+    def _require_room(self, infos: Sequence[TensorInfo], attrs: Mapping[str, Any]) -> None:
+        """Fixed lengths may make even the smallest case too large to judge."""
+        meter, free = Meter(), psutil.virtual_memory().available
+        needed = _BYTES_PER_INPUT * sum(info.size for info in infos if info.stype == "dense")
+        if needed < free:
+            if_followed(lambda: dry_run(self._reference, infos, attrs, meter))
+        if (needed := needed + _BYTES_PER_STEP * meter.largest) > free:
+            shapes = ", ".join(shape_text(info.shape) for info in infos)
+            raise InputError(
+                f"judging shapes {shapes} takes about {needed / 2**30:.0f} GiB, and {free / 2**30:.0f} GiB "
+                "are free. Use fewer rows or heads, or let `inputs` leave some lengths free"
+            )
 
     def shape(self, output: int, *arguments: Any) -> Shape:
         """From the inputs' `TensorInfo`s, then the attributes."""

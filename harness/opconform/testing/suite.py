@@ -130,6 +130,8 @@ class RuleTest:
             pytest.fail(failures_as_text(failures), pytrace=False)
         if known := next((check for check in checks if check.status == "known"), None):
             pytest.xfail(f"a known failure: {known.reason}")
+        if blind := next((check for check in checks if check.blind), None):
+            pytest.skip(f"nothing was checked in {blind.dtype}: {blind.reason}")
         if not any(check.status == "pass" and check.served == "native" for check in checks):
             pytest.skip(next((check.reason for check in checks if check.reason), "no case came to a kernel"))
 

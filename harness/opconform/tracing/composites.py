@@ -115,6 +115,18 @@ def _prod(x: Array, axis: Any = None, *, keepdims: bool = False) -> Array:
     return np.expand_dims(factors[0], axes) if keepdims else factors[0]
 
 
+def _scan(ufunc: np.ufunc, x: Array, axis: int | None = 0) -> Array:
+    """By doubling, which takes few steps however long the axis is."""
+    x, reach = np.moveaxis(x.reshape(-1) if axis is None else x, axis or 0, 0), 1
+    while reach < len(x):
+        x, reach = np.concatenate([x[:reach], ufunc(x[:-reach], x[reach:])]), 2 * reach
+    return np.moveaxis(x, 0, axis or 0)
+
+
+COMPOSITES.update({(one, "accumulate"): partial(_scan, one) for one in (np.multiply, np.maximum, np.minimum)})
+COMPOSITES[np.cumprod] = lambda x, axis=None: _scan(np.multiply, x, axis)
+
+
 def _finite_or_zero(x: Array) -> Array:
     return np.where(np.isfinite(x), x, 0)
 
