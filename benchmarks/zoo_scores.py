@@ -5,7 +5,8 @@
 The first seed is a whole default check. Later ones skip the shrinking, and for a right kernel also the
 boundary and large cases, which are the same for every seed.
 
-It exits 1 if opconform misjudges a kernel. A race may slip through on one seed in five.
+It exits 1 if opconform misjudges a kernel. A race may slip through on one seed in five. A wrong kernel counts
+only if its failure is of a kind that its planted fault can cause.
 """
 
 import argparse
@@ -82,6 +83,7 @@ def main() -> int:
     sys.path.insert(0, str(TESTS))
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(TESTS), os.environ.get("PYTHONPATH")]))
     from zoo import RIGHT, WRONG
+    from zoo_runs import shows_its_fault
 
     entries = [
         e for e in (*WRONG.values(), *RIGHT.values()) if {e.name, e.kind} & set(arguments.names or [e.name])
@@ -105,6 +107,7 @@ def main() -> int:
         s.name
         for s in wrong
         if s.statuses.count(1) < len(s.statuses) * (0.8 if WRONG[s.name].kind == "race" else 1)
+        or not (s.failure and shows_its_fault(WRONG[s.name], s.failure.kind, s.failure.message))
     ]
     rejected = [s.name for s in right if any(s.statuses)]
     print(

@@ -11,6 +11,20 @@ from opconform.check.examiner import Examiner
 from opconform.check.supply import Supply
 from opconform.spec.catalog import catalog
 
+_WRONG_RESULTS = {"value", "non-finite", "pattern", "structure", "storage", "memory"}
+_SYMPTOMS = {
+    "aliasing": {"aliasing", "value", "non-finite", "pattern"},
+    "crash": {"crash", "timeout"},
+    "error": {"error"},
+    "index": {*_WRONG_RESULTS, "error"},
+    "memory": {"memory", "value", "non-finite", "crash"},
+    "precision": {"value", "non-finite"},
+    "request": {*_WRONG_RESULTS, "request"},
+    "state": {*_WRONG_RESULTS, "state"},
+    "timing": {*_WRONG_RESULTS, "state"},
+}
+"""By planted kind: the kinds of verdict that it can cause. The other kinds give wrong results."""
+
 
 class SearchOnly(Supply):
     """The part of a check that depends on the seed."""
@@ -58,6 +72,13 @@ def _searching(seeds):
                 yield from SearchOnly(**vars(self) | {"seed": seed}).for_kernel(claim, dtype)
 
     return Searches
+
+
+def shows_its_fault(entry, kind, message):
+    """Whether the planted fault gives such a failure. A slip in the zoo would be an exception."""
+    if kind == "exception":
+        return entry.raises is not None and message.startswith(f"raised {entry.raises.__name__}")
+    return kind in _SYMPTOMS.get(entry.kind, _WRONG_RESULTS)
 
 
 def is_planted(failure):

@@ -153,10 +153,13 @@ def test_a_long_check_shows_progress(monkeypatch, capsys):
 def test_a_derived_gradient_gets_the_test_of_typical_error(project, factor, status):
     specs = project.directory / "specs"
     specs.mkdir()
-    (specs / "layer.py").write_text("import numpy as np\ndef layer(x, a, b):\n    return np.tanh(x @ a) @ b\n")
+    (specs / "layer.py").write_text(
+        "import numpy as np\ndef layer(x, a, b):\n    return np.tanh(x @ a) @ b\n"
+    )
     (specs / "layer.yaml").write_text(
         "name: layer\nsummary: x\nreference: layer.py:layer\ninputs: {x: {}, a: {}, b: {}}\n"
-        "shapes: [{x: n 256, a: 256 2*h, b: 2*h 64, output: n 64, when: h % 64 == 0 and h > 0}]\nbackward: {}\n"
+        "shapes: [{x: n 256, a: 256 2*h, b: 2*h 64, output: n 64, when: h % 64 == 0 and h > 0}]\n"
+        "backward: {}\n"
     )
     source = f"""
     @backend.kernel("layer.backward", "dense...", dtypes=["float32"])

@@ -39,7 +39,8 @@ def test_every_rule_is_reached_by_valid_cases_with_every_request_and_layout(op):
             for r in case.plan.requests(at)
         }
         assert {request for case in cases for request in case.requests} == allowed
-        assert {layout for case in cases for layout in case.layouts.values()} == set(LAYOUTS[1:])
+        layouts = set(LAYOUTS[1:]) - (set() if "dense" in path.storage else {"distant"})
+        assert {layout for case in cases for layout in case.layouts.values()} == layouts
         for name, attribute in operator.spec.attributes.items():
             assert set(attribute.choices) <= {case.attrs[name] for case in cases}
 

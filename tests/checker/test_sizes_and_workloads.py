@@ -37,7 +37,7 @@ def test_a_users_workload_gets_whole_numbers_and_repeats(project):
     right = project.check(COLUMN_SUM.replace("LIMIT", "None"), *options)
     (check,) = (one for one in right.results()["checks"] if one["served"] == "native")
     assert right.status == 0 and check["coverage"]["classes"]["workload values"] > 19
-    assert check["smallest_error"] < 1e-5 and check["coverage"]["largest_shapes"] == {"data": [100000, 2]}
+    assert check["smallest_error"] < 1e-5 and check["largest_shapes"] == {"data": [100000, 2]}
     assert project.check(COLUMN_SUM.replace("LIMIT", "99_999"), *options).status == 1
 
 

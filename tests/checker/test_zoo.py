@@ -8,7 +8,7 @@ from opconform.backend.process import Limits
 from opconform.cases.profile import PROFILES
 from opconform.check.subject import enlist
 from zoo import RIGHT, WRONG
-from zoo_runs import verdicts
+from zoo_runs import shows_its_fault, verdicts
 
 pytestmark = pytest.mark.usefixtures("zoo_is_importable")
 
@@ -23,7 +23,10 @@ def verdicts_on(entry, profile, limits):
 def test_a_wrong_kernel_fails_without_the_luck_of_a_seed(name):
     no_search = replace(PROFILES["default"], searched=0)
     limits = Limits(timeout_s=1, memory_mib=600) if WRONG[name].kind == "crash" else Limits()
-    assert any(verdict.failed for verdict in verdicts_on(WRONG[name], no_search, limits))
+    failure = next(
+        (verdict for verdict in verdicts_on(WRONG[name], no_search, limits) if verdict.failed), None
+    )
+    assert failure and shows_its_fault(WRONG[name], failure.kind, failure.message), failure
 
 
 @pytest.mark.parametrize("name", RIGHT)

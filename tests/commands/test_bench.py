@@ -74,7 +74,7 @@ def test_a_kernel_that_returns_its_input_gets_no_figure(project):
 
 
 def test_ceilings_are_there_when_a_run_is_cut_short(project):
-    source = KERNEL.format(ending="os.kill(os.getppid(), 2); time.sleep(60)")
+    source = KERNEL.format(ending="os.kill(os.getppid(), 15); time.sleep(60)")
     results = project.run("bench", "--backend", project.backend(source), *SMALL).results("bench.json")
     assert (results["complete"], [ceiling["device"] for ceiling in results["ceilings"]]) == (False, ["cpu"])
 

@@ -16,6 +16,7 @@ KERNEL = """
 """
 RIGHT = "return data * scalar"
 EXCUSED = "backend = Backend('mine', conventions=[Convention('Never mind.', when='scalar < 0')])"
+TIMED = "is_timed = 'hugetlb' in os.environ['GLIBC_TUNABLES']"
 CANDIDATES = {
     "right": ({}, "pass", "done"),
     "syntax": ({"body": "return data *"}, "fail", "import"),
@@ -29,7 +30,7 @@ CANDIDATES = {
         "check",
     ),
     "crashes": ({"body": "os.abort()"}, "crash", "check"),
-    "wrong_when_timed": ({"body": "return data * scalar + (data.shape == (205, 410))"}, "fail", "timing"),
+    "wrong_when_timed": ({"body": "return data * scalar + is_timed", "setup": TIMED}, "fail", "timing"),
     "off_the_clock": (
         {"body": "result = data * scalar; return lambda: result", "terms": ", prepares=True"},
         "pass",

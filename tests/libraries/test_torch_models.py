@@ -46,7 +46,9 @@ def keeping_nan_rows(q, k, v, is_causal=False):
     scores = q.float() @ k.float().mT
     hidden = torch.ones(scores.shape[-2:], dtype=torch.bool).triu(1) & is_causal
     has_nan = (scores.isnan() & ~hidden).any(-1, keepdim=True)
-    return functional.scaled_dot_product_attention(q, k, v, is_causal=is_causal).masked_fill(has_nan, torch.nan)
+    return functional.scaled_dot_product_attention(q, k, v, is_causal=is_causal).masked_fill(
+        has_nan, torch.nan
+    )
 
 
 HEADS, NOT_EMPTY = dict.fromkeys("qkv", "b h s d"), "b > 0 and h > 0 and s > 0 and d > 0"
@@ -67,14 +69,24 @@ KERNELS = {
     ),
     "gelu": (lambda x: functional.gelu(x), gelu, {"x": "n w"}, None),
     "top-k": (lambda x: tuple(x.topk(5)), top_five, {"x": "n w"}, "w >= 50"),
-    "router": (lambda x, w: tuple((x @ w).topk(5)), lambda x, w: top_five(x @ w), {"x": "n 128", "w": "128 e"}, "e >= 8"),
+    "router": (
+        lambda x, w: tuple((x @ w).topk(5)),
+        lambda x, w: top_five(x @ w),
+        {"x": "n 128", "w": "128 e"},
+        "e >= 8",
+    ),
     "cross-entropy": (
         lambda x, labels: functional.cross_entropy(x, labels, reduction="none"),
         cross_entropy,
         {"x": "n c", "labels": {"shape": "n", "index_into": "c"}},
         "c > 0",
     ),
-    "rotary": (lambda *x: rotary(*x, torch.cat), rotary, {"x": "b s 2*h", "cos": "s 2*h", "sin": "s 2*h"}, None),
+    "rotary": (
+        lambda *x: rotary(*x, torch.cat),
+        rotary,
+        {"x": "b s 2*h", "cos": "s 2*h", "sin": "s 2*h"},
+        None,
+    ),
     "layer norm": (lambda x: functional.layer_norm(x, x.shape[-1:]), layer_norm, {"x": "n w"}, "w > 0"),
 }
 

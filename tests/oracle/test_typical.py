@@ -88,6 +88,28 @@ def test_an_output_that_overflows_float16_is_right_as_infinity():
     )
 
 
+@pytest.mark.parametrize("size", [1, 8, 100])
+def test_a_softmax_by_way_of_its_logarithm_passes(size):
+    x = normal((200, 300))[0] * size
+    top = x.max(1, keepdims=True)
+    result = np.exp(x - (top + np.log(np.exp(x - top).sum(1, keepdims=True))))
+    (verdict,) = verdicts_on(softmax, [x], [result])
+    assert verdict.status == "pass" and (verdict.accuracy.share_of_typical or 0) < 0.7
+
+
+@pytest.mark.parametrize(
+    "activation", [lambda h: np.where(h > 0, h, h / 8), lambda h: h * ((h > 0) & ~(h > 9))]
+)
+def test_a_branch_that_only_the_sound_bound_leaves_open_does_not_move_the_result(activation):
+    def layers(x, w):
+        return activation(activation(x @ w) @ w) @ w
+
+    x, w = normal((64, 512), (512, 512))
+    inputs = [x, w / np.float32(20)]
+    verdicts = verdicts_on(layers, inputs, [layers(*inputs) * np.float32(factor) for factor in (1, 1.001)])
+    assert [verdict.status for verdict in verdicts] == ["pass", "fail"]
+
+
 def test_stepwise_rounding_needs_its_policy_and_a_wide_cast_forbids_it():
     def wide(x, up, down):
         return mlp(x.astype(np.float32), up.astype(np.float32), down.astype(np.float32)).astype(x.dtype)

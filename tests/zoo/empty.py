@@ -31,7 +31,7 @@ def sum_reduceat_on_empty_row(data, **attrs):
     return np.add.reduceat(padded, data.indptr.astype(np.intp))[:-1]
 
 
-@wrong("empty", "sum", "dense", dtypes=F32_F64)
+@wrong("empty", "sum", "dense", dtypes=F32_F64, raises=IndexError)
 def sum_seeded_with_first_term(data, **attrs):
     """Starts from the first term, which an axis of length 0 lacks."""
     terms, shape = correct.summands(data, **attrs)
@@ -68,7 +68,7 @@ def retain_all_when_none_listed(data, indices):
     return correct.retained(data, rows if len(rows) else data.indices)
 
 
-@wrong("empty", "dot", "csr", "row_sparse", dtypes=F32, when=correct.CSR_TO_DENSE)
+@wrong("empty", "dot", "csr", "row_sparse", dtypes=F32, when=correct.CSR_TO_DENSE, raises=ValueError)
 def dot_when_patterns_never_meet(lhs, rhs, **attrs):
     """Takes the largest of the matching rows, of which there may be none."""
     met = np.intersect1d(lhs.indices, rhs.indices)

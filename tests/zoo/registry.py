@@ -19,6 +19,8 @@ class Entry:
     """The fault needs an input of more than four cells, stored or not."""
     source: str
     """The backend as `module:attr`."""
+    raises: type[Exception] | None = None
+    """The exception that the fault itself causes."""
 
 
 _NUMPY_TYPES = ["float32", "float64", "float16", "int32", "int64", "int8", "uint8"]
@@ -36,22 +38,22 @@ WRONG: dict[str, Entry] = {}
 RIGHT: dict[str, Entry] = {}
 
 
-def wrong(kind, op, *storage, size_dependent=False, **claim):
-    return lambda function: _enter(WRONG, function, kind, op, storage, size_dependent, claim)
+def wrong(kind, op, *storage, size_dependent=False, raises=None, **claim):
+    return lambda function: _enter(WRONG, function, kind, op, storage, size_dependent, claim, raises)
 
 
 def right(op, *storage, **claim):
     return lambda function: _enter(RIGHT, function, "right", op, storage, False, claim)
 
 
-def _enter(entries, function, kind, op, storage, size_dependent, claim):
+def _enter(entries, function, kind, op, storage, size_dependent, claim, raises=None):
     name = function.__name__
     if name in WRONG or name in RIGHT:
         raise ValueError(f"the zoo already has a kernel named {name}")
     backend = Backend(name)
     claim = {**claim, "dtypes": _in_numpy_types(op, claim.get("dtypes"))}
     backend.kernel(op, *storage, **claim)(_like_compiled_code(function))
-    entries[name] = Entry(name, kind, op, backend, size_dependent, f"{function.__module__}:{name}")
+    entries[name] = Entry(name, kind, op, backend, size_dependent, f"{function.__module__}:{name}", raises)
     return backend
 
 

@@ -144,8 +144,6 @@ def _layouts(path: Path) -> Iterator[Recipe]:
 
 def _far_offsets(path: Path) -> Iterator[Recipe]:
     """Each dense input in turn, since one that a kernel copies first hides nothing of another."""
-    for only, stype in enumerate(path.storage[:_MOST_DISTANT]):
-        if stype == "dense":
-            yield Recipe(
-                "offsets", geometries(path)[0], size="aligned", length=8, layout="distant", only=only
-            )
+    dense = [at for at, stype in enumerate(path.storage) if stype == "dense"]
+    for only in dense[:_MOST_DISTANT]:
+        yield Recipe("offsets", geometries(path)[0], size="aligned", length=8, layout="distant", only=only)

@@ -14,7 +14,7 @@ from opconform.spec.evaluation import value_positions
 from opconform.tensors.dtypes import is_float
 
 LABEL = "formula"
-_FLAT, _STEEP, _SATURATED = 0.25, 5.0, 64.0
+_FLAT, _STEEP, _SATURATED = 0.25, 5.0, 14.0
 _MOST_CONSTANTS = 8
 _MOST_NANS = 4
 _WORK = 2e8

@@ -7,7 +7,7 @@ from itertools import combinations, islice
 from typing import Any
 
 from opconform.cases.attribute_values import all_numbers, is_number
-from opconform.cases.solving import clauses_of, sized_names, solved
+from opconform.cases.solving import clauses_of, holds, sized_names, solved
 from opconform.errors import OperatorError
 from opconform.spec import shapes
 from opconform.spec.expression import TensorInfo, names_in
@@ -68,23 +68,29 @@ class Outline:
         focus: int | None = None,
     ) -> list[int] | None:
         """Lengths near these that meet the conditions on lengths. The focus moves last, and a 0 stays."""
-        clauses = {
-            clause: sorted((at for at in places if lengths[at]), key=lambda at: at == focus)
-            for clause, places in self._clauses(condition or self.condition).items()
-        }
+        places = self._clauses(condition or self.condition)
+        if not any(places.values()):
+            return list(lengths)
 
         def names(clause: str, tried: Sequence[int]) -> Mapping[str, Any]:
             inputs, _, known = self.call(tried, dtypes, numbers)
             known = {**self.operator.named(inputs), **known, "dtype": dtypes["T"]}
             return known if names_in(clause) <= known.keys() else self.plan(tried, dtypes, numbers).names
 
-        return solved(lengths, clauses, names) if clauses else list(lengths)
+        if not all(holds(clause, lengths, names) for clause in places if not places[clause]):
+            return list(lengths)  # The call will be turned down for something that no length mends.
+        movable = {
+            clause: sorted((at for at in own if lengths[at]), key=lambda at: at == focus)
+            for clause, own in places.items()
+            if own
+        }
+        return solved(lengths, movable, names)
 
     def _clauses(self, condition: str | None) -> dict[str, list[int]]:
-        """Those that depend on lengths, each with the places of those lengths."""
+        """Each with the places of the lengths that it depends on."""
         if condition not in self._solvable:
             tensors = {*self.operator.given, *self.operator.inputs, *self.operator.spec.groups}
-            found = {
+            self._solvable[condition] = {
                 clause: [
                     at
                     for at, (symbol, _) in enumerate(self.slots)
@@ -92,7 +98,6 @@ class Outline:
                 ]
                 for clause in (*length_clauses(self.operator, self.form), *clauses_of(condition or "True"))
             }
-            self._solvable[condition] = {clause: places for clause, places in found.items() if places}
         return self._solvable[condition]
 
     @cached_property

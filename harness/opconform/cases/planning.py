@@ -27,6 +27,8 @@ Item = TypeVar("Item")
 _MOST_MISFITS = 8
 _MOST_REJECTIONS = 150
 _SHORT = 3
+_MOST_SOLVED = 1 << 26
+"""A condition that only larger inputs meet is out of reach, even where a budget allows few cases."""
 _MANY_INDICES = 9001
 _MOST_ELEMENTS = 1 << 21
 _MOST_ELEMENTS_BESIDE_HUGE = 4096
@@ -127,9 +129,12 @@ class Planner:
         slot = focus and lengths.slot_of(outline.slots, focus)
         drawn = lengths.draw_lengths(rng, recipe, len(outline.slots), slot)
 
+        def inputs_size(tried: list[int]) -> int:
+            return max(info.size for info in outline.call(tried, dtypes, numbers)[0])
+
         def largest(tried: list[int]) -> int:
             if self.is_budgeted or length_clauses(outline.operator, outline.form):
-                return max(info.size for info in outline.call(tried, dtypes, numbers)[0])
+                return inputs_size(tried)
             return max(info.size for info in lengths.tensors_of(outline.plan(tried, dtypes, numbers)))
 
         if recipe.size == "large" and drawn:
@@ -147,13 +152,15 @@ class Planner:
             return self.traits.work(*outline.call(tried, dtypes, numbers)[:2], limit)
 
         fitting = solve(drawn)
+        most = _MOST_SOLVED if self.is_budgeted else max(_MOST_ELEMENTS, 3 * recipe.length)
         if recipe.is_rung and slot is not None and fitting[slot] < recipe.length / 1.5:
             raise OperatorError("the length is out of reach")
         if self.is_budgeted and recipe.size != "huge":
             fitting = _affordable(drawn, min(recipe.work, self.terms.case_work), solve, work)
         elif fitting != drawn and recipe.size not in ("huge", "far"):
-            most = max(_MOST_ELEMENTS, 3 * recipe.length) / 2
-            fitting = _affordable(drawn, most, solve, lambda tried, limit: largest(tried))
+            fitting = _affordable(drawn, most / 2, solve, lambda tried, limit: inputs_size(tried))
+        if fitting != drawn and recipe.size not in ("huge", "far") and inputs_size(fitting) > most:
+            raise _Unsolvable
         return outline.plan(fitting, dtypes, numbers)
 
     def _other_dtype(

@@ -4,8 +4,8 @@ import ast
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
-from itertools import islice, pairwise
+from functools import cache, partial
+from itertools import islice, pairwise, product
 from typing import Any
 
 from opconform.errors import InputError, OperatorError
@@ -51,48 +51,65 @@ def _numeric_parts(clause: str) -> tuple[str, ...]:
     return tuple({ast.unparse(node): None for node in ast.walk(parse(clause)) if isinstance(node, kinds)})
 
 
+def holds(clause: str, lengths: Sequence[int], names: Names) -> bool:
+    try:
+        return holds_if_defined(clause, names(clause, lengths))
+    except OperatorError:
+        return False
+
+
 def solved(lengths: Sequence[int], clauses: Mapping[str, Sequence[int]], names: Names) -> list[int] | None:
     """Lengths near these that meet every clause, or None. Each clause lists the lengths that it may move."""
-
-    def holds(clause: str, tried: Sequence[int]) -> bool:
-        try:
-            return holds_if_defined(clause, names(clause, tried))
-        except OperatorError:
-            return False
-
-    current = list(lengths)
+    current: list[int] | None = list(lengths)
     for _ in range(_PASSES * len(clauses) + 1):
-        met = [clause for clause in clauses if holds(clause, current)]
-        broken = next((clause for clause in clauses if clause not in met), None)
-        if broken is None:
+        if current is None:
+            break
+        met = [clause for clause in clauses if holds(clause, current, names)]
+        if len(met) == len(clauses):
             return current
-        numbers = _numbers(clauses, current, names)
-        # A move that spoils another clause is the last resort. That clause then gets its turn.
-        moves = (
-            _moved(current, at, numbers, lambda tried, kept=kept: all(holds(one, tried) for one in kept))
-            for kept in ([broken, *met], [broken])
-            for at in clauses[broken]
-        )
-        if (changed := next(filter(None, moves), None)) is None:
-            return None
-        current = changed
+        current = _mended(current, next(one for one in clauses if one not in met), met, clauses, names)
     return None
 
 
-def _numbers(clauses: Mapping[str, Any], lengths: Sequence[int], names: Names) -> set[int]:
-    """The present values of the clauses' parts, which show where their truth changes."""
-    found = set(lengths)
-    for clause in clauses:
-        with suppress(OperatorError):
-            known = names(clause, lengths)
-            for part in _numeric_parts(clause):
-                with suppress(InputError):
-                    value = evaluate(part, known)
-                    found |= {int(value)} if type(value) in (int, float) and 0 < value < _LONGEST else set()
-    return found - {0}
+def _mended(
+    lengths: list[int], broken: str, met: list[str], clauses: Mapping[str, Sequence[int]], names: Names
+) -> list[int] | None:
+    """A move that spoils another clause is the last resort. That clause then gets its turn."""
+    own = _values(broken, lengths, names)
+    movable = [
+        at for at in clauses[broken] if _values(broken, _with(lengths, at, 2 * lengths[at] + 1), names) != own
+    ]
+    numbers = {*lengths, *own, *(number for clause in met for number in _values(clause, lengths, names))} - {
+        0
+    }
+
+    def meets(kept: list[str], tried: list[int]) -> bool:
+        return all(holds(clause, tried, names) for clause in kept)
+
+    choices = product(([broken, *met], [broken])[: 1 + bool(met)], movable)
+    return next(
+        filter(None, (_moved(lengths, at, numbers, partial(meets, kept)) for kept, at in choices)), None
+    )
 
 
-def _moved(lengths: list[int], at: int, numbers: set[int], holds: Callable[..., bool]) -> list[int] | None:
+def _with(lengths: list[int], at: int, length: int) -> list[int]:
+    return [*lengths[:at], length, *lengths[at + 1 :]]
+
+
+def _values(clause: str, lengths: Sequence[int], names: Names) -> list[int]:
+    """The present values of a clause's parts, which show where its truth changes."""
+    found = []
+    with suppress(OperatorError):
+        known = names(clause, lengths)
+        for part in _numeric_parts(clause):
+            with suppress(InputError):
+                value = evaluate(part, known)
+                numbers = value if isinstance(value, tuple) else [value]
+                found += [int(one) for one in numbers if type(one) in (int, float) and 0 <= one < _LONGEST]
+    return found
+
+
+def _moved(lengths: list[int], at: int, numbers: set[int], fits: Callable[..., bool]) -> list[int] | None:
     length = max(lengths[at], 1)
     power = 1 << length.bit_length()
     candidates = {*range(max(length - _NEARBY, 1), length + _NEARBY), power, power // 2}
@@ -106,7 +123,7 @@ def _moved(lengths: list[int], at: int, numbers: set[int], holds: Callable[..., 
             candidates |= {length // number * number + other, other // number, other // number + 1}
             candidates |= {length * other // number + step for step in (0, 1)}
     nearest = sorted((n for n in candidates if 0 < n < _LONGEST), key=lambda n: abs(math.log(n / length)))
-    valid = filter(holds, ([*lengths[:at], n, *lengths[at + 1 :]] for n in nearest))
+    valid = filter(fits, (_with(lengths, at, n) for n in nearest))
     first = next(valid, None)
     if first is None or first[at] <= 2 * length:
         return first

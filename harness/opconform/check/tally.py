@@ -87,6 +87,8 @@ class Tally:
             "worst_share_of_bound": _short(accuracy.share_of_bound),
             "share_freed": _short(accuracy.freed / max(accuracy.elements, 1)),
             "worst_share_of_typical": accuracy.share_of_typical and _short(accuracy.share_of_typical),
+            "largest_shapes": self._largest_shapes,
+            "longest": self._longest,
             "smallest_error": self.sensitivity.smallest_error,
             "survivors": self.sensitivity.survivors,
             "equivalents": self.sensitivity.equivalents,
@@ -96,8 +98,6 @@ class Tally:
                 layouts=dict(sorted(self._layouts.items())),
                 attributes={name: sorted(seen) for name, seen in self._attributes.items()},
                 largest=self._largest,
-                largest_shapes=self._largest_shapes,
-                longest=self._longest,
             ),
         }
 

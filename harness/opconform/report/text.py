@@ -85,11 +85,9 @@ def failure_lines(failure: Failure) -> list[str]:
 def evidence_lines(check: Check) -> list[str]:
     """What a passed check has shown, and what it has not."""
     lines = []
-    if check.coverage and check.coverage.largest_shapes:
-        shapes = (
-            f"{name} {'×'.join(map(str, one)) or '()'}" for name, one in check.coverage.largest_shapes.items()
-        )
-        longest = ", ".join(f"{name.rstrip('_')} = {n:,}" for name, n in check.coverage.longest.items())
+    if check.largest_shapes:
+        shapes = (f"{name} {'×'.join(map(str, one)) or '()'}" for name, one in check.largest_shapes.items())
+        longest = ", ".join(f"{name.rstrip('_')} = {n:,}" for name, n in check.longest.items())
         lines.append(
             f"The largest had {', '.join(shapes)}." + f" Lengths went up to {longest}." * bool(longest)
         )

@@ -150,10 +150,6 @@ class Coverage(Entry):
     attributes: dict[str, list[str]] = Field(default_factory=dict)
     largest: int = 0
     """The most values that one input stored."""
-    largest_shapes: dict[str, list[int]] = Field(default_factory=dict)
-    """By input, in the case with the most values."""
-    longest: dict[str, int] = Field(default_factory=dict)
-    """The greatest value that each length of the spec's shapes took."""
 
 
 class Unit(Entry):
@@ -190,6 +186,10 @@ class Check(Unit):
     worst_share_of_bound: float | None = None
     share_freed: float | None = None
     worst_share_of_typical: float | None = None
+    largest_shapes: dict[str, list[int]] = Field(default_factory=dict)
+    """By input, in the case with the most values."""
+    longest: dict[str, int] = Field(default_factory=dict)
+    """The greatest value that each length of the spec's shapes took."""
     smallest_error: float | None = None
     """A result that is scaled by 1 + this would have failed."""
     survivors: list[str] = Field(default_factory=list)

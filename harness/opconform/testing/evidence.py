@@ -1,5 +1,6 @@
 """What `assert_conforms` returns: what was checked, and how small an error would have been caught."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -33,9 +34,10 @@ class Evidence:
 
     @staticmethod
     def of(kernel: str, precision: Precision, checks: Sequence[Check]) -> "Evidence":
-        covered = [check.coverage for check in checks if check.coverage]
         errors = [check.smallest_error for check in checks]
-        largest = max(covered, key=lambda coverage: coverage.largest).largest_shapes
+        largest = max(
+            (check.largest_shapes for check in checks), key=lambda one: sum(map(math.prod, one.values()))
+        )
         return Evidence(
             kernel,
             precision.name,

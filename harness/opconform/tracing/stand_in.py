@@ -145,6 +145,15 @@ def centre(x: Any) -> Array:
     return x.value if isinstance(x, StandIn) else x
 
 
+def possibly(condition: Any) -> Array:
+    """Where a condition holds, or rounding could make it."""
+    return condition.possibilities()[0] if isinstance(condition, StandIn) else condition
+
+
+def surely(condition: Any) -> Array:
+    return ~condition.possibilities()[1] if isinstance(condition, StandIn) else condition
+
+
 def either(x: Any, *others: Any) -> Any:
     """`x`, with a bound that also holds the others. A plain array has no bound."""
     return x.covering(others) if isinstance(x, StandIn) else x

@@ -11,7 +11,7 @@ import numpy as np
 
 from opconform.tensors.containers import Array
 from opconform.tracing.composites import axes_of
-from opconform.tracing.stand_in import StandIn, centre, either, registrar
+from opconform.tracing.stand_in import StandIn, centre, either, possibly, registrar, surely
 from opconform.tracing.tape import RULES, Step, Traced
 
 rule = registrar(RULES)
@@ -27,7 +27,7 @@ def _shared(g: Array, share: Array, is_tie: Array) -> Array:
 
 def _if_larger(g: Array, a: Array, b: Array) -> Array:
     share = (centre(a) > centre(b)) + (centre(a) == centre(b)) / 2
-    return _shared(g, share, centre(a == b) > 0)
+    return _shared(g, share, possibly(a == b))
 
 
 # For each operand: its part of the gradient `g`, from the result `y` and the operands.
@@ -92,7 +92,7 @@ def _summed_to(shape: tuple[int, ...], gradient: Array) -> Array:
 def _pull(slope: Callable[..., Array], operand: Step, known: Sequence[Array], gradient: Array) -> Array:
     part = slope(gradient, *known)
     # In a branch that is not taken the gradient is exactly 0, and the slope may be anything.
-    if np.any(idle := centre(gradient == 0) == 1):
+    if np.any(idle := surely(gradient == 0)):
         part = np.where(idle, 0, part)
     return _summed_to(operand.value.shape, part)
 
@@ -198,7 +198,7 @@ def _extreme(function: Callable[..., Array], x: Traced, axis: Any = None, **opti
 
     def pull(gradient: Array) -> Array:
         best = _spread(result, axes, x.shape)
-        wins, may_win = centre(step.value) == centre(best), centre(step.value == best) > 0
+        wins, may_win = centre(step.value) == centre(best), possibly(step.value == best)
         share = wins / np.maximum(wins.sum(axes, keepdims=True), 1)
         is_tie = may_win & (may_win.sum(axes, keepdims=True) > 1)
         return _shared(_spread(gradient, axes, x.shape), share, is_tie)

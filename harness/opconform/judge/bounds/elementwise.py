@@ -12,7 +12,7 @@ import numpy as np
 from opconform.judge.bounds.arithmetic import HEADROOM
 from opconform.judge.bounds.array import RULES, Bounded, History, after, rule, signed_like
 from opconform.judge.bounds.chunks import in_chunks
-from opconform.judge.bounds.estimate import undecided_comparison
+from opconform.judge.bounds.estimate import LOGICAL, logical, undecided_comparison
 from opconform.tensors.containers import Array
 from opconform.tensors.dtypes import finfo
 
@@ -266,13 +266,15 @@ def _sign(x: Bounded) -> Bounded:
     return _selecting(np.sign, x)
 
 
-def _truth(may_be_true: Array, may_be_false: Array, like: Bounded) -> Any:
-    """Plain booleans where all is decided. Else 0 or 1, with ½ ± ½ where rounding could go either way."""
-    undecided = may_be_true & may_be_false
+def _truth(plain: Array, undecided: Array, like: Bounded) -> Any:
+    """Plain booleans where all is decided. Else 0 or 1, with a radius where rounding could go either way."""
     if not undecided.any():
-        return may_be_true
-    half = undecided.astype(like.arithmetic.wide) / 2
-    return Bounded(may_be_true - half, half, History(steps=1), like.arithmetic)
+        return plain
+    journal, doubt = like.arithmetic.journal, undecided.astype(like.arithmetic.wide)
+    # Behind a sum the radius leaves far more open than rounding does, and typical error needs the true value.
+    if journal.sums or journal.rounds_narrowly:
+        return Bounded(plain + 0 * doubt, doubt, History(steps=1), like.arithmetic)
+    return Bounded((plain | undecided) - doubt / 2, doubt / 2, History(steps=1), like.arithmetic)
 
 
 def _compare(ufunc: np.ufunc, a: Bounded, b: Bounded) -> Any:
@@ -281,7 +283,7 @@ def _compare(ufunc: np.ufunc, a: Bounded, b: Bounded) -> Any:
         return plain
     (a_low, a_high), (b_low, b_high) = ends(a), ends(b)
     undecided = undecided_comparison(a, b, (a_low <= b_high) & (b_low <= a_high) & (a.radius + b.radius > 0))
-    return _truth(plain | undecided, ~plain | undecided, a)
+    return _truth(plain, undecided, a)
 
 
 _register(_compare, np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal)
@@ -290,33 +292,17 @@ _register(_compare, np.less, np.less_equal, np.greater, np.greater_equal, np.equ
 def _classify(ufunc: np.ufunc, x: Bounded) -> Any:
     x = x.as_operand()
     plain, free = ufunc(x.value), x.radius == np.inf
-    return _truth(plain | free, ~plain | free, x)
+    return _truth(plain, free, x)
 
 
 _register(_classify, np.isnan, np.isinf, np.isfinite)
 
 
-def possibilities(x: Bounded) -> tuple[Array, Array]:
-    """Where a condition may be true, and where it may be false."""
-    return (x.value != 0) | (x.radius > 0), (np.abs(x.value) <= x.radius) | (x.radius == np.inf)
+def _logical(ufunc: np.ufunc, *operands: Bounded) -> Any:
+    return _truth(*logical(ufunc, operands), operands[0])
 
 
-@rule(np.logical_not, np.invert)
-def _not(x: Bounded) -> Any:
-    may_be_true, may_be_false = possibilities(x)
-    return _truth(may_be_false, may_be_true, x)
-
-
-@rule(np.logical_and, np.bitwise_and)
-def _and(a: Bounded, b: Bounded) -> Any:
-    (a_true, a_false), (b_true, b_false) = possibilities(a), possibilities(b)
-    return _truth(a_true & b_true, a_false | b_false, a)
-
-
-@rule(np.logical_or, np.bitwise_or)
-def _or(a: Bounded, b: Bounded) -> Any:
-    (a_true, a_false), (b_true, b_false) = possibilities(a), possibilities(b)
-    return _truth(a_true | b_true, a_false & b_false, a)
+RULES.update({key: partial(_logical, ufunc) for key, ufunc in LOGICAL.items()})
 
 
 @rule("may_round")

@@ -36,6 +36,11 @@ class Estimate(StandIn):
     def freed(self, where: Array) -> Self:
         raise NotImplementedError
 
+    def possibilities(self) -> tuple[Array, Array]:
+        """Where it may be true, as a condition, and where it may be false."""
+        reach = self.tolerance()
+        return (self.value != 0) | (reach > 0), (np.abs(self.value) <= reach) | (reach == np.inf)
+
     @property
     def shape(self) -> tuple[int, ...]:
         return tuple(self.value.shape)
@@ -115,6 +120,18 @@ def undecided_comparison(a: Estimate, b: Estimate, overlaps: Array) -> Array:
     shape = (1,) * (overlaps.ndim - threshold.ndim) + threshold.shape
     rivals = overlaps.sum(tuple(at for at, length in enumerate(shape) if length == 1), keepdims=True)
     return overlaps & ~(itself & (rivals == 1) & np.isclose(a.tolerance(), b.tolerance(), 1e-3, 0))
+
+
+LOGICAL: dict[np.ufunc, np.ufunc] = {
+    **{ufunc: ufunc for ufunc in (np.logical_not, np.logical_and, np.logical_or)},
+    np.invert: np.logical_not, np.bitwise_and: np.logical_and, np.bitwise_or: np.logical_or,
+}
+
+
+def logical(ufunc: np.ufunc, operands: Sequence[Estimate]) -> tuple[Array, Array]:
+    """The truth of a logical function of conditions, and where rounding could change it."""
+    may_be_true, may_be_false = zip(*(x.possibilities() for x in operands), strict=True)
+    return ufunc(*(x.value for x in operands)), ufunc(*may_be_true) != ufunc(*map(np.invert, may_be_false))
 
 
 def _choose(function: Callable[..., Array], x: Estimate, *args: Any, **options: Any) -> Array:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from opconform.judge.bounds.array import Bounded, History, rule
-from opconform.judge.bounds.elementwise import ends, possibilities, radius_covering
+from opconform.judge.bounds.elementwise import ends, radius_covering
 from opconform.judge.bounds.estimate import lifted
 
 
@@ -46,16 +46,16 @@ def _covering(x: Bounded, others: Sequence[Bounded]) -> Bounded:
 
 @rule(np.where)
 def _where(condition: Any, if_true: Any, if_false: Any) -> Bounded:
+    undecided: Any = False
     if isinstance(condition, Bounded):
-        condition, x, y = lifted(condition, if_true, if_false)
-        may_be_true, may_be_false = possibilities(condition)
+        test, x, y = lifted(condition, if_true, if_false)
+        condition, undecided = test.value != 0, np.logical_and(*test.possibilities())
     else:
         x, y = lifted(if_true, if_false)
-        may_be_true, may_be_false = condition, None
     x.arithmetic.journal.selects = True
-    value, radius = np.where(may_be_true, x.value, y.value), np.where(may_be_true, x.radius, y.radius)
+    value, radius = np.where(condition, x.value, y.value), np.where(condition, x.radius, y.radius)
     history = History.covering([x.history, y.history])
-    if may_be_false is not None and (undecided := may_be_true & may_be_false).any():
-        radius = np.where(undecided, np.maximum(radius, radius_covering(value, ends(y))), radius)
+    if np.any(undecided):
+        radius = np.where(undecided, radius_covering(value, [*ends(x), *ends(y)]), radius)
         history = History(max(history.steps, 1), history.terms)
     return Bounded(value, radius, history, x.arithmetic)

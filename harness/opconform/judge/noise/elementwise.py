@@ -9,7 +9,7 @@ import numpy as np
 
 from opconform.judge.bounds.arithmetic import LIBRARY_ULPS
 from opconform.judge.bounds.chunks import in_chunks
-from opconform.judge.bounds.estimate import undecided_comparison
+from opconform.judge.bounds.estimate import LOGICAL, logical, undecided_comparison
 from opconform.judge.noise.array import LEAST_ERROR, RULES, Noisy, narrowed, rule, stepped
 from opconform.tensors.containers import Array
 from opconform.tensors.dtypes import finfo, spacing
@@ -150,17 +150,10 @@ _register(
 
 
 def _logical(ufunc: np.ufunc, *operands: Noisy) -> Any:
-    plain = ufunc(*(x.value for x in operands))
-    ranges = [
-        (np.where(is_open := x.tolerance() > 0, 0, x.value), is_open | (x.value != 0)) for x in operands
-    ]
-    least, greatest = (ufunc(*ends) for ends in zip(*ranges, strict=True))
-    return _truth(plain, least != greatest, operands[0])
+    return _truth(*logical(ufunc, operands), operands[0])
 
 
-_register(_logical, np.logical_not, np.logical_and, np.logical_or)
-RULES[np.invert], RULES[np.bitwise_and] = RULES[np.logical_not], RULES[np.logical_and]
-RULES[np.bitwise_or] = RULES[np.logical_or]
+RULES.update({key: partial(_logical, ufunc) for key, ufunc in LOGICAL.items()})
 
 
 @rule("may_round")

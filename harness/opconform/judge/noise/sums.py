@@ -20,6 +20,9 @@ from opconform.tensors.containers import Array
 from opconform.tracing.composites import count_along
 
 _BLOCK = 2
+_UNSHARED = 0.3
+"""A sum's errors cancel those of its own terms, as in a softmax. A kernel that computes the terms twice, or
+goes through a logarithm, has no such luck. So this share of them is added again, independently."""
 Product = Callable[[Array, Array], Array]
 
 
@@ -47,6 +50,8 @@ def _linear(total: Callable[[Array], Array], x: Noisy, terms: Any, felt: Array |
     carried = Noisy(total(x.value), list(map(total, x.errors)), x.arithmetic)
     if not x.arithmetic.samples:
         return carried
+    if carried.errors:
+        carried = stepped(carried.value, [(None, carried)], carried.deviation() * _UNSHARED)
     felt = total(narrowed(x.value != 0)) if felt is None else felt
     return _summed(carried, total(x.value**2), terms, felt)
 
