@@ -110,6 +110,16 @@ def test_a_branch_that_only_the_sound_bound_leaves_open_does_not_move_the_result
     assert [verdict.status for verdict in verdicts] == ["pass", "fail"]
 
 
+def test_an_error_does_not_cancel_across_a_branch_that_it_could_tip():
+    def soft_threshold(x, w):
+        total = may_round(x @ w)
+        return total - np.clip(total, -1.5, 1.5)
+
+    inputs = [one.astype("bfloat16") for one in normal((300, 16), (16, 300))]
+    total = (inputs[0].astype("f") @ inputs[1].astype("f")).astype("bfloat16").astype("f")
+    assert passes(soft_threshold, inputs, (total - np.clip(total, -1.5, 1.5)).astype("bfloat16"))
+
+
 def test_stepwise_rounding_needs_its_policy_and_a_wide_cast_forbids_it():
     def wide(x, up, down):
         return mlp(x.astype(np.float32), up.astype(np.float32), down.astype(np.float32)).astype(x.dtype)

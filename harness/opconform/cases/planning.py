@@ -1,7 +1,6 @@
 """From a recipe to the shapes, types and attributes of a call."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -10,36 +9,28 @@ import numpy as np
 from opconform.cases import lengths
 from opconform.cases.attribute_values import is_number, ordinary_numbers
 from opconform.cases.indices import suits
-from opconform.cases.outline import Outline, length_clauses
+from opconform.cases.outline import Outline
 from opconform.cases.path import Path
 from opconform.cases.recipe import Recipe
+from opconform.cases.sizing import MOST_ELEMENTS, Sizer, Unsolvable
 from opconform.cases.tensors import possible_errors
 from opconform.cases.terms import Terms
 from opconform.cases.traits import Traits
 from opconform.errors import OperatorError
 from opconform.spec.expression import numbers_in
 from opconform.spec.plan import Plan
-from opconform.spec.shapes import terms_of
 from opconform.spec.storing import row_demands
 
 Item = TypeVar("Item")
 
+_SHORT_SIZES = ("small", "square", "ones", "zero")
 _MOST_MISFITS = 8
 _MOST_REJECTIONS = 150
-_SHORT = 3
-_MOST_SOLVED = 1 << 26
-"""A condition that only larger inputs meet is out of reach, even where a budget allows few cases."""
-_MANY_INDICES = 9001
-_MOST_ELEMENTS = 1 << 21
 _MOST_ELEMENTS_BESIDE_HUGE = 4096
 
 
 def pick(rng: np.random.Generator, items: Sequence[Item]) -> Item:
     return items[int(rng.random() * len(items))]
-
-
-class _Unsolvable(Exception):
-    """No lengths meet the conditions with these attributes. With others they may."""
 
 
 @dataclass
@@ -69,7 +60,7 @@ class Planner:
                 plan = self._plan(rng, recipe, outline, rejections, with_witness=misfits % 2 == 1)
             except OperatorError:
                 plan = None
-            except _Unsolvable:
+            except Unsolvable:
                 rejections += _MOST_REJECTIONS // 10
                 continue
             if plan and self.path.holds(plan) and _suits(recipe, plan, self.is_budgeted):
@@ -80,17 +71,7 @@ class Planner:
             misfits += 1
 
     def _outlines(self, recipe: Recipe) -> list[Outline]:
-        is_sized = recipe.size in (
-            "long",
-            "large",
-            "medium",
-            "aligned",
-            "tiled",
-            "lookup",
-            "far",
-            "huge",
-            "rows",
-        )
+        is_sized = recipe.size not in _SHORT_SIZES
         focus = self._focus(recipe)
         discrete = dict(self.path.outlines[0].attrs)
         pinned = [(name, repr(value)) for name, value in recipe.attrs if name in discrete]
@@ -128,40 +109,8 @@ class Planner:
         focus = self._focus(recipe)
         slot = focus and lengths.slot_of(outline.slots, focus)
         drawn = lengths.draw_lengths(rng, recipe, len(outline.slots), slot)
-
-        def inputs_size(tried: list[int]) -> int:
-            return max(info.size for info in outline.call(tried, dtypes, numbers)[0])
-
-        def largest(tried: list[int]) -> int:
-            if self.is_budgeted or length_clauses(outline.operator, outline.form):
-                return inputs_size(tried)
-            return max(info.size for info in lengths.tensors_of(outline.plan(tried, dtypes, numbers)))
-
-        if recipe.size == "large" and drawn:
-            elements = recipe.length + (largest([1] * len(drawn)) if self.is_budgeted else 0)
-            drawn = lengths.grown(drawn, slot, elements, largest)
-        elif recipe.size in ("far", "lookup"):
-            drawn = _looking_up(outline, drawn, recipe.length, 9 if recipe.size == "far" else _MANY_INDICES)
-
-        def solve(tried: list[int]) -> list[int]:
-            if (found := outline.solve(tried, dtypes, numbers, condition, slot)) is None:
-                raise _Unsolvable
-            return found
-
-        def work(tried: list[int], limit: float) -> float:
-            return self.traits.work(*outline.call(tried, dtypes, numbers)[:2], limit)
-
-        fitting = solve(drawn)
-        most = _MOST_SOLVED if self.is_budgeted else max(_MOST_ELEMENTS, 3 * recipe.length)
-        if recipe.is_rung and slot is not None and fitting[slot] < recipe.length / 1.5:
-            raise OperatorError("the length is out of reach")
-        if self.is_budgeted and recipe.size != "huge":
-            fitting = _affordable(drawn, min(recipe.work, self.terms.case_work), solve, work)
-        elif fitting != drawn and recipe.size not in ("huge", "far"):
-            fitting = _affordable(drawn, most / 2, solve, lambda tried, limit: inputs_size(tried))
-        if fitting != drawn and recipe.size not in ("huge", "far") and inputs_size(fitting) > most:
-            raise _Unsolvable
-        return outline.plan(fitting, dtypes, numbers)
+        sizer = Sizer(outline, dtypes, numbers, slot, self.terms, self.traits, self.is_budgeted)
+        return outline.plan(sizer.fitted(recipe, drawn), dtypes, numbers)
 
     def _other_dtype(
         self, rng: np.random.Generator, recipe: Recipe, allowed: Sequence[str], rejections: int
@@ -180,39 +129,6 @@ class Planner:
         else:
             preferred = [dtype for dtype in allowed if suits(recipe.bad_index or recipe.indices, dtype)]
         return pick(rng, preferred if preferred and (rejections < 40 or recipe.bad_index) else allowed)
-
-
-def _affordable(
-    drawn: list[int],
-    limit: float,
-    solve: Callable[[list[int]], list[int]],
-    work: Callable[[list[int], float], float],
-) -> list[int]:
-    """Shorten the longest axes until the case costs no more than the limit, above what fixed lengths cost."""
-    fitting = solve(drawn)
-    if max(drawn, default=0) <= _SHORT:
-        return fitting
-    limit += work(solve([min(length, 2) for length in drawn]), math.inf)
-    while max(drawn) > _SHORT and work(fitting, limit) > limit:
-        longest = max(drawn)
-        drawn = [int(length / 1.4) | 1 if 2 * length > longest else length for length in drawn]
-        fitting = solve(drawn)
-    return fitting
-
-
-def _looking_up(outline: Outline, drawn: list[int], length: int, count: int) -> list[int]:
-    """With `count` indices into an axis of this length."""
-    spec = outline.operator.spec
-    drawn = list(drawn)
-    for name, tensor in spec.inputs.items():
-        if tensor.index_into:
-            for symbol, wanted in (
-                (terms_of(spec.shapes[outline.form][name])[-1].text, count),
-                (tensor.index_into, length),
-            ):
-                if (slot := lengths.slot_of(outline.slots, (symbol, -1))) is not None:
-                    drawn[slot] = wanted
-    return drawn
 
 
 def _suits(recipe: Recipe, plan: Plan, is_budgeted: bool) -> bool:
@@ -246,6 +162,5 @@ def _suits(recipe: Recipe, plan: Plan, is_budgeted: bool) -> bool:
         if not errors or not all(info.size for info in tensors):
             return False
     # Fixed lengths may be as large as they like, so a short case is always made.
-    is_short = recipe.size in ("small", "square", "ones", "zero")
-    most = max(_MOST_ELEMENTS, 3 * recipe.length)
-    return is_budgeted or is_short or max(info.size for info in tensors) <= most
+    most = max(MOST_ELEMENTS, 3 * recipe.length)
+    return is_budgeted or recipe.size in _SHORT_SIZES or max(info.size for info in tensors) <= most

@@ -160,4 +160,9 @@ def _departure(oracle: Oracle, form: int, output: int, found: Array, batches: in
     if scale is None:
         return None
     value = centre(values_of(oracle.outputs(form)[output])).reshape(-1)
-    return departure(scale, value, found, oracle.extra(value), _excused(oracle, output, found))
+    skipped = _excused(oracle, output, found)
+    if (
+        form
+    ):  # Each element may follow another form, and the sound bound has judged those that are not finite.
+        skipped = skipped | ~np.isfinite(centre(values_of(oracle.outputs(0)[output])).reshape(-1))
+    return departure(scale, value, found, oracle.extra(value), skipped)

@@ -124,7 +124,9 @@ def undecided_comparison(a: Estimate, b: Estimate, overlaps: Array) -> Array:
 
 LOGICAL: dict[np.ufunc, np.ufunc] = {
     **{ufunc: ufunc for ufunc in (np.logical_not, np.logical_and, np.logical_or)},
-    np.invert: np.logical_not, np.bitwise_and: np.logical_and, np.bitwise_or: np.logical_or,
+    np.invert: np.logical_not,
+    np.bitwise_and: np.logical_and,
+    np.bitwise_or: np.logical_or,
 }
 
 

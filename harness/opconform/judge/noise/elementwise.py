@@ -10,7 +10,7 @@ import numpy as np
 from opconform.judge.bounds.arithmetic import LIBRARY_ULPS
 from opconform.judge.bounds.chunks import in_chunks
 from opconform.judge.bounds.estimate import LOGICAL, logical, undecided_comparison
-from opconform.judge.noise.array import LEAST_ERROR, RULES, Noisy, narrowed, rule, stepped
+from opconform.judge.noise.array import LEAST_ERROR, REACH, RULES, Noisy, narrowed, rule, stepped
 from opconform.tensors.containers import Array
 from opconform.tensors.dtypes import finfo, spacing
 from opconform.tracing.integers import COMPARISONS
@@ -73,8 +73,10 @@ def _negative(x: Noisy) -> Noisy:
 
 
 @rule(np.absolute)
+@in_chunks
 def _absolute(x: Noisy) -> Noisy:
-    return stepped(np.abs(x.value), [(np.copysign(1, x.value), x)], None)
+    own = np.where(np.abs(x.value) > x.tolerance(), 0, x.deviation()) if x.errors else None
+    return stepped(np.abs(x.value), [(np.copysign(1, x.value), x)], own)
 
 
 def _slope(function: Callable[[Array], Array], x: Noisy, value: Array) -> Array:
@@ -112,9 +114,11 @@ RULES.update({getattr(np, name, name): partial(_library, name) for name in LIBRA
 
 @in_chunks
 def _larger(ufunc: np.ufunc, a: Noisy, b: Noisy) -> Noisy:
-    """Near a tie either side's error may come through."""
-    value, reach = ufunc(a.value, b.value), a.tolerance() + b.tolerance()
-    return stepped(value, [(~(np.abs(x.value - value) > reach), x) for x in (a, b)], None)
+    """Near a tie either side's error may come through. It is independent, or a later step could cancel it."""
+    value, deviation = ufunc(a.value, b.value), a.deviation() + b.deviation()
+    is_first = (a.value == value) | np.isnan(a.value)
+    own = np.where(np.abs(a.value - b.value) > REACH * deviation, 0, deviation)
+    return stepped(value, [(is_first, a), (~is_first, b)], own if a.errors or b.errors else None)
 
 
 _register(_larger, np.maximum, np.minimum, np.fmax, np.fmin)
@@ -161,7 +165,7 @@ def rounded_to(x: Noisy, dtype: np.dtype[Any]) -> Noisy:
     arithmetic = x.arithmetic
     if dtype.itemsize >= arithmetic.compute.itemsize or not arithmetic.samples:
         return x
-    if not x.errors and (x.value.astype(dtype) == x.value).all():
+    if not x.errors and (np.rint(x.value).astype(dtype) == x.value).all():  # Masks and small integers.
         return x
     return _dithered(x, dtype)
 

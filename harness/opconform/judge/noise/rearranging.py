@@ -40,12 +40,15 @@ def _where(condition: Any, if_true: Any, if_false: Any) -> Noisy:
         return Noisy(value, [], a.arithmetic)
     pairs = list(zip(a.samples(), b.samples(), strict=True))
     errors = [np.broadcast_to(np.where(chosen, *pair), value.shape).copy() for pair in pairs]
-    if test.errors:
-        is_open, jump = test.tolerance() > 0, narrowed(a.value - b.value)
-        jump = np.where(is_open, np.where(np.isfinite(jump), jump, np.nan), 0)
-        for error, doubt, pair in zip(errors, test.errors, pairs, strict=True):
-            error += doubt * jump + np.where(is_open, np.where(chosen, *pair[::-1]), 0)
-    return Noisy(value, errors, a.arithmetic)
+    result = Noisy(value, errors, a.arithmetic)
+    if not test.errors:
+        return result
+    is_open, jump = test.tolerance() > 0, narrowed(a.value - b.value)
+    jump = np.where(is_open, np.where(np.isfinite(jump), jump, np.nan), 0)
+    result = stepped(
+        value, [(None, result), (jump, test)], np.where(is_open, a.deviation() + b.deviation(), 0)
+    )
+    return result.freed(np.isnan(jump))
 
 
 @rule(np.sort)
