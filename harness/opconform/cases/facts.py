@@ -105,6 +105,7 @@ def fact_names(operator: Operator) -> list[str]:
         "over",
         "has_out",
         "strided",
+        "distant",
         "twins",
         "primed",
         "refused",
@@ -131,6 +132,7 @@ def _facts_of(case: Case) -> dict[str, Any]:
         for name, tensor in tensors.items()
     }
     return {
+        "distant": "distant" in case.layouts.values(),
         **case.plan.names,
         **facts,
         **operator.named([facts[name] for name in operator.spec.inputs]),

@@ -262,3 +262,24 @@ failures:
       lhs, rhs = torch.zeros(1, 2).to_sparse_csr(), torch.ones(1, 2).to_sparse_csr()
       print("got:", torch.add(lhs, rhs, out=rhs).to_dense().tolist())
       print("expected:", [[1.0, 1.0]])
+
+  - op: dot
+    also: [dot.backward, fully_connected.backward]
+    reason: The product of a transposed CSR matrix with a dense one cuts the dense one's row stride to 32 bits.
+    when: distant and 'csr' in storage
+    counterexample:
+      op: dot
+      attrs: {transpose_a: true, forward_stype: dense}
+      inputs:
+        - {stype: csr, dtype: float32, shape: [2, 1], data: [1.0], indices: [0], index_dtype: int64, indptr: [0, 0, 1]}
+        - {stype: default, dtype: float32, shape: [2, 1], data: [2.0, 3.0]}
+      layouts: {rhs: distant}
+    snippet: |
+      import mmap
+      import torch
+      untouched = mmap.mmap(-1, 2**34 + 4, mmap.MAP_PRIVATE | 0x4000)  # MAP_NORESERVE
+      view = torch.frombuffer(untouched, dtype=torch.float32).as_strided((2, 1), (2**32, 1))
+      view.copy_(torch.tensor([[2.0], [3.0]]))
+      matrix = torch.tensor([[0.0], [1.0]]).to_sparse_csr()
+      print("got:", (matrix.t() @ view).item())
+      print("expected:", (matrix.t() @ view.contiguous()).item())
