@@ -24,10 +24,10 @@ PROBLEMS = {
     "mlp": MLP,
     "transformer_block": ATTENTION | MLP,
 }
-SCALINGS = {"float32": 1e-5, "bfloat16": 1e-2}
+SCALINGS = {("float32", "strict"): 1e-5, ("bfloat16", "strict"): 1e-2, ("bfloat16", "stepwise"): 1e-2}
 
 
-def check(name: str, dtype: str, scaling: float) -> None:
+def check(name: str, dtype: str, precision: str, scaling: float) -> None:
     import formulas
     from opconform import assert_conforms
 
@@ -36,7 +36,7 @@ def check(name: str, dtype: str, scaling: float) -> None:
     def kernel(*inputs: np.ndarray) -> np.ndarray:
         return (reference(*(x.astype(np.float32) for x in inputs)) * np.float32(1 + scaling)).astype(dtype)
 
-    options = {"inputs": PROBLEMS[name], "when": "n > 0", "dtypes": [dtype], "precision": "stepwise"}
+    options = {"inputs": PROBLEMS[name], "when": "n > 0", "dtypes": [dtype], "precision": precision}
     try:
         evidence = assert_conforms(kernel, reference, **options)
         print(f"passes {evidence.cases} cases, and would refuse 1 + {evidence.smallest_error:g}")
@@ -61,9 +61,9 @@ def measured(*arguments: object) -> str:
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--one"]:
-        check(sys.argv[2], sys.argv[3], float(sys.argv[4]))
+        check(sys.argv[2], sys.argv[3], sys.argv[4], float(sys.argv[5]))
     else:
         for name in sys.argv[1:] or PROBLEMS:
-            for dtype, scaling in SCALINGS.items():
-                print(f"{name} in {dtype}: {measured(name, dtype, 0)}", flush=True)
-                print(f"  scaled by 1 + {scaling:g}, it {measured(name, dtype, scaling)}", flush=True)
+            for terms, scaling in SCALINGS.items():
+                print(f"{name} in {', '.join(terms)}: {measured(name, *terms, 0)}", flush=True)
+                print(f"  scaled by 1 + {scaling:g}, it {measured(name, *terms, scaling)}", flush=True)
