@@ -52,7 +52,7 @@ def score(name: str, source: str, op: str, seeds: int, is_right: bool) -> Score:
     selection = Selection((op,), directions=("backward" if op.endswith(".backward") else "forward",))
     with tempfile.TemporaryDirectory() as directory:
         results = run_check([subject], Options(0, Path(directory), selection, fail_fast=True), Listener())
-    statuses, profile = [exit_status(results, [subject.name])], PROFILES["default"]
+    statuses, profile = [exit_status(results)], PROFILES["default"]
     if is_right:
         later = verdicts(subject, op, profile, range(1, seeds), Limits(), SearchOnly)
         statuses.append(int(any(verdict.failed for verdict in later)))

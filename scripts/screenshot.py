@@ -24,7 +24,9 @@ PAINTED_MS = (
 
 def build(files: list[Path], directory: Path) -> None:
     start = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "opconform", "report", *files, "--out", directory], check=True)
+    command = [sys.executable, "-m", "opconform", "report", *files, "--out", directory]
+    if (status := subprocess.run(command, check=False).returncode) not in (0, 3):
+        sys.exit(status)
     size = sum(path.stat().st_size for path in directory.rglob("*") if path.is_file())
     print(f"Built in {time.perf_counter() - start:.1f} s; {size / 1e6:.1f} MB in all")
 

@@ -56,12 +56,12 @@ def test_a_draft_goes_where_the_backend_reads_it(project, given, entry, place):
     assert ((project.directory / place).exists(), project.run(*check).status) == (True, 0)
 
 
-def test_an_entry_that_leaves_nothing_to_run_is_warned_of(project):
+def test_an_entry_that_leaves_nothing_to_run_is_no_success(project):
     broken, options = kernel(fault="raise OSError('bad \\udcff')"), (*OPTIONS, "--profile", "quick")
     assert project.check(broken, *options).status == 1
     assert "mul_scalar has no `when`" in project.run("known", "reports/check.json").out
     outcome = project.check(broken, *options)
-    assert (outcome.status, "known failures leave nothing to run" in outcome.out) == (0, True)
+    assert (outcome.status, "known failures leave nothing to run" in outcome.out) == (3, True)
 
 
 def test_a_new_fault_still_fails_and_is_added_without_loss(project, listed):

@@ -35,8 +35,9 @@ def outcomes(results, **options):
     ids=str,
 )
 def test_a_status_as_junit(fields, usual, strict):
-    results = Results(checks=[check(**fields)])
-    assert [*outcomes(results).values(), *outcomes(results, strict=True).values()] == [usual, strict]
+    results = Results(checks=[check(**fields), check(op="other")])
+    assert list(outcomes(results).values()) == [usual, "passed"]
+    assert list(outcomes(results, strict=True).values()) == [strict, "passed"]
 
 
 def test_junit_names_say_what_was_not_native():

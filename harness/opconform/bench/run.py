@@ -44,6 +44,7 @@ def run_bench(
         started=now(),
         seed=options.seed,
         selection=options.selection.as_dict(),
+        named=options.selection.named(one.name for one in backends),
         machine=machine,
         threads=options.threads,
     )

@@ -68,6 +68,7 @@ def run_check(backends: Sequence[Subject | Absent], options: Options, listener: 
         seed=options.seed,
         profile=options.profile.name,
         selection=options.selection.as_dict(),
+        named=options.selection.named(one.name for one in backends),
         machine=this_machine(),
     )
     results = Results(

@@ -1,6 +1,6 @@
 """Which part of the catalog a run covers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
@@ -24,6 +24,10 @@ class Selection:
 
     def as_dict(self) -> dict[str, list[str]]:
         return {name: list(values) for name, values in asdict(self).items() if values}
+
+    def named(self, backends: Iterable[str]) -> dict[str, list[str]]:
+        """For `Run.named`. An alias gives way to the operator's own name."""
+        return {backend: [catalog().operator(op).name for op in self.ops] for backend in backends}
 
     def operators(self) -> list[Operator]:
         """By name and direction. A tag may be on a spec or on a workload, so the callers apply those."""

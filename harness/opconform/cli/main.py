@@ -41,7 +41,7 @@ def main(context: click.Context) -> None:
     """Is a tensor kernel right, and how fast is it?
 
     Exit status: 2 for bad usage or input; 1 for any fail, crash or timeout; 3 if a named backend is
-    unavailable or had nothing checked, or the run is incomplete; else 0.
+    unavailable, a named backend or operator had nothing checked, or the run is incomplete; else 0.
     """
     command = main.commands[str(context.invoked_subcommand)]
     if any(parameter.name in ("backends", "timeout") for parameter in command.params):

@@ -54,13 +54,12 @@ def report(
 ) -> int:
     """Write results files as pages of HTML, from DIR/index.html. Several files also show what changed.
 
-    It exits 3 if a shard is missing, and otherwise 0, whatever failed.
+    It exits 3 if the results are incomplete or leave something unchecked, and otherwise 0, whatever failed.
     """
     from opconform.report.history import combine
     from opconform.report.html import write_report
     from opconform.report.summary import gaps, verdict
     from opconform.report.text import printable
-    from opconform.results.shards import missing_shards
     from opconform.results.storage import read_results, write_results
 
     summaries = Summaries(junit, markdown)
@@ -74,4 +73,4 @@ def report(
     page = write_report(results, out, changes)
     for line in (f"{verdict(results).label}.", *gaps(results), f"Report: {page.resolve()}"):
         click.echo(printable(line))
-    return 3 if missing_shards(results.runs) else 0
+    return 3 if gaps(results) else 0

@@ -158,8 +158,8 @@ class Command:
 
     def finish(self) -> int:
         strict = self._given.get("strict", False)
-        terminal.print_shortfalls(self._console, self.results, self.names, strict)
+        terminal.print_shortfalls(self._console, self.results, strict)
         seconds = sum(run.seconds for run in self.results.runs)
         terminal.say(self._console, f"Results: {self._out} ({seconds:.1f} s)")
         self._summaries.write(self.results, strict=strict)
-        return exit_status(self.results, self.names, strict)
+        return exit_status(self.results, strict)

@@ -19,7 +19,7 @@ from opconform.tensors.dtypes import finfo, spacing
 _WORST_ELEMENT = 12
 _ROOT_MEAN_SQUARE = 3
 _BIAS = 6
-"""These three limits are in standard deviations. docs/evidence.md shows what right kernels reach."""
+"""These three limits are in standard deviations."""
 _FREE_BIAS = 16
 """In unit roundoffs of the compute type: errors that repeat because values do."""
 _FREE_NARROW_BIAS = 0.5

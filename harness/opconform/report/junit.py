@@ -9,6 +9,7 @@ from opconform.report.text import failure_lines, printable
 from opconform.results.model import FAILING, Benchmark, Check, Failure, Results, Unit
 from opconform.results.outcome import shortfall
 from opconform.results.shards import did_its_share
+from opconform.results.unchecked import unchecked
 
 _OUTCOMES = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -27,6 +28,9 @@ def junit_xml(results: Results, strict: bool = False, is_one_run: bool = False) 
             suites[unit.backend].append(_with(_test(unit, _name(unit)), "skipped", "not run", "did not run"))
         whole = Element("testcase", classname="opconform", name="the run is complete")
         suites["opconform"].append(_with(whole, "error", "incomplete", gaps(results)[0]))
+    if sentences := unchecked(results):
+        whole = Element("testcase", classname="opconform", name="all that was asked for is checked")
+        suites["opconform"].append(_with(whole, "error", "unchecked", sentences[0], "\n".join(sentences)))
     root = Element("testsuites", name="opconform", time=f"{sum(run.seconds for run in results.runs):.2f}")
     for backend, tests in suites.items():
         SubElement(root, "testsuite", _counts(tests), name=printable(backend)).extend(tests)

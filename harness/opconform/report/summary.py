@@ -10,6 +10,7 @@ from opconform.report.text import counted
 from opconform.results.model import FAILING, BackendEntry, Check, Failure, KnownFailureEntry, Results
 from opconform.results.outcome import shortfall
 from opconform.results.shards import why_incomplete
+from opconform.results.unchecked import unchecked
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,9 @@ def verdict(results: Results, strict: bool = False) -> Cell:
     if not results.complete or results.not_run:
         return Cell("none", "Incomplete: nothing failed, but not everything ran")
     passed = [check for check in results.checks if (check.status, check.served) == ("pass", "native")]
-    if known := sum(check.status == "known" for check in results.checks):
+    if passed and unchecked(results):
+        return Cell("none", "Nothing failed, but not everything was checked")
+    if (known := sum(check.status == "known" for check in results.checks)) and not unchecked(results):
         return Cell("known", f"No new failure; {counted(known, 'check')} with known failures")
     if not results.checks and any(row.median_s for row in results.benchmarks):
         return Cell("none", "Timed, with no conformance check")
@@ -101,20 +104,11 @@ def verdict(results: Results, strict: bool = False) -> Cell:
         return Cell(
             "none", "No kernel passed a conformance check" if results.checks else "Nothing was checked"
         )
-    if idle := _idle(results):
-        return Cell("none", f"Nothing failed, but {', '.join(idle)} did not run")
     if all(check.emulated for check in passed):
         return Cell("emulated", "Every kernel that was checked passed, under emulation")
     if any(check.conventions for check in passed):
         return Cell("convention", "Every kernel that was checked passed, some by convention")
     return Cell("pass", "Every kernel that was checked passed")
-
-
-def _idle(results: Results) -> list[str]:
-    named = [check.backend for check in results.checks]
-    named += [entry.name for entry in results.backends if not entry.available]
-    ran = {check.backend for check in results.checks if check.status == "pass"}
-    return [name for name in dict.fromkeys(named) if name not in ran]
 
 
 def incompleteness(results: Results) -> str:
@@ -126,13 +120,5 @@ def incompleteness(results: Results) -> str:
 
 def gaps(results: Results) -> list[str]:
     """What the results do not cover, in sentences."""
-    found = []
-    if not results.complete or results.not_run:
-        found.append(f"Incomplete: {incompleteness(results)}")
-    absent = {row.backend: row.reason for row in results.rows() if row.status == "unavailable"}
-    ran = {row.backend for row in results.rows() if row.status != "unavailable"}
-    return found + [
-        f"{name} is unavailable" + (f": {reason}" if reason else ".")
-        for name, reason in absent.items()
-        if name not in ran
-    ]
+    is_incomplete = not results.complete or bool(results.not_run)
+    return [f"Incomplete: {incompleteness(results)}"] * is_incomplete + unchecked(results)

@@ -10,8 +10,9 @@ from rich.text import Text
 from opconform.report.summary import incompleteness, strict_failure
 from opconform.report.text import counted, declarations, failure_notes, failure_title, printable
 from opconform.results.model import FAILING, BackendEntry, Check, Failure, Results
-from opconform.results.outcome import idle_backends, lacks_native_kernel
+from opconform.results.outcome import lacks_native_kernel
 from opconform.results.shards import did_its_share
+from opconform.results.unchecked import unchecked
 
 _STYLES = {"pass": "green", "known": "yellow", "unsupported": "dim", "unavailable": "yellow"} | dict.fromkeys(
     FAILING, "bold red"
@@ -106,8 +107,6 @@ def _print_backend(console: Console, backend: BackendEntry, checks: Sequence[Che
             parts += [", ", (f"{statuses[status]} {status}", _STYLES[status] if statuses[status] else "")]
     cases, nontrivial = sum(check.cases for check in checks), sum(check.nontrivial for check in checks)
     say(console, *parts, f" · {counted(cases, 'case')}, {nontrivial:,} not trivial")
-    if fallbacks and not any(check.served == "native" for check in checks):
-        _warn(console, "only the dense fallback ran, so no sparse kernel was checked.")
     if skipped := sum(check.skipped for check in checks):
         say(console, f"  Known failures left out {counted(skipped, 'case')}.")
     if hidden := [check for check in checks if check.status == "known" and not check.nontrivial]:
@@ -124,8 +123,6 @@ def _print_backend(console: Console, backend: BackendEntry, checks: Sequence[Che
     for check in checks:
         if (check.status, check.served, check.dtype) == ("unsupported", "native", ""):
             _warn(console, f"{check.op}: {check.reason}")
-    for check in (check for check in checks if check.blind):
-        _warn(console, f"nothing was checked of {check.op} in {check.dtype}: {check.reason}.")
     if weak := [check for check in checks if check.status == "pass" and check.survivors]:
         first = f"{weak[0].op} in {weak[0].dtype}, {weak[0].survivors[0]}"
         _warn(console, f"a wrong result would have passed in {counted(len(weak), 'check')}, such as {first}.")
@@ -143,7 +140,7 @@ def _warn(console: Console, sentence: str) -> None:
     say(console, "  ", ("Warning", "yellow"), f": {sentence}")
 
 
-def print_shortfalls(console: Console, results: Results, named: Collection[str], strict: bool) -> None:
+def print_shortfalls(console: Console, results: Results, strict: bool) -> None:
     """Why a run without failures is still no success."""
     if not results.complete and did_its_share(results):
         say(console, "This is one shard. `opconform report FILE… --merged FILE` joins them all.")
@@ -151,6 +148,5 @@ def print_shortfalls(console: Console, results: Results, named: Collection[str],
         say(console, ("Incomplete", "bold yellow"), f": {incompleteness(results)}")
     if strict and (sentence := strict_failure(results)):
         say(console, (f"{sentence}.", "bold red"))
-    failing = {row.backend for row in results.rows() if row.status in FAILING}
-    for name in idle_backends(results, set(named) - failing) if did_its_share(results) else ():
-        say(console, ("Nothing ran", "bold yellow"), f" on {name}.")
+    for sentence in unchecked(results):
+        say(console, (sentence, "bold yellow"))

@@ -40,6 +40,8 @@ class Run(Entry):
     seed: int
     profile: str | None = None
     selection: dict[str, list[str]] = Field(default_factory=dict)
+    named: dict[str, list[str]] = Field(default_factory=dict)
+    """Each backend that the command named, with the operators that it named."""
     machine: Machine = Field(default_factory=Machine)
     stopped: str | None = None
     """Why the run ended early."""

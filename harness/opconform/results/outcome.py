@@ -1,11 +1,12 @@
 """What a run comes to: its exit status, and its speed in one figure."""
 
 import statistics
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 
 from opconform.results.model import FAILING, Benchmark, Ceiling, Check, Results
 from opconform.results.ratios import paired_ratio
-from opconform.results.shards import did_its_share, missing_shards
+from opconform.results.shards import did_its_share
+from opconform.results.unchecked import unchecked
 
 
 def lacks_native_kernel(check: Check) -> bool:
@@ -22,22 +23,12 @@ def shortfall(check: Check) -> str | None:
     return "with declined cases" if check.declined else "by convention" if check.conventions else None
 
 
-def idle_backends(results: Results, named: Collection[str]) -> list[str]:
-    """The named backends on which nothing ran."""
-    ran = {check.backend for check in results.checks if check.status in ("pass", "known", *FAILING)}
-    ran |= {row.backend for row in results.benchmarks if row.median_s is not None}
-    if missing_shards(results.runs):  # Its work may have gone to the others.
-        ran |= {backend.name for backend in results.backends if backend.available}
-    return [name for name in named if name not in ran]
-
-
-def exit_status(results: Results, named: Collection[str], strict: bool = False) -> int:
+def exit_status(results: Results, strict: bool = False) -> int:
     if any(row.status in FAILING for row in results.rows()) or (
         strict and any(map(shortfall, results.checks))
     ):
         return 1
-    is_blind = any(check.blind for check in results.checks)
-    return 3 if is_blind or not did_its_share(results) or idle_backends(results, named) else 0
+    return 3 if not did_its_share(results) or unchecked(results) else 0
 
 
 def kernel_key(row: Benchmark | Check) -> Hashable:
