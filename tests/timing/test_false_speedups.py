@@ -306,7 +306,7 @@ def test_a_right_kernel_whose_rounding_differs_each_time_passes(timed):
 
 def test_judge_times_no_candidate_whose_own_device_could_do_the_work(project):
     own, twin = enlist([written(project, LAZY_DEVICE), written(project, SLOW_CLOCK, "other.py")], LIMITS)
-    lines = Line("own", 1), Line("own", 1)
+    lines = Line("own", 1, "strict"), Line("own", 1, "strict")
     for line, against in zip(lines, (twin, own), strict=True):
         with closing(CandidateTimer([task_for("")], against.source.given, 1, 60, None)) as timer:
             timer.time(own, line)

@@ -87,4 +87,5 @@ def _changes(drawer: Drawer) -> Iterator[dict[str, Any]]:
         yield from ({"outline": outline, "values": values, "gain": 0} for values in regimes)
     inputs = drawer.path.operator.spec.inputs.values()
     if traits.has_sums and any(one.dtype in ("int8", "uint8") for one in inputs):
-        yield {"values": "high codes"}
+        yield {"values": "high codes", "gain": 0}
+        yield {"values": "all codes"}

@@ -57,6 +57,8 @@ def _floats(rng: np.random.Generator, count: int, dtype: str, regime: str) -> Ar
     limits = finfo(dtype)
     ordinary = rng.uniform(-3, 3, count)
     match regime:
+        case "high codes":  # No product with them cancels another.
+            return np.abs(ordinary)
         case "negative":
             return -np.abs(ordinary)
         case "mean":  # Differences of these cancel, and sums of them lose what a narrow type cannot hold.
@@ -94,7 +96,7 @@ def _integers(rng: np.random.Generator, count: int, dtype: str, regime: str) -> 
     limits = np.iinfo(dtype)
     if regime == "high codes":  # A sum of a few hundred outgrows 16 bits.
         return rng.integers(64, 128, count).astype(dtype)
-    if regime == "huge":
+    if regime == "huge" or (regime == "all codes" and limits.bits == 8):
         return rng.integers(limits.min, limits.max, count, np.dtype(dtype), endpoint=True)
     ordinary = rng.integers(max(limits.min, -100), 100, count, np.dtype(dtype))
     if regime != "special":

@@ -23,6 +23,8 @@ from opconform.check.job import Finding, Job, JobRunner
 from opconform.check.subject import Subject, load_once
 from opconform.errors import InputError
 
+_STOPS = (signal.SIGINT, signal.SIGTERM)
+
 
 class RunnerLost(Exception):
     """A process of the harness itself died, as when the system runs out of memory."""
@@ -77,7 +79,12 @@ def _run_jobs(
         for _ in range(min(processes, len(jobs))):
             ours, theirs = context.Pipe()
             runners[ours] = context.Process(target=_serve, args=(theirs, jobs, limits), daemon=True)
-            runners[ours].start()
+            # A runner holds these signals back until it has its own handlers.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
+            try:
+                runners[ours].start()
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
             theirs.close()
             ours.send(waiting.take(ours))
         busy = list(runners)
@@ -117,6 +124,7 @@ def _leave(*_: object) -> NoReturn:
 def _serve(connection: Connection, jobs: Sequence[Job], limits: Limits) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, _leave)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
     end_with_parent(signal.SIGTERM)
     favour_throughput()
     np.seterr(all="ignore")  # Cases hold NaN and extremes on purpose.
