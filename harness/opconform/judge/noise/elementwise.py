@@ -178,7 +178,9 @@ def _dithered(x: Noisy, dtype: np.dtype[Any]) -> Noisy:
     ulp = spacing(finite, dtype)
     ulps, ulp = narrowed(finite / ulp), narrowed(np.where(finite == 0, 0, np.maximum(ulp, LEAST_ERROR)))
     errors = []
-    for error in x.samples():
-        on_grid = ulps * (1 + arithmetic.random.random()) + arithmetic.random.random()
+    for at, error in enumerate(x.samples()):
+        # Nearly equal values may fall on two sides of a step, so every second grid parts them.
+        stretch = 64 if at % 2 else 1
+        on_grid = ulps * (1 + stretch * arithmetic.random.random()) + arithmetic.random.random()
         errors.append((np.rint(on_grid) - on_grid) * ulp + error)
     return Noisy(x.value, errors, arithmetic, x.additions).freed(np.abs(finite) > float(finfo(dtype).max) / 2)
