@@ -7,18 +7,18 @@ ordinary values, indices in range and a plain write. An exception or a crash cou
 import numpy as np
 
 from opconform.backend.claims import covers
-from opconform.backend.messages import Invocation, Trial
-from opconform.backend.process import Limits, Worker, WorkerLost
+from opconform.backend.invocation import Invocation, Trial
 from opconform.cases.case import Case
-from opconform.cases.drawing import Drawer
-from opconform.cases.recipe import Recipe
-from opconform.cases.terms import Terms
-from opconform.check.selection import Selection
-from opconform.check.subject import Subject
+from opconform.cases.drawing.constraints import Constraints
+from opconform.cases.drawing.drawer import Drawer
+from opconform.cases.drawing.recipe import Recipe
+from opconform.check.backends import LoadedBackend
+from opconform.runs.selection import Selection
 from opconform.spec.evaluation import evaluate_plainly
 from opconform.spec.expression import numbers_in
 from opconform.tensors.containers import Tensor
 from opconform.tensors.convert import to_dense
+from opconform.worker.process import Limits, Worker, WorkerLost
 
 # (rtol, atol) of torch.testing.assert_close. Integers are compared exactly.
 TORCH_DEFAULT = {
@@ -29,13 +29,13 @@ TORCH_DEFAULT = {
 }
 
 
-def allclose_accepts(subject: Subject, selection: Selection) -> tuple[bool, bool]:
+def allclose_accepts(backend: LoadedBackend, selection: Selection) -> tuple[bool, bool]:
     """At torch's default tolerance, and at 1e-2."""
-    (claim,) = subject.description.claims
+    (claim,) = backend.description.claims
     strict = loose = True
-    with Worker(subject.source, Limits()) as worker:
+    with Worker(backend.source, Limits()) as worker:
         worker.load()
-        for case in _cases(subject, selection):
+        for case in _cases(backend, selection):
             requests = tuple(to.request for to in case.outputs)
             call = Invocation(claim, case.inputs, case.plan.attrs, requests, case.operator.returns_tuple)
             trial = Trial(
@@ -65,15 +65,15 @@ def allclose_accepts(subject: Subject, selection: Selection) -> tuple[bool, bool
     return strict, loose
 
 
-def _cases(subject: Subject, selection: Selection) -> list[Case]:
+def _cases(backend: LoadedBackend, selection: Selection) -> list[Case]:
     cases = []
     for path, dtypes in selection.paths():
         for dtype in dtypes if path.rule else ():
-            for claim in subject.claims.candidates(path.operator, path.storage, dtype, native=True):
-                terms = Terms(
+            for claim in backend.claims.candidates(path.operator, path.storage, dtype, native=True):
+                constraints = Constraints(
                     lambda plan, claim=claim: covers(claim, plan), hints=tuple(numbers_in(claim.when or "0"))
                 )
-                drawer = Drawer(path, dtype, terms)
+                drawer = Drawer(path, dtype, constraints)
                 recipes = [Recipe("random", size="medium", indices="inside", seed=seed) for seed in range(5)]
                 cases += filter(None, map(drawer.draw, recipes)) if path.outlines else []
     return cases

@@ -40,12 +40,12 @@ def main(comparisons: int) -> None:
     from opconform.bench.race import Rounds, race
     from opconform.bench.tasks import Variation, select_tasks
     from opconform.bench.variants import Variant
-    from opconform.check.selection import Selection
-    from opconform.check.subject import enlist
+    from opconform.check.backends import load_backends
     from opconform.results.machine import usable_cores
+    from opconform.runs.selection import Selection
 
     limits = timing_limits(10, None)
-    first, second = enlist([f"{__file__}:plain", f"{__file__}:slowed"], limits)
+    first, second = load_backends([f"{__file__}:plain", f"{__file__}:slowed"], limits)
     (task,) = select_tasks(Selection(("mul_scalar",)), Variation(names=("dense",)))
     variant = Variant(task, seed=0)
     for title, rival in (("against itself", first), ("against a 20% slowdown", second)):

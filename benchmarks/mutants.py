@@ -91,13 +91,13 @@ def all_mutants() -> list[Mutant]:
 
 def functions_reached(op: str) -> set[tuple[str, str]]:
     """By file and name. Run in a new process, so that every loop that the operator uses is linked again."""
-    from opconform.backend.direct import dispatcher
-    from opconform.cases.boundary import boundary_recipes
-    from opconform.cases.boundary_sizes import large_recipes
-    from opconform.cases.drawing import Drawer
-    from opconform.cases.path import paths_of
+    from opconform.calling.dispatch import dispatcher
+    from opconform.cases.drawing.constraints import Constraints
+    from opconform.cases.drawing.drawer import Drawer
+    from opconform.cases.outlines.dispatch_path import paths_of
     from opconform.cases.profile import PROFILES
-    from opconform.cases.terms import Terms
+    from opconform.cases.recipes.boundary import boundary_recipes
+    from opconform.cases.recipes.sizes import large_recipes
     from opconform.errors import OperatorError
     from opconform.spec.catalog import catalog
     from opconform_numba.loops import tiles
@@ -113,7 +113,7 @@ def functions_reached(op: str) -> set[tuple[str, str]]:
     operator = catalog().operator(op)
     dtype = "float16" if "float16" in operator.dtypes else operator.dtypes[0]
     for path in (path for path in paths_of(operator) if path.rule and path.is_reachable()):
-        drawer = Drawer(path, dtype, Terms())
+        drawer = Drawer(path, dtype, Constraints())
         recipes = [*boundary_recipes(drawer, profile)[::2], *large_recipes(drawer, profile, 1, False)]
         for case in filter(None, map(drawer.draw, recipes)):
             outs = tuple(to.old if to.over is None else case.inputs[to.over] for to in case.outputs)

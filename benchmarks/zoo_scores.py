@@ -22,13 +22,13 @@ from pathlib import Path
 
 from allclose_baseline import allclose_accepts
 
-from opconform.backend.process import Limits
 from opconform.cases.profile import PROFILES
-from opconform.check.run import Listener, Options, run_check
-from opconform.check.selection import Selection
-from opconform.check.subject import Subject, enlist
+from opconform.check.backends import LoadedBackend, load_backends
 from opconform.results.model import Failure
 from opconform.results.outcome import exit_status
+from opconform.runs.check_run import Listener, Options, run_check
+from opconform.runs.selection import Selection
+from opconform.worker.process import Limits
 
 TESTS = Path(__file__).resolve().parent.parent / "tests"
 
@@ -47,22 +47,22 @@ def score(name: str, source: str, op: str, seeds: int, is_right: bool) -> Score:
     from zoo_runs import SearchOnly, verdicts
 
     start = time.monotonic()
-    (subject,) = enlist([source], Limits())
-    assert isinstance(subject, Subject), subject
+    (backend,) = load_backends([source], Limits())
+    assert isinstance(backend, LoadedBackend), backend
     selection = Selection((op,), directions=("backward" if op.endswith(".backward") else "forward",))
     with tempfile.TemporaryDirectory() as directory:
-        results = run_check([subject], Options(0, Path(directory), selection, fail_fast=True), Listener())
+        results = run_check([backend], Options(0, Path(directory), selection, fail_fast=True), Listener())
     statuses, profile = [exit_status(results)], PROFILES["default"]
     if is_right:
-        later = verdicts(subject, op, profile, range(1, seeds), Limits(), SearchOnly)
+        later = verdicts(backend, op, profile, range(1, seeds), Limits(), SearchOnly)
         statuses.append(int(any(verdict.failed for verdict in later)))
     else:
         for seed in range(1, seeds):
             statuses.append(
-                int(any(verdict.failed for verdict in verdicts(subject, op, profile, [seed], Limits(3))))
+                int(any(verdict.failed for verdict in verdicts(backend, op, profile, [seed], Limits(3))))
             )
     failure = results.failures[0] if results.failures else None
-    return Score(name, statuses, failure, allclose_accepts(subject, selection), time.monotonic() - start)
+    return Score(name, statuses, failure, allclose_accepts(backend, selection), time.monotonic() - start)
 
 
 def largest_input(failure: Failure) -> float:

@@ -15,10 +15,10 @@ from pathlib import Path
 
 import yaml
 
-from opconform.backend.process import Limits
-from opconform.check.known import Listed, read_known
-from opconform.check.subject import Subject, enlist
+from opconform.check.backends import LoadedBackend, load_backends
+from opconform.known.entries import Listed, read_known
 from opconform.spec.catalog import catalog
+from opconform.worker.process import Limits
 
 PAGE = Path(__file__).parent.parent / "docs" / "findings.md"
 MODEL_FINDINGS = Path(__file__).with_name("model_findings.yaml")
@@ -47,15 +47,15 @@ class Finding:
         return bool(self.got and self.expected) and self.got != self.expected
 
 
-def run(listed: Listed, place: str, subject: Subject) -> Finding:
+def run(listed: Listed, place: str, backend: LoadedBackend) -> Finding:
     """A snippet prints `got:` and `expected:`. One that dies or raises has printed only the second."""
-    command = [subject.source.python or sys.executable, "-W", "ignore", "-c", str(listed.snippet)]
+    command = [backend.source.python or sys.executable, "-W", "ignore", "-c", str(listed.snippet)]
     done = subprocess.run(
         command,
         capture_output=True,
         text=True,
         timeout=300,
-        env=os.environ | dict(subject.source.environment),
+        env=os.environ | dict(backend.source.environment),
     )
     lines = dict(line.partition(": ")[::2] for line in done.stdout.splitlines())
     got = lines.get("got", "")
@@ -67,8 +67,8 @@ def run(listed: Listed, place: str, subject: Subject) -> Finding:
     return Finding(listed, place, got.strip(), lines.get("expected", "").strip())
 
 
-def section(name: str, subject: Subject, findings: list[Finding]) -> str:
-    versions = subject.description.versions
+def section(name: str, backend: LoadedBackend, findings: list[Finding]) -> str:
+    versions = backend.description.versions
     parts = [
         f"## {LIBRARIES[name]} {versions[name]}\n",
         f"With NumPy {versions['numpy']} on Python {versions['python']}.\n",
@@ -89,15 +89,15 @@ def main() -> int:
     parser.add_argument("--check", action="store_true")
     is_check = parser.parse_args().check
     sections, problems = [INTRODUCTION], []
-    for subject in enlist(list(LIBRARIES), Limits(60)):
-        if not isinstance(subject, Subject):
-            sys.exit(f"{subject.name}: {subject.failure.reason}")
-        path = subject.description.known_failures
+    for backend in load_backends(list(LIBRARIES), Limits(60)):
+        if not isinstance(backend, LoadedBackend):
+            sys.exit(f"{backend.name}: {backend.failure.reason}")
+        path = backend.description.known_failures
         entries = [(one.listed, one.place) for one in (read_known(Path(path), catalog()) if path else [])]
-        outside = yaml.safe_load(MODEL_FINDINGS.read_text()).get(subject.name, [])
+        outside = yaml.safe_load(MODEL_FINDINGS.read_text()).get(backend.name, [])
         entries += [(Listed(**one, counterexample={}), MODEL_FINDINGS.name) for one in outside]
-        findings = [run(listed, place, subject) for listed, place in entries if listed.snippet]
-        sections.append(section(subject.name, subject, findings))
+        findings = [run(listed, place, backend) for listed, place in entries if listed.snippet]
+        sections.append(section(backend.name, backend, findings))
         for one in findings:
             if not one.shows:
                 problems.append(
@@ -106,7 +106,7 @@ def main() -> int:
             elif is_check and str(one.listed.snippet).strip() not in PAGE.read_text():
                 problems.append(f"{one.place}: it is missing from {PAGE.name}")
         print(
-            f"{subject.name}: {sum(one.shows for one in findings)} of {len(findings)} snippets show their bug"
+            f"{backend.name}: {sum(one.shows for one in findings)} of {len(findings)} snippets show their bug"
         )
     if problems:
         sys.exit("\n".join(problems))

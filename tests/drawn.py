@@ -1,11 +1,11 @@
 """Generated cases, for tests that run in one process."""
 
-from opconform.cases.boundary import boundary_recipes
-from opconform.cases.drawing import Drawer
-from opconform.cases.path import paths_of
+from opconform.cases.drawing.constraints import Constraints
+from opconform.cases.drawing.drawer import Drawer
+from opconform.cases.drawing.recipe import Recipe
+from opconform.cases.outlines.dispatch_path import paths_of
 from opconform.cases.profile import PROFILES
-from opconform.cases.recipe import Recipe
-from opconform.cases.terms import Terms
+from opconform.cases.recipes.boundary import boundary_recipes
 from opconform.spec.catalog import catalog
 
 
@@ -14,10 +14,10 @@ def native_paths(op):
 
 
 def random_cases(path, dtype, count, **recipe):
-    drawer = Drawer(path, dtype, Terms())
+    drawer = Drawer(path, dtype, Constraints())
     return list(filter(None, (drawer.draw(Recipe("test", seed=seed, **recipe)) for seed in range(count))))
 
 
 def boundary_cases(path, dtype):
-    drawer = Drawer(path, dtype, Terms())
+    drawer = Drawer(path, dtype, Constraints())
     return list(filter(None, map(drawer.draw, boundary_recipes(drawer, PROFILES["default"]))))

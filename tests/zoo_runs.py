@@ -5,10 +5,10 @@ from dataclasses import replace
 from unittest.mock import patch
 
 from opconform import assert_conforms
-from opconform.cases.budget import Stage
-from opconform.cases.path import paths_of
+from opconform.cases.outlines.dispatch_path import paths_of
+from opconform.cases.recipes.budget import Stage
+from opconform.check.case_stream import CaseStream
 from opconform.check.examiner import Examiner
-from opconform.check.supply import Supply
 from opconform.spec.catalog import catalog
 
 _WRONG_RESULTS = {"value", "non-finite", "pattern", "structure", "storage", "memory"}
@@ -26,22 +26,22 @@ _SYMPTOMS = {
 """By planted kind: the kinds of verdict that it can cause. The other kinds give wrong results."""
 
 
-class SearchOnly(Supply):
+class SearchOnly(CaseStream):
     """The part of a check that depends on the seed."""
 
     def stages(self, drawer, claim):
         return [Stage(1, self.searched(drawer))]
 
 
-def verdicts(subject, op, profile, seeds, limits, kind=Supply):
+def verdicts(backend, op, profile, seeds, limits, kind=CaseStream):
     operator = catalog().operator(op)
-    with Examiner(subject, limits) as examiner:
+    with Examiner(backend, limits) as examiner:
         for path in paths_of(operator):
-            supply = kind(subject, path, profile, 0)
+            stream = kind(backend, path, profile, 0)
             for dtype in operator.dtypes:
-                for claim in supply.kernels(dtype) if supply.kernels(dtype) and path.outlines else ():
+                for claim in stream.kernels(dtype) if stream.kernels(dtype) and path.outlines else ():
                     for seed in seeds:
-                        cases = replace(supply, seed=seed).for_kernel(claim, dtype)
+                        cases = replace(stream, seed=seed).for_kernel(claim, dtype)
                         yield from _examined(examiner, cases)
 
 
@@ -58,7 +58,7 @@ def failure_of_model_kernel(entry, seeds, **options):
             if 0 in seeds:
                 evidence = repr(assert_conforms(entry.kernel, **entry.options, **options))
             if later := [seed for seed in seeds if seed]:
-                with patch("opconform.check.job.Supply", _searching(later)):
+                with patch("opconform.check.job.CaseStream", _searching(later)):
                     assert_conforms(entry.kernel, **entry.options, **options)
         except Exception as error:
             return f"{error}" if isinstance(error, AssertionError) else f"ERROR {error!r}", ""
@@ -66,7 +66,7 @@ def failure_of_model_kernel(entry, seeds, **options):
 
 
 def _searching(seeds):
-    class Searches(Supply):
+    class Searches(CaseStream):
         def for_kernel(self, claim, dtype):
             for seed in seeds:
                 yield from SearchOnly(**vars(self) | {"seed": seed}).for_kernel(claim, dtype)

@@ -7,14 +7,14 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from opconform.backend.conventions import Convention
-from opconform.backend.device import Device
 from opconform.backend.plugin import Backend
+from opconform.devices.device import Device
 from opconform.errors import FallbackWarning, OperatorError, Unavailable, Unsupported
 from opconform.formula import bilinear, may_round
 from opconform.tensors.containers import Csr, RowSparse
 
 if TYPE_CHECKING:
-    from opconform.backend.calls import call, grad
+    from opconform.calling.calls import call, grad
     from opconform.candidates.judge import CandidateJudge
     from opconform.spec.sources import add_specs
     from opconform.testing.evidence import Evidence
@@ -46,8 +46,8 @@ _ON_DEMAND = {
     "Evidence": "opconform.testing.evidence",
     "add_specs": "opconform.spec.sources",
     "assert_conforms": "opconform.testing.one_call",
-    "call": "opconform.backend.calls",
-    "grad": "opconform.backend.calls",
+    "call": "opconform.calling.calls",
+    "grad": "opconform.calling.calls",
 }
 
 

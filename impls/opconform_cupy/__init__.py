@@ -5,7 +5,7 @@ The names exported here are the public interface. docs/gpu.md explains them.
 
 import importlib
 
-from opconform.backend.cupy_device import CupyDevice
+from opconform.devices.cupy_arrays import CupyDevice
 from opconform_cupy.runtime.cuda_kernel import CudaKernel
 from opconform_cupy.runtime.gpu import Gpu
 from opconform_cupy.runtime.kernel_set import KernelSet

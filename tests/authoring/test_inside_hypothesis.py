@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 
 from drawn import native_paths
 from opconform import assert_conforms
-from opconform.cases.drawing import Drawer
-from opconform.cases.search import searched_recipes
-from opconform.cases.terms import Terms
+from opconform.cases.drawing.constraints import Constraints
+from opconform.cases.drawing.drawer import Drawer
+from opconform.cases.recipes.search import searched_recipes
 
 
 def recipes(seed):
-    return list(searched_recipes(Drawer(native_paths("relu")[0], "float32", Terms()), seed, 3))
+    return list(searched_recipes(Drawer(native_paths("relu")[0], "float32", Constraints()), seed, 3))
 
 
 @settings(max_examples=1, suppress_health_check=[])

@@ -2,11 +2,11 @@
 
 import pytest
 
-from opconform.backend.process import Limits
-from opconform.check.subject import enlist
+from opconform.check.backends import load_backends
 from opconform.spec.catalog import catalog
 from opconform.spec.schema import Workload
 from opconform.testing.suite import WorkloadTest
+from opconform.worker.process import Limits
 from opconform.workloads.task import Task
 
 LOGGING = """
@@ -60,10 +60,10 @@ class Recorder:
 
 
 def timed_steps(project, given, op):
-    (subject,) = enlist([given], Limits())
+    (backend,) = load_backends([given], Limits())
     task = Task(catalog().operator(op), "small", Workload(inputs={"data": {"shape": [8]}}))
     recorder = Recorder(project.directory / "steps")
-    WorkloadTest("test", subject, task, seed=0).time(recorder)
+    WorkloadTest("test", backend, task, seed=0).time(recorder)
     return set(recorder.timed)
 
 

@@ -13,14 +13,14 @@ import pytest
 
 import opconform
 from opconform import Backend, Csr, Device, Unavailable
-from opconform.backend.process import Limits
-from opconform.cases.path import paths_of
+from opconform.cases.outlines.dispatch_path import paths_of
 from opconform.cases.profile import PROFILES
+from opconform.check.backends import load_backends
+from opconform.check.case_stream import CaseStream
 from opconform.check.examiner import Examiner
-from opconform.check.subject import enlist
-from opconform.check.supply import Supply
 from opconform.spec.catalog import catalog
 from opconform.tensors.dtypes import DTYPES, dtype_named
+from opconform.worker.process import Limits
 
 needs_torch = pytest.mark.skipif(importlib.util.find_spec("torch") is None, reason="torch is not installed")
 
@@ -79,9 +79,9 @@ def returns_numpy(data):
 def first_failure(examiner, op):
     """Its message. Shrinking it would start several workers, and import torch in each."""
     for path in paths_of(catalog().operator(op)):
-        supply = Supply(examiner.subject, path, replace(PROFILES["default"], searched=0), 0)
+        stream = CaseStream(examiner.backend, path, replace(PROFILES["default"], searched=0), 0)
         cases = (
-            case for claim in supply.kernels("float32") for _, case in supply.for_kernel(claim, "float32")
+            case for claim in stream.kernels("float32") for _, case in stream.for_kernel(claim, "float32")
         )
         for case in cases:
             if (route := examiner.route(case)) and (verdict := examiner.examine(case, route)).failed:
@@ -112,8 +112,8 @@ def test_faults_of_strides_aliasing_and_memory_are_caught(project):
         "trunc": "numpy.ndarray is not a torch.Tensor",
         "floor": "wrote outside out",  # Last, since the worker is then replaced.
     }
-    (subject,) = enlist([str(project.directory / project.backend(FAULTY))], Limits())
-    with Examiner(subject, Limits()) as examiner:
+    (backend,) = load_backends([str(project.directory / project.backend(FAULTY))], Limits())
+    with Examiner(backend, Limits()) as examiner:
         for op, words in expected.items():
             assert words in first_failure(examiner, op), op
 

@@ -6,7 +6,7 @@ import pytest
 from opconform import Csr
 from opconform.cases.case import Case
 from opconform.cases.facts import holds_for
-from opconform.cases.shrinking import shrink
+from opconform.cases.shrinking.shrinker import shrink
 from opconform.spec.catalog import catalog
 
 

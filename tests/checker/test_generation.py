@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 
 from drawn import boundary_cases, native_paths
-from opconform.backend.staging import LAYOUTS, same_tensors
-from opconform.cases.boundary_sizes import large_recipes
 from opconform.cases.case_file import case_line, decode_case, encode_case
-from opconform.cases.drawing import Drawer
+from opconform.cases.drawing.constraints import Constraints
+from opconform.cases.drawing.drawer import Drawer
 from opconform.cases.primer import primer_call
 from opconform.cases.profile import PROFILES
-from opconform.cases.search import searched_recipes
-from opconform.cases.terms import Terms
+from opconform.cases.recipes.search import searched_recipes
+from opconform.cases.recipes.sizes import large_recipes
 from opconform.spec.catalog import catalog
 from opconform.tensors.containers import values_of
 from opconform.tensors.invariants import defect
+from opconform.tensors.memory import LAYOUTS, same_tensors
 from opconform_numba.loops.tiles import STREAMED_FROM
 from opconform_numba.threads import THREADED_FROM
 
@@ -48,7 +48,7 @@ def test_every_rule_is_reached_by_valid_cases_with_every_request_and_layout(op):
 @pytest.mark.parametrize("op", OPERATORS)
 def test_every_dtype_gets_a_case_past_the_numba_backends_threshold(op):
     for path in (path for path in native_paths(op) if not path.is_variation):
-        drawer = Drawer(path, OPERATORS[op].dtypes[-1], Terms())
+        drawer = Drawer(path, OPERATORS[op].dtypes[-1], Constraints())
         cases = filter(None, map(drawer.draw, large_recipes(drawer, PROFILES["default"], 1, False)))
         sizes = [
             size
@@ -61,7 +61,7 @@ def test_every_dtype_gets_a_case_past_the_numba_backends_threshold(op):
 @pytest.mark.parametrize("op", ["sum", "mean", "square_sum"])
 def test_each_axis_outgrows_16_bits_both_when_it_is_reduced_and_when_it_is_kept(op):
     for path in (path for path in native_paths(op) if path.storage != ("dense",)):
-        drawer = Drawer(path, "float32", Terms())
+        drawer = Drawer(path, "float32", Constraints())
         cases = list(filter(None, map(drawer.draw, large_recipes(drawer, PROFILES["default"], 0, False))))
         reduced = {np.ravel(case.attrs["axis"])[0] % 2 for case in cases}
         met = {
@@ -76,7 +76,7 @@ def test_each_axis_outgrows_16_bits_both_when_it_is_reduced_and_when_it_is_kept(
 @pytest.mark.parametrize("op", ["mul_scalar", "abs.backward", "elemwise_add"])
 def test_each_rule_gets_a_result_that_the_numba_backend_writes_past_the_cache(op):
     for path in (path for path in native_paths(op) if not path.is_variation):
-        drawer = Drawer(path, OPERATORS[op].dtypes[0], Terms())
+        drawer = Drawer(path, OPERATORS[op].dtypes[0], Constraints())
         recipes = large_recipes(drawer, PROFILES["default"], 0, False)
         case = drawer.draw(max(recipes, key=lambda recipe: recipe.length))
         assert max(values_of(tensor).nbytes for tensor in case.inputs) >= STREAMED_FROM
@@ -108,7 +108,7 @@ def test_a_case_survives_its_file(op, dtype):
 
 
 def searched(seed):
-    drawer = Drawer(native_paths("take")[0], "float32", Terms())
+    drawer = Drawer(native_paths("take")[0], "float32", Constraints())
     return [encode_case(case) for case in map(drawer.draw, searched_recipes(drawer, seed, 12)) if case]
 
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from drawn import native_paths, random_cases
-from opconform.cases.edits import without_entries
+from opconform.cases.shrinking.edits import without_entries
 from opconform.errors import OperatorError
 from opconform.judge.bounds import Allowances
 from opconform.judge.oracle import Oracle
 from opconform.judge.outputs import judge_outputs
-from opconform.judge.verdict import Accuracy
+from opconform.judge.verdict import ErrorSummary
 from opconform.spec.catalog import catalog
 from opconform.spec.evaluation import evaluate_plainly
 from opconform.tensors.containers import is_sparse, values_of, with_values
@@ -58,7 +58,7 @@ def plainly_differs(wrong, right):
 
 @pytest.mark.parametrize("op", catalog().operators)
 def test_each_is_caught_wherever_it_differs(op):
-    caught, accuracy = Counter(), Accuracy()
+    caught, accuracy = Counter(), ErrorSummary()
     for path in (path for path in native_paths(op) if not path.is_variation):
         for case in (case for dtype in path.operator.dtypes for case in random_cases(path, dtype, 2)):
             nothing, requests = (None,) * len(case.outputs), [to.request for to in case.outputs]

@@ -122,7 +122,7 @@ def test_an_interrupted_run_keeps_its_results_and_leaves_no_process(project, num
 
 def test_a_worker_imports_only_the_standard_library_and_numpy():
     program = (
-        "import sys; before = set(sys.modules); import opconform.backend.worker;"
+        "import sys; before = set(sys.modules); import opconform.worker.server;"
         "print(*{name.partition('.')[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)"
     )
     imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from opconform.backend.process import Limits
 from opconform.cases.case import Case
 from opconform.cases.primer import primer_call
+from opconform.check.backends import load_backends
 from opconform.check.examiner import Examiner
-from opconform.check.subject import enlist
 from opconform.spec.catalog import catalog
+from opconform.worker.process import Limits
 
 FRAGILE = """
     from opconform import Convention
@@ -56,7 +56,7 @@ def test_a_forward_output_is_changed_like_any_other_input():
 
 
 def test_a_primer_keeps_to_the_conventions_and_the_claim(project):
-    (subject,) = enlist([str(project.directory / project.backend(FRAGILE))], Limits())
+    (backend,) = load_backends([str(project.directory / project.backend(FRAGILE))], Limits())
     cases = [
         *(
             primed("mul_scalar", [1, 2], scalar=1.0, primer=one)
@@ -64,6 +64,6 @@ def test_a_primer_keeps_to_the_conventions_and_the_claim(project):
         ),
         primed("div_scalar", [1, 2], scalar=0.25),
     ]
-    with Examiner(subject, Limits()) as examiner:
+    with Examiner(backend, Limits()) as examiner:
         statuses = [examiner.examine(case, examiner.route(case)).status for case in cases]
     assert statuses == ["pass", "pass", "pass", "fail"]

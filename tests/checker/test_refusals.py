@@ -5,9 +5,9 @@ import pytest
 from drawn import native_paths
 from opconform.cases.case import Case
 from opconform.cases.case_file import decode_case, encode_case
-from opconform.cases.drawing import Drawer
-from opconform.cases.refusals import refused_cases
-from opconform.cases.terms import Terms
+from opconform.cases.drawing.constraints import Constraints
+from opconform.cases.drawing.drawer import Drawer
+from opconform.cases.recipes.refusals import refused_cases
 from opconform.errors import InputError, OperatorError
 from opconform.spec.catalog import catalog
 
@@ -23,7 +23,7 @@ UNFIT = "not isinstance(scalar, int) or not -128 <= scalar <= 127"
 
 
 def refused(op, dtype):
-    return [case for path in native_paths(op) for case in refused_cases(Drawer(path, dtype, Terms()))]
+    return [case for path in native_paths(op) for case in refused_cases(Drawer(path, dtype, Constraints()))]
 
 
 def test_a_kernel_that_validates_must_refuse_what_the_spec_does(project):

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from opconform.backend.messages import Tiling
-from opconform.backend.process import Limits
 from opconform.cases.case_file import decode_case, encode_case
-from opconform.cases.drawing import Drawer
-from opconform.cases.path import paths_of
-from opconform.cases.terms import Terms
-from opconform.cases.tiling import tiled_case
+from opconform.cases.drawing.constraints import Constraints
+from opconform.cases.drawing.drawer import Drawer
+from opconform.cases.outlines.dispatch_path import paths_of
+from opconform.cases.recipes.tiling import tiled_case
+from opconform.check.backends import load_backends
 from opconform.check.examiner import Examiner
-from opconform.check.subject import enlist
 from opconform.spec.catalog import catalog
+from opconform.tensors.memory import Tiling
+from opconform.worker.process import Limits
 
 COLUMN_SUM = """
 @backend.kernel("sum", "dense", dtypes=["float32"], when="data.ndim == 2 and axis == 0 and not exclude")
@@ -112,11 +112,11 @@ def test_every_tile_of_a_repeated_case_is_judged(project, wrong_from, status):
         out[{wrong_from}:][:1] += 1
         return out
     """)
-    case = tiled_case(Drawer(dense_path("relu"), "float32", Terms()))
+    case = tiled_case(Drawer(dense_path("relu"), "float32", Constraints()))
     assert case.given[0].size * case.tiling.times > 2**31
     case = decode_case(
         json.loads(json.dumps(encode_case(replace(case, tiling=Tiling(("data",), 50))))), catalog()
     )
-    (subject,) = enlist([str(project.directory / "mine.py")], Limits())
-    with Examiner(subject, Limits()) as examiner, np.errstate(all="ignore"):
+    (backend,) = load_backends([str(project.directory / "mine.py")], Limits())
+    with Examiner(backend, Limits()) as examiner, np.errstate(all="ignore"):
         assert examiner.examine(case, examiner.route(case)).status == status

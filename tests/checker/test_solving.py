@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from formulas import attention_block, softmax
-from opconform.cases.boundary_formula import formula_recipes
-from opconform.cases.drawing import Drawer
-from opconform.cases.ladder import rungs
-from opconform.cases.path import Path
-from opconform.cases.recipe import Recipe
-from opconform.cases.terms import Terms
+from opconform.cases.drawing.constraints import Constraints
+from opconform.cases.drawing.drawer import Drawer
+from opconform.cases.drawing.recipe import Recipe
+from opconform.cases.outlines.dispatch_path import DispatchPath
+from opconform.cases.recipes.formula import formula_recipes
+from opconform.cases.recipes.ladder import rungs
 from opconform.spec.catalog import Catalog
 from opconform.testing.improvising import Sketch, improvised
 
@@ -18,8 +18,8 @@ def cases(reference, inputs, recipes, when=None):
     sketch = Sketch(reference, inputs, {}, ["float32"], ["dense"] * len(inputs), when, "defined")
     with improvised(sketch) as spec, np.errstate(all="ignore"):
         operator = Catalog([spec]).operator(spec.name)
-        path = Path(operator, ("dense",) * len(inputs), spec.storage[0], condition=when)
-        drawer = Drawer(path, "float32", Terms(condition=when))
+        path = DispatchPath(operator, ("dense",) * len(inputs), spec.storage[0], condition=when)
+        drawer = Drawer(path, "float32", Constraints(condition=when))
         return [drawer.draw(recipe) for recipe in (recipes or formula_recipes(drawer))]
 
 

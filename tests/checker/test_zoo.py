@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from opconform.backend.process import Limits
 from opconform.cases.profile import PROFILES
-from opconform.check.subject import enlist
+from opconform.check.backends import load_backends
+from opconform.worker.process import Limits
 from zoo import RIGHT, WRONG
 from zoo_runs import shows_its_fault, verdicts
 
@@ -14,8 +14,8 @@ pytestmark = pytest.mark.usefixtures("zoo_is_importable")
 
 
 def verdicts_on(entry, profile, limits):
-    (subject,) = enlist([entry.source], Limits())
-    return verdicts(subject, entry.op, profile, [0], limits)
+    (backend,) = load_backends([entry.source], Limits())
+    return verdicts(backend, entry.op, profile, [0], limits)
 
 
 # Whether threads collide is up to the scheduler, so a race is no matter for a test that must always pass.

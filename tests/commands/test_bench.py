@@ -5,7 +5,7 @@ import statistics
 import pytest
 
 from opconform.bench.tasks import Variation, select_tasks
-from opconform.check.selection import Selection
+from opconform.runs.selection import Selection
 from opconform.spec.catalog import catalog
 from opconform.spec.evaluation import evaluate_plainly
 from opconform.tensors.containers import arrays_of

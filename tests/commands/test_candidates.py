@@ -3,7 +3,7 @@
 import json
 
 import opconform
-from opconform.cases.drawing import Drawer
+from opconform.cases.drawing.drawer import Drawer
 from opconform.judge.oracle import Oracle
 
 KERNEL = """

@@ -12,8 +12,8 @@ import safetensors.numpy
 import scipy.sparse
 
 from opconform import Csr, RowSparse
-from opconform.check.selection import Selection
 from opconform.errors import InputError
+from opconform.runs.selection import Selection
 from opconform.workloads.choosing import UserWorkloads
 from opconform.workloads.data_file import read_data
 from opconform.workloads.tensors import variant

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import opconform
-from opconform.backend import direct
+from opconform.calling import dispatch
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "logistic_regression.py"))
 WIDTH = 20_000
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("error::opconform.FallbackWarning")
 
 
 def trained(backend):
-    direct._local.cache_clear()  # Each dispatcher warns once.
+    dispatch._local.cache_clear()  # Each dispatcher warns once.
     weight = np.zeros((WIDTH, 1), np.float32)
     return weight, list(EXAMPLE["train"](weight, BATCHES, backend))
 

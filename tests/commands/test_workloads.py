@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opconform.bench.tasks import Variation, select_tasks
-from opconform.check.selection import Selection
 from opconform.errors import InputError
+from opconform.runs.selection import Selection
 from opconform.spec.catalog import catalog
 from opconform.workloads.choosing import UserWorkloads
 from opconform.workloads.cost import require_room

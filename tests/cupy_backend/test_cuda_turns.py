@@ -1,11 +1,11 @@
-"""Processes that benchmark on one GPU. Each `Turns` has locks of its own, so threads can stand for them."""
+"""Processes that benchmark on one GPU. Each `GpuLock` has locks of its own, so threads can stand for them."""
 
 import tempfile
 from threading import Thread
 
 import pytest
 
-from opconform.backend.turns import Turns
+from opconform.devices.gpu_lock import GpuLock
 
 
 @pytest.fixture(autouse=True)
@@ -14,12 +14,12 @@ def own_locks(tmp_path, monkeypatch):
 
 
 def transfer(order):
-    with Turns().shared():
+    with GpuLock().shared():
         order.append("other")
 
 
 def time_a_call(order):
-    turns = Turns()
+    turns = GpuLock()
     with turns.shared(), turns.alone():
         order.append("other")
 
@@ -34,9 +34,9 @@ def time_a_call(order):
     ],
 )
 def test_only_transfers_overlap(is_timing, other, first):
-    turns, order = Turns(), []
+    turns, order = GpuLock(), []
     thread = Thread(target=other, args=[order])
-    with turns.shared(), turns.alone() if is_timing else Turns().shared():
+    with turns.shared(), turns.alone() if is_timing else GpuLock().shared():
         thread.start()
         thread.join(60 if first == "other" else 0.2)
         order.append("own")

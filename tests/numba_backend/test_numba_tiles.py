@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import opconform
-from opconform.backend.staging import same_tensors
 from opconform.tensors.convert import from_dense, to_dense
+from opconform.tensors.memory import same_tensors
 from opconform_numba.loops import tiles
 from opconform_numba.threads import THREADED_FROM
 

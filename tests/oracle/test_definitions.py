@@ -5,14 +5,14 @@ import pytest
 
 import opconform
 from drawn import native_paths, random_cases
-from opconform.backend.staging import same_tensors
-from opconform.check.worked import require_examples_hold
+from opconform.runs.worked import require_examples_hold
 from opconform.spec.catalog import catalog
 from opconform.spec.evaluation import evaluate_plainly
 from opconform.spec.plan import densified
 from opconform.tensors.containers import is_sparse, storage_of
 from opconform.tensors.convert import on_pattern, to_dense
 from opconform.tensors.invariants import defect
+from opconform.tensors.memory import same_tensors
 
 SPECS = catalog().specs
 

@@ -21,9 +21,9 @@ from recordings import DEPARTURES, RECORDS, attrs_of, records_of, tensors
 
 @contextmanager
 def fallbacks():
-    from opconform.backend import direct
+    from opconform.calling import dispatch
 
-    direct._local.cache_clear()  # Each dispatcher warns once.
+    dispatch._local.cache_clear()  # Each dispatcher warns once.
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", opconform.FallbackWarning)
         yield caught

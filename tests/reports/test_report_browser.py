@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from opconform.check.manual import describe
+from opconform.describing.manual import describe
 from opconform.report.history import combine
 from opconform.report.html import write_report
 from opconform.results.model import Ceiling, Coverage, Grid, Results

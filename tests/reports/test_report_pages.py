@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opconform import Csr, RowSparse
-from opconform.check.grid import grid_of
-from opconform.check.manual import describe
+from opconform.describing.grid import grid_of
+from opconform.describing.manual import describe
 from opconform.report.breakdown import rows_of
 from opconform.report.cells import check_cell, operator_cell
 from opconform.report.history import combine

@@ -7,7 +7,7 @@ import opconform
 from drawn import boundary_cases, native_paths
 from opconform import Csr, OperatorError, RowSparse
 from opconform.cases.primer import primer_call
-from opconform.check.manual import kernel_signature
+from opconform.describing.manual import kernel_signature
 from opconform.spec.catalog import catalog
 from opconform.workloads.task import Task
 from opconform.workloads.varying import scaled

@@ -15,8 +15,8 @@ from opconform.bench.tasks import Variation, select_tasks
 from opconform.bench.variants import Variant
 from opconform.candidates.line import Line
 from opconform.candidates.speed import CandidateTimer
-from opconform.check.selection import Selection
-from opconform.check.subject import enlist
+from opconform.check.backends import load_backends
+from opconform.runs.selection import Selection
 
 WORK_S = 0.005
 COUNTED_S = 0.9 * WORK_S
@@ -221,14 +221,14 @@ def written(project, source, name="mine.py"):
 
 @pytest.fixture(scope="module")
 def baseline():
-    with closing(Contender(*enlist(["reference"], LIMITS), LIMITS, 1)) as contender:
+    with closing(Contender(*load_backends(["reference"], LIMITS), LIMITS, 1)) as contender:
         yield contender
 
 
 @pytest.fixture
 def timed(project, baseline):
     def row(source, task=None, rounds=3):
-        with closing(Contender(*enlist([written(project, source)], LIMITS), LIMITS, 1)) as own:
+        with closing(Contender(*load_backends([written(project, source)], LIMITS), LIMITS, 1)) as own:
             first = Variant(task or task_for(source), seed=1)
             return race(first, [baseline, own], Rounds(rounds, rounds), host="")[1]
 
@@ -305,7 +305,9 @@ def test_a_right_kernel_whose_rounding_differs_each_time_passes(timed):
 
 
 def test_judge_times_no_candidate_whose_own_device_could_do_the_work(project):
-    own, twin = enlist([written(project, LAZY_DEVICE), written(project, SLOW_CLOCK, "other.py")], LIMITS)
+    own, twin = load_backends(
+        [written(project, LAZY_DEVICE), written(project, SLOW_CLOCK, "other.py")], LIMITS
+    )
     lines = Line("own", 1, "strict"), Line("own", 1, "strict")
     for line, against in zip(lines, (twin, own), strict=True):
         with closing(CandidateTimer([task_for("")], against.source.given, 1, 60, None)) as timer:

@@ -9,22 +9,22 @@ import numpy as np
 import pytest
 
 from opconform import Csr, Device
-from opconform.backend import marks
-from opconform.backend.device import LibraryDevice
-from opconform.backend.input_buffer import InputBuffer
-from opconform.backend.messages import Observation
-from opconform.backend.process import Limits
-from opconform.backend.settling import glimpses_of, has_changed, settled
+from opconform.backend.observation import Observation
 from opconform.bench.outer_clock import OuterClock, Reading
 from opconform.bench.output_judge import OutputJudge
 from opconform.bench.speed_limit import most_bytes_per_s, needed_bytes, unreachable
 from opconform.bench.tasks import Variation, select_tasks
 from opconform.bench.variants import Variant
-from opconform.check.selection import Selection
-from opconform.check.subject import enlist
+from opconform.check.backends import load_backends
+from opconform.devices.device import LibraryDevice
+from opconform.runs.selection import Selection
 from opconform.spec.catalog import catalog
 from opconform.tensors.containers import values_of
 from opconform.tensors.invariants import defect
+from opconform.timing import marks
+from opconform.timing.input_buffer import InputBuffer
+from opconform.timing.settling import glimpses_of, has_changed, settled
+from opconform.worker.process import Limits
 from opconform.workloads.choosing import UserWorkloads
 
 
@@ -109,7 +109,7 @@ def test_a_glimpse_shows_that_half_of_a_result_came_late(shape, offset):
 
 def test_the_oracle_is_asked_only_about_an_output_that_is_further_off_than_one_it_passed(monkeypatch):
     task = first_variant("exp", "dense").task
-    judge = OutputJudge(*enlist(["reference"], Limits(60)))
+    judge = OutputJudge(*load_backends(["reference"], Limits(60)))
     asked, by_oracle = [], judge.by_oracle
     monkeypatch.setattr(judge, "by_oracle", lambda *given: asked.append(given) or by_oracle(*given))
 

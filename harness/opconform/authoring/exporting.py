@@ -8,27 +8,27 @@ from typing import Any
 
 import numpy as np
 
-from opconform.cases import path as paths
-from opconform.cases.boundary import boundary_recipes
 from opconform.cases.case import Case
 from opconform.cases.case_file import case_line, encode_case
-from opconform.cases.drawing import Drawer
+from opconform.cases.drawing.constraints import Constraints
+from opconform.cases.drawing.drawer import Drawer
+from opconform.cases.outlines.dispatch_path import DispatchPath
 from opconform.cases.profile import Profile
-from opconform.cases.search import searched_recipes
-from opconform.cases.terms import Terms
+from opconform.cases.recipes.boundary import boundary_recipes
+from opconform.cases.recipes.search import searched_recipes
 from opconform.check.examiner import is_huge
-from opconform.check.selection import Selection
 from opconform.files import write_atomically
 from opconform.judge.bounds import Allowances, Bounded
 from opconform.judge.oracle import Oracle
 from opconform.judge.values import accepted_range
+from opconform.runs.selection import Selection
 from opconform.tensors.containers import Array, Tensor, arrays_of, is_sparse, values_of, with_values
 from opconform.tensors.dtypes import cast, dtype_name, is_float
 from opconform.tensors.records import encode_number, encode_tensor
 
 FORMAT = 1
 
-_PLAIN_CALLS = Terms(requests=("write",), takes_out=False, layouts=("contiguous",))
+_PLAIN_CALLS = Constraints(requests=("write",), takes_out=False, layouts=("contiguous",))
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Export:
                 write_atomically(directory / f"{name}.jsonl", "".join(lines))
                 yield directory / f"{name}.jsonl", len(lines)
 
-    def _records(self, path: paths.Path, dtype: str) -> Iterator[dict[str, Any]]:
+    def _records(self, path: DispatchPath, dtype: str) -> Iterator[dict[str, Any]]:
         drawer = Drawer(path, dtype, _PLAIN_CALLS)
         recipes = (
             boundary_recipes(drawer, self.profile),

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
-from opconform.check.manual import kernel_signature, tensor_names
+from opconform.describing.manual import kernel_signature, tensor_names
 from opconform.errors import InputError
 from opconform.files import require_writable, write_atomically
 from opconform.spec.catalog import Catalog

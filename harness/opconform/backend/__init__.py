@@ -1,1 +1,1 @@
-"""The plug-in interface, discovery, direct calls and worker processes."""
+"""The plug-in interface: how a backend declares its kernels, is found, and is called."""

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from opconform.backend.device import is_host
-from opconform.backend.invocation import KernelCall, Outputs
-from opconform.backend.messages import Invocation
+from opconform.backend.invocation import Invocation, KernelCall, Outputs
 from opconform.backend.plugin import Backend
+from opconform.devices.device import is_host
 from opconform.tensors.containers import Tensor, map_arrays
 
 

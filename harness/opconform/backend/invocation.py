@@ -1,14 +1,26 @@
 """The calling convention of kernels, shared by direct calls, checks and benchmarks."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from opconform.backend.messages import Invocation
-from opconform.backend.plugin import Backend, conversion_of, function_of
+from opconform.backend.plugin import Backend, Claim, conversion_of, function_of
 from opconform.tensors.containers import Tensor, is_sparse, storage_of
+from opconform.tensors.memory import Tiling, Twin
 
 Outputs = tuple[Tensor | None, ...]
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """A kernel and its arguments."""
+
+    claim: Claim
+    inputs: tuple[Tensor, ...]
+    attrs: dict[str, Any]
+    requests: tuple[str, ...]
+    returns_tuple: bool
 
 
 class MalformedResult(TypeError):
@@ -82,3 +94,24 @@ def _write_back(out: Tensor, written: Tensor) -> None:
         out.__dict__.update(vars(written))
     else:
         out[...] = written
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One case, as a worker runs it."""
+
+    call: Invocation
+    input_names: tuple[str, ...]
+    output_names: tuple[str, ...]
+    outs: tuple[Tensor | int | None, ...]
+    """For each output: the old content of `out`, the position of the input that it overwrites, or None."""
+    layouts: dict[str, str]
+    primer: Invocation | None
+    """A call made first, on the same memory."""
+    repeats: int
+    result_bytes: tuple[int, ...]
+    """Sizes that the kernel is likely to allocate."""
+    frugal: bool
+    """The shapes are huge, so an allocation in proportion to them should fail at once."""
+    twin: Twin | None = None
+    tiling: Tiling | None = None

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from opconform.backend.arrays import device_for
 from opconform.backend.conventions import Convention
-from opconform.backend.device import Device, LibraryDevice
+from opconform.devices.device import Device, LibraryDevice
+from opconform.devices.libraries import device_for
 from opconform.errors import suggestion
 from opconform.tensors.containers import STORAGE_TYPES, storage_name
 from opconform.tensors.dtypes import dtype_name

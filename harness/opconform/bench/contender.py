@@ -9,21 +9,23 @@ from typing import Any
 import psutil
 
 from opconform.backend import reference
-from opconform.backend.conditions import for_timing
-from opconform.backend.marked_timer import TimedCall
-from opconform.backend.messages import Invocation, LoadFailure, Observation
-from opconform.backend.process import Limits, Worker, WorkerLost
-from opconform.backend.provenance import Place, place_of
-from opconform.backend.settling import has_changed
+from opconform.backend.description import LoadFailure
+from opconform.backend.invocation import Invocation
+from opconform.backend.observation import Observation
 from opconform.bench.outer_clock import OuterClock
 from opconform.bench.output_judge import OutputJudge
 from opconform.bench.speed_limit import most_bytes_per_s, unreachable
 from opconform.bench.variants import Variant
-from opconform.check.subject import Subject
+from opconform.check.backends import LoadedBackend
 from opconform.judge.oracle import Outputs
 from opconform.judge.verdict import Verdict
 from opconform.spec.operator import Operator
 from opconform.spec.plan import Plan
+from opconform.timing.marked_timer import TimedCall
+from opconform.timing.provenance import Place, place_of
+from opconform.timing.settling import has_changed
+from opconform.worker.conditions import for_timing
+from opconform.worker.process import Limits, Worker, WorkerLost
 
 # A workload is far larger than any case of a check.
 _PATIENCE = 12
@@ -71,22 +73,22 @@ def timing_limits(timeout_s: float, memory_mib: int | None) -> Limits:
     return Limits(timeout_s, memory_mib or psutil.virtual_memory().total >> 21)
 
 
-def obstacle(subject: Subject, plan: Plan) -> str | None:
+def obstacle(backend: LoadedBackend, plan: Plan) -> str | None:
     """Why a backend is not timed on a call."""
-    if subject.description.emulated:
+    if backend.description.emulated:
         return "an emulated backend is never timed"
-    return None if subject.can_hold(plan) and subject.claims.kernel(plan, ["write"]) else "no kernel"
+    return None if backend.can_hold(plan) and backend.claims.kernel(plan, ["write"]) else "no kernel"
 
 
 class Contender:
     """Between two of its calls, its worker stands still."""
 
-    def __init__(self, subject: Subject, limits: Limits, threads: int) -> None:
-        self.subject = subject
+    def __init__(self, backend: LoadedBackend, limits: Limits, threads: int) -> None:
+        self.backend = backend
         self.record = Record()
         self._limits, self._threads = limits, threads
         self._timeout_s = limits.timeout_s * _PATIENCE
-        self._worker = Worker(subject.source, limits, for_timing(threads))
+        self._worker = Worker(backend.source, limits, for_timing(threads))
         self._clock: OuterClock | None = None
 
     def close(self) -> None:
@@ -101,16 +103,16 @@ class Contender:
 
     @property
     def is_reference(self) -> bool:
-        return self.subject.source.target == reference.__name__
+        return self.backend.source.target == reference.__name__
 
     @cached_property
     def ceilings(self) -> Mapping[str, float | None] | None:
         """Of its device, or None if they could not be measured. The host's need none of its code."""
         try:
-            if not self.subject.description.on_host:
+            if not self.backend.description.on_host:
                 measured: Mapping[str, float | None] = self._request("device_ceilings", self._threads)
                 return measured
-            with Worker(self.subject.source, self._limits, for_timing(self._threads)) as idle:
+            with Worker(self.backend.source, self._limits, for_timing(self._threads)) as idle:
                 return dict(idle.ask("host_ceilings", self._threads, timeout_s=self._timeout_s))
         except WorkerLost:
             return None
@@ -119,18 +121,18 @@ class Contender:
 
     def own_device_code(self) -> list[Place]:
         """Empty for the host and for the devices that the harness brings."""
-        return [] if self.subject.description.on_host else self._ask("own_device_code") or []
+        return [] if self.backend.description.on_host else self._ask("own_device_code") or []
 
     def enter(self, first: Variant) -> Observation | None:
         """Start on a workload. The first call may compile, and is no sample. It is yet to be judged."""
-        self.record, self._first, self._judge = Record(), first, OutputJudge(self.subject)
-        case, excuse = first.case, self.subject.excuse(first.case)
-        claim = self.subject.claims.kernel(case.plan, ["write"])
-        if reason := obstacle(self.subject, case.plan) or (excuse and excuse.reason):
+        self.record, self._first, self._judge = Record(), first, OutputJudge(self.backend)
+        case, excuse = first.case, self.backend.excuse(first.case)
+        claim = self.backend.claims.kernel(case.plan, ["write"])
+        if reason := obstacle(self.backend, case.plan) or (excuse and excuse.reason):
             self.record.end("unsupported", reason)
             return None
         assert claim is not None
-        ceilings = {} if self.subject.description.on_host else self.ceilings
+        ceilings = {} if self.backend.description.on_host else self.ceilings
         self._most_bytes_per_s = None if ceilings is None else most_bytes_per_s(ceilings)
         requests = tuple(to.request for to in case.outputs)
         call = Invocation(claim, case.inputs, case.plan.attrs, requests, case.operator.returns_tuple)
@@ -217,7 +219,7 @@ class Contender:
         if isinstance(loaded := self._worker.load(), LoadFailure):
             self.close()
             raise WorkerLost("crash", loaded.reason)
-        self._clock = OuterClock(self.subject.description.on_host)
+        self._clock = OuterClock(self.backend.description.on_host)
         with self._clock.listening() as address:
             self._worker.ask("timing", "connect", address, timeout_s=self._timeout_s)
 

@@ -8,8 +8,7 @@ from typing import cast
 import numpy as np
 
 from opconform.backend.conventions import Convention
-from opconform.backend.messages import Observation
-from opconform.backend.staging import same_bytes, same_tensors
+from opconform.backend.observation import Observation
 from opconform.cases.case import Case
 from opconform.judge.leeway import with_leeway
 from opconform.judge.oracle import Oracle, Outputs
@@ -19,6 +18,7 @@ from opconform.spec.expression import TensorInfo
 from opconform.spec.plan import Plan
 from opconform.tensors.containers import Array, Tensor, storage_of, values_of
 from opconform.tensors.dtypes import is_float
+from opconform.tensors.memory import same_bytes, same_tensors
 
 _CHUNK = 1 << 15
 _SAMPLED = 4096

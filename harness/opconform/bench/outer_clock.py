@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
-from opconform.backend import marks
+from opconform.timing import marks
 
 _SO_TIMESTAMPNS = 35
 _TIMESPEC = struct.Struct("ll")

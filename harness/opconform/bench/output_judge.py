@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from opconform.backend.messages import Observation
+from opconform.backend.observation import Observation
 from opconform.bench.deviation import Deviation, deviations
 from opconform.bench.variants import Variant
-from opconform.check.subject import Subject
+from opconform.check.backends import LoadedBackend
 from opconform.judge.observation import judge_observation
 from opconform.judge.oracle import Outputs
 from opconform.judge.verdict import Verdict
@@ -22,21 +22,21 @@ class OutputJudge:
     has passed. So a kernel that is wrong in one element of one call still meets the oracle.
     """
 
-    def __init__(self, subject: Subject) -> None:
-        self._subject = subject
+    def __init__(self, backend: LoadedBackend) -> None:
+        self._backend = backend
         self._passed: dict[int, Deviation] = {}
         """For each output, the greatest deviation that the oracle has passed."""
 
     def by_oracle(self, variant: Variant, observation: Observation) -> Verdict:
-        case, subject = variant.case, self._subject
-        requests, oracle = [to.request for to in case.outputs], variant.oracle(subject.allowances)
-        return judge_observation(oracle, observation, requests, (None,) * len(requests), subject.leeway(case))
+        case, backend = variant.case, self._backend
+        requests, oracle = [to.request for to in case.outputs], variant.oracle(backend.allowances)
+        return judge_observation(oracle, observation, requests, (None,) * len(requests), backend.leeway(case))
 
     def judge(self, variant: Variant, observation: Observation, plain: Outputs, is_audited: bool) -> Verdict:
         """An audited call goes to the oracle unless it has the very values of the plain reference."""
         if observation.raised or observation.faults or len(observation.results) != 1:
             return self.by_oracle(variant, observation)
-        found = deviations(variant.case, observation.results[0], plain, self._subject.leeway(variant.case))
+        found = deviations(variant.case, observation.results[0], plain, self._backend.leeway(variant.case))
         if self._passed and (not any(one.worst for one in found) if is_audited else self._is_usual(found)):
             return Verdict("pass")
         verdict = self.by_oracle(variant, observation)

@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from opconform.backend.messages import Observation
+from opconform.backend.observation import Observation
 from opconform.bench.contender import Contender
 from opconform.bench.variants import Variant
-from opconform.cases.terms import stable_seed
+from opconform.cases.drawing.constraints import stable_seed
 from opconform.results.model import Benchmark
 from opconform.results.ratios import paired_ratio
 from opconform.workloads.cost import bytes_and_flops
@@ -32,7 +32,7 @@ class Rounds:
 def race(first: Variant, contenders: Sequence[Contender], rounds: Rounds, host: str) -> list[Benchmark]:
     """The first contender is the baseline."""
     task = first.task
-    moved, computed = bytes_and_flops(first.case, first.oracle(contenders[0].subject.allowances).outputs(0))
+    moved, computed = bytes_and_flops(first.case, first.oracle(contenders[0].backend.allowances).outputs(0))
     _judge(first, {one: one.enter(first) for one in contenders}, is_audited=True)
     _run_rounds(first, contenders, rounds)
     other = first.unseen()
@@ -40,9 +40,9 @@ def race(first: Variant, contenders: Sequence[Contender], rounds: Rounds, host: 
         contender.leave(other, moved)
     rows = [
         Benchmark(
-            backend=one.subject.name,
-            baseline=contenders[0].subject.name,
-            device=one.subject.description.device,
+            backend=one.backend.name,
+            baseline=contenders[0].backend.name,
+            device=one.backend.description.device,
             bytes=moved,
             flops=computed,
             **row_fields(task, host),

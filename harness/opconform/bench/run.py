@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 
-from opconform.backend.process import Limits
 from opconform.bench.contender import Contender, obstacle
 from opconform.bench.race import Rounds, race, row_fields
 from opconform.bench.variants import Variant
-from opconform.check.manual import describe
-from opconform.check.run import Listener
-from opconform.check.selection import Selection
-from opconform.check.shards import divide
-from opconform.check.subject import Absent, Subject
+from opconform.check.backends import LoadedBackend, UnloadedBackend
+from opconform.describing.manual import describe
 from opconform.errors import InputError
 from opconform.results.machine import now, this_machine, usable_cores
 from opconform.results.model import Benchmark, Ceiling, Results, Run
+from opconform.runs.check_run import Listener
+from opconform.runs.selection import Selection
+from opconform.runs.shards import divide
+from opconform.worker.process import Limits
 from opconform.workloads.task import Task
 
 
@@ -32,8 +32,8 @@ class Options:
 
 def run_bench(
     tasks: Sequence[Task],
-    backends: Sequence[Subject | Absent],
-    baseline: Subject,
+    backends: Sequence[LoadedBackend | UnloadedBackend],
+    baseline: LoadedBackend,
     options: Options,
     listener: Listener,
 ) -> Results:
@@ -62,7 +62,7 @@ def run_bench(
         contenders = [
             stack.enter_context(closing(Contender(one, options.limits, options.threads)))
             for one in everyone
-            if isinstance(one, Subject)
+            if isinstance(one, LoadedBackend)
         ]
         try:
             results.ceilings = _ceilings(contenders, backends, tasks, machine.host)
@@ -83,7 +83,7 @@ def run_bench(
 def _rows(
     task: Task,
     contenders: Sequence[Contender],
-    named: Sequence[Subject | Absent],
+    named: Sequence[LoadedBackend | UnloadedBackend],
     options: Options,
     host: str,
 ) -> list[Benchmark]:
@@ -91,9 +91,9 @@ def _rows(
     absent = [
         Benchmark(backend=one.name, median_s=None, status=one.status, reason=one.failure.reason, **shared)
         for one in named
-        if isinstance(one, Absent)
+        if isinstance(one, UnloadedBackend)
     ]
-    obstacles = {one.name: obstacle(one, task.plan) for one in named if isinstance(one, Subject)}
+    obstacles = {one.name: obstacle(one, task.plan) for one in named if isinstance(one, LoadedBackend)}
     if not all(obstacles.values()):
         return race(Variant(task, options.seed), contenders, options.rounds, host) + absent
     return absent + [
@@ -103,16 +103,19 @@ def _rows(
 
 
 def _ceilings(
-    contenders: Sequence[Contender], named: Sequence[Subject | Absent], tasks: Sequence[Task], host: str
+    contenders: Sequence[Contender],
+    named: Sequence[LoadedBackend | UnloadedBackend],
+    tasks: Sequence[Task],
+    host: str,
 ) -> list[Ceiling]:
     """For each device that something will be timed on."""
-    subjects = [one for one in named if isinstance(one, Subject)]
+    subjects = [one for one in named if isinstance(one, LoadedBackend)]
     plans = [task.plan for task in tasks if not all(obstacle(one, task.plan) for one in subjects)]
     ceilings: dict[str, Ceiling] = {}
-    for one in sorted(contenders, key=lambda one: not one.subject.description.on_host):
+    for one in sorted(contenders, key=lambda one: not one.backend.description.on_host):
         device, is_timed = (
-            one.subject.description.device,
-            not all(obstacle(one.subject, plan) for plan in plans),
+            one.backend.description.device,
+            not all(obstacle(one.backend, plan) for plan in plans),
         )
         if is_timed and device not in ceilings and one.ceilings:
             ceilings[device] = Ceiling.model_validate({"host": host, "device": device, **one.ceilings})

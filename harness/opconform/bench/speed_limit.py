@@ -6,13 +6,13 @@ from functools import cache
 
 import numpy as np
 
-from opconform.backend.staging import same_tensors
 from opconform.bench.variants import Variant
 from opconform.errors import InputError
 from opconform.judge.oracle import Outputs
 from opconform.results.machine import usable_cores
 from opconform.spec.evaluation import value_positions
 from opconform.tensors.containers import values_of, with_values
+from opconform.tensors.memory import same_tensors
 
 _MARGIN = 4
 """A kernel may well beat a library's copy: with wider loads, or with stores that bypass the cache."""

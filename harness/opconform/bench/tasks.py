@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from opconform.check.selection import Selection
 from opconform.errors import InputError, suggestion
+from opconform.runs.selection import Selection
 from opconform.spec.schema import Pattern
 from opconform.workloads.choosing import spec_tasks
 from opconform.workloads.task import Task

@@ -9,27 +9,27 @@ from typing import Any
 
 import numpy as np
 
-from opconform.backend.conditions import CHECKING
+from opconform.backend.description import LoadFailure
 from opconform.backend.locating import locate
-from opconform.backend.messages import LoadFailure
-from opconform.backend.process import Limits, Worker
 from opconform.bench.tasks import Variation, select_tasks
 from opconform.candidates.line import Line
 from opconform.candidates.speed import CandidateTimer
 from opconform.cases.profile import PROFILES
+from opconform.check.backends import LoadedBackend, backend_of
+from opconform.check.case_cache import CaseCache
 from opconform.check.examiner import HUGE, TILED, Examiner
 from opconform.check.job import Finding, Job, JobRunner
-from opconform.check.memo import Memo
-from opconform.check.selection import Selection
-from opconform.check.subject import Subject, subject_of
 from opconform.errors import InputError, suggestion
 from opconform.judge.precision import Precision
 from opconform.results.model import Check
+from opconform.runs.selection import Selection
 from opconform.tensors.dtypes import DTYPES
+from opconform.worker.conditions import CHECKING
+from opconform.worker.process import Limits, Worker
 from opconform.workloads.choosing import UserWorkloads
 from opconform.workloads.tensors import variant
 
-_MEMO_BYTES = 2 << 30
+_CACHE_BYTES = 2 << 30
 
 PathLike = str | os.PathLike[str]
 
@@ -67,7 +67,7 @@ class CandidateJudge:
         self._paths = selection.paths()
         self._profile, self._seed = PROFILES[profile], seed
         self._limits = Limits(timeout, memory_limit or Limits.memory_mib)
-        self._memo = Memo(_MEMO_BYTES)
+        self._cache = CaseCache(_CACHE_BYTES)
         files = {name: Path(path) for name, path in (inputs or {}).items()}
         own = selection.own_tasks(UserWorkloads(tuple(map(Path, _listed(workloads))), files))
         self._own_cases = [variant(task, seed, 0) for task in own]
@@ -91,15 +91,15 @@ class CandidateJudge:
         """Whatever is wrong with the candidate is in the answer, and is never raised."""
         line, start = Line(os.fspath(candidate), self._seed, self._precision.name), time.monotonic()
         with np.errstate(all="ignore"):
-            subject = self._check(line)
+            backend = self._check(line)
         line.check_s = round(time.monotonic() - start, 3)
-        if subject and self._timer:
+        if backend and self._timer:
             line.stage = "timing"
-            self._timer.time(subject, line)
+            self._timer.time(backend, line)
         line.stage = "done" if line.verdict == "pass" else line.stage
         return line.as_dict()
 
-    def _check(self, line: Line) -> Subject | None:
+    def _check(self, line: Line) -> LoadedBackend | None:
         """The backend, if it passed."""
         try:
             source = locate(line.candidate)
@@ -114,25 +114,25 @@ class CandidateJudge:
             line.stage = "claim"
             try:
                 # A candidate does not get to set its own terms.
-                subject = subject_of(
+                backend = backend_of(
                     replace(source, name=source.label), replace(loaded, conventions=(), ulps={})
                 )
             except InputError as error:
                 line.end("fail", str(error))
                 return None
-            assert isinstance(subject, Subject)
-            subject = replace(subject, precision=self._precision)
-            _enter(line, subject, self._findings(Examiner(subject, self._limits, self._memo, worker)))
-        return subject if line.verdict == "pass" else None
+            assert isinstance(backend, LoadedBackend)
+            backend = replace(backend, precision=self._precision)
+            _enter(line, backend, self._findings(Examiner(backend, self._limits, self._cache, worker)))
+        return backend if line.verdict == "pass" else None
 
     def _findings(self, examiner: Examiner) -> list[Finding]:
         """Of its own kernels, up to the first failure."""
         findings = []
         for path, dtypes in self._paths:
-            claimed = examiner.subject.claimed(path, dtypes)
+            claimed = examiner.backend.claimed(path, dtypes)
             own = tuple(case for case in self._own_cases if path.holds(case.plan))
             timed = tuple(case for case in self._timed_cases if path.holds(case.plan))
-            job = Job(examiner.subject, path, claimed, self._profile, self._seed, workloads=own, timed=timed)
+            job = Job(examiner.backend, path, claimed, self._profile, self._seed, workloads=own, timed=timed)
             for finding in JobRunner(job, examiner).run() if claimed else ():
                 findings.append(finding)
                 if finding.failure:
@@ -144,17 +144,17 @@ def _listed(given: Any) -> tuple[Any, ...]:
     return (given,) if isinstance(given, str | os.PathLike) else tuple(given)
 
 
-def _enter(line: Line, subject: Subject, findings: Sequence[Finding]) -> None:
+def _enter(line: Line, backend: LoadedBackend, findings: Sequence[Finding]) -> None:
     checks = [one.check for one in findings if one.check and one.check.served == "native"]
     line.enter_checks(checks)
-    line.flush_to_zero = subject.description.flush_to_zero
+    line.flush_to_zero = backend.description.flush_to_zero
     reached = {number for one in findings for number in one.reached if one.reached[number]}
     missed = {number for one in findings for number in one.reached} - reached
     if findings and (failure := findings[-1].failure):
         line.stage = "check"
         line.enter_failure(failure)
     elif missed or not checks:
-        names = ", ".join(subject.description.claims[number].function for number in sorted(missed))
+        names = ", ".join(backend.description.claims[number].function for number in sorted(missed))
         line.end(
             "unsupported",
             f"no case came to its kernel {names}" if missed else "it has no kernel for these calls",

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from contextlib import closing
 from statistics import geometric_mean
 
-from opconform.backend.process import Limits
 from opconform.bench.contender import Contender, obstacle, timing_limits
 from opconform.bench.race import Rounds, race
 from opconform.bench.variants import Variant
 from opconform.candidates.line import Line
-from opconform.check.subject import Absent, Subject, enlist
+from opconform.check.backends import LoadedBackend, UnloadedBackend, load_backends
 from opconform.errors import InputError
 from opconform.results.machine import usable_cores
 from opconform.results.model import FAILING, Benchmark
 from opconform.results.ratios import paired_ratio
+from opconform.worker.process import Limits
 from opconform.workloads.cost import require_room
 from opconform.workloads.task import Task
 
@@ -28,23 +28,23 @@ class CandidateTimer:
         for task in tasks:
             require_room(task, backends=2)
         self._limits: Limits = timing_limits(timeout_s, memory_mib)
-        (subject,) = enlist([baseline], self._limits)
-        if isinstance(subject, Absent):
-            raise InputError(f"the baseline {subject.name} does not load: {subject.failure.reason}")
-        self._baseline = Contender(subject, self._limits, usable_cores())
+        (backend,) = load_backends([baseline], self._limits)
+        if isinstance(backend, UnloadedBackend):
+            raise InputError(f"the baseline {backend.name} does not load: {backend.failure.reason}")
+        self._baseline = Contender(backend, self._limits, usable_cores())
         self._first_variants: dict[Task, Variant | None] = dict.fromkeys(tasks)
         self._seed = seed
 
     def close(self) -> None:
         self._baseline.close()
 
-    def time(self, subject: Subject, line: Line) -> None:
-        tasks = [task for task in self._first_variants if not obstacle(subject, task.plan)]
-        if subject.description.converts or any(claim.prepares for claim in subject.description.claims):
+    def time(self, backend: LoadedBackend, line: Line) -> None:
+        tasks = [task for task in self._first_variants if not obstacle(backend, task.plan)]
+        if backend.description.converts or any(claim.prepares for claim in backend.description.claims):
             line.message = "not timed: with `wrap` or `prepares`, its work could be done off the clock"
             return
         pairs, excuse = [], "no workload is served by both it and the baseline"
-        with closing(Contender(subject, self._limits, usable_cores())) as contender:
+        with closing(Contender(backend, self._limits, usable_cores())) as contender:
             if (code := contender.own_device_code()) and code != self._baseline.own_device_code():
                 line.message = "not timed: with a device of its own, its work could be done off the clock"
                 return

@@ -1,1 +1,1 @@
-"""Drawing, saving and shrinking cases."""
+"""Cases: what one is, and how they are chosen, drawn, saved and shrunk."""

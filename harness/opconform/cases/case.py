@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from opconform.backend.messages import Tiling, Twin
-from opconform.backend.staging import STRIDED
 from opconform.errors import OperatorError
 from opconform.spec.evaluation import forward_outputs
 from opconform.spec.operator import Operator
 from opconform.spec.plan import Plan, infer, info_of
 from opconform.spec.storing import broken_guarantee
 from opconform.tensors.containers import Tensor, values_of, with_values
+from opconform.tensors.memory import STRIDED, Tiling, Twin
 
 PRIMERS = ("values", "one value", "attributes")
 

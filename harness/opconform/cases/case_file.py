@@ -6,8 +6,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from opconform.backend.messages import Tiling, Twin
-from opconform.backend.staging import LAYOUTS
 from opconform.cases.case import PRIMERS, Case, Destination
 from opconform.errors import InputError, suggestion
 from opconform.files import read_text, require_format
@@ -15,6 +13,7 @@ from opconform.spec.catalog import Catalog
 from opconform.spec.operator import BACKWARD
 from opconform.tensors.containers import Tensor
 from opconform.tensors.invariants import defect
+from opconform.tensors.memory import LAYOUTS, Tiling, Twin
 from opconform.tensors.records import decode_tensor, encode_number, encode_tensor
 
 FORMAT = 1

@@ -1,1 +1,1 @@
-"""Running cases on backends."""
+"""Checking one backend on one storage rule, from its cases to a shrunk failure."""

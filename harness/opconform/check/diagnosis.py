@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from opconform.cases.case import PRIMERS, Case
-from opconform.cases.explaining import Clue, explain
-from opconform.cases.shrinking import OutOfBudget, shrink
+from opconform.cases.shrinking.explaining import Clue, explain
+from opconform.cases.shrinking.shrinker import OutOfBudget, shrink
 from opconform.check.examiner import Examiner
 from opconform.judge.verdict import Verdict
 
@@ -92,7 +92,7 @@ class Diagnoser:
         """Both the case as it was found and as it was shrunk must pass under it."""
         if self._verdict.family != "value" or self._route is None:
             return []
-        for policy in self._examiner.subject.precision.looser(case.plan.dtype):
+        for policy in self._examiner.backend.precision.looser(case.plan.dtype):
             routed = ((one, self._examiner.route(one)) for one in dict.fromkeys([small, case]))
             if all(
                 route and self._examiner.examine_under(policy, one, route).status == "pass"

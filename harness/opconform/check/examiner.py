@@ -9,14 +9,14 @@ import numpy as np
 import psutil
 
 from opconform.backend.claims import Route
-from opconform.backend.conditions import CHECKING
 from opconform.backend.conventions import Convention
-from opconform.backend.messages import Invocation, LoadFailure, Observation, Trial
-from opconform.backend.process import Limits, Worker, WorkerLost
+from opconform.backend.description import LoadFailure
+from opconform.backend.invocation import Invocation, Trial
+from opconform.backend.observation import Observation
 from opconform.cases.case import Case
 from opconform.cases.primer import primer_call
-from opconform.check.memo import Memo
-from opconform.check.subject import Subject
+from opconform.check.backends import LoadedBackend
+from opconform.check.case_cache import CaseCache
 from opconform.judge.bounds import Allowances
 from opconform.judge.observation import judge_observation
 from opconform.judge.oracle import Oracle
@@ -24,6 +24,8 @@ from opconform.judge.precision import Precision
 from opconform.judge.verdict import Verdict
 from opconform.tensors.containers import arrays_of, is_sparse, values_of
 from opconform.tensors.convert import to_dense
+from opconform.worker.conditions import CHECKING
+from opconform.worker.process import Limits, Worker, WorkerLost
 
 HUGE = "on a huge, nearly empty shape"
 TILED = "on a case of over 2³¹ elements"
@@ -45,13 +47,17 @@ _GROWTH_AFTER_BLOW_UP_MIB = 256
 
 class Examiner:
     def __init__(
-        self, subject: Subject, limits: Limits, memo: Memo | None = None, worker: Worker | None = None
+        self,
+        backend: LoadedBackend,
+        limits: Limits,
+        cache: CaseCache | None = None,
+        worker: Worker | None = None,
     ) -> None:
         """A `worker` that is given has loaded the backend, under the conditions of a check."""
-        self.subject = subject
-        self.memo = memo or Memo()
+        self.backend = backend
+        self.cache = cache or CaseCache()
         self._limits = limits
-        self._worker = worker or Worker(subject.source, limits, CHECKING)
+        self._worker = worker or Worker(backend.source, limits, CHECKING)
         self.oracles: dict[Case, Oracle] = {}
         """Those of the last batch."""
         self._warm: set[Hashable] = set()
@@ -71,10 +77,10 @@ class Examiner:
 
     def route(self, case: Case) -> Route | None:
         """The kernel for exactly this case. The harness's fallback only stands in for plain writes."""
-        claims, plain = self.subject.claims, not case.destinations
-        if case.layouts and not set(case.layouts.values()) <= set(self.subject.layouts):
+        claims, plain = self.backend.claims, not case.destinations
+        if case.layouts and not set(case.layouts.values()) <= set(self.backend.layouts):
             return None
-        if not self.subject.can_hold(case.plan):
+        if not self.backend.can_hold(case.plan):
             return None
         claim = claims.kernel(case.plan, case.requests, case.is_strided)
         if case.refused and not (claim and claim.validates):
@@ -88,7 +94,7 @@ class Examiner:
         return self.examine_batch([(case, route)])[0]
 
     def examine_under(self, precision: Precision, case: Case, route: Route) -> Verdict:
-        return self.examine_batch([(case, route)], replace(self.subject.allowances, precision=precision))[0]
+        return self.examine_batch([(case, route)], replace(self.backend.allowances, precision=precision))[0]
 
     def examine_again(self, case: Case, route: Route) -> Verdict:
         """Of a case that has failed before. One that shows a race gets several tries."""
@@ -110,14 +116,14 @@ class Examiner:
         """
         if (verdict := self._overwhelmed.get(batch[0][1].claim.number)) and is_huge(batch[0][0]):
             return {0: verdict}
-        oracles, trials, allowances = [], [], allowances or self.subject.allowances
+        oracles, trials, allowances = [], [], allowances or self.backend.allowances
         self.oracles = {}
         for case, route in batch:
             inputs = tuple(map(to_dense, case.inputs)) if route.densifies else case.inputs
             added_to = tuple(to.old if to.request == "add" else None for to in case.outputs)
             refusal = case.refusal if case.refused else None
             consult = partial(Oracle, route.plan, inputs, added_to, allowances, refusal)
-            oracles.append(self.memo.oracle(case, (route.densifies, allowances), consult))
+            oracles.append(self.cache.oracle(case, (route.densifies, allowances), consult))
             trials.append(_trial(case, route, oracles[-1], inputs, self))
         self.oracles = {case: oracle for (case, _), oracle in zip(batch, oracles, strict=True)}
         try:
@@ -127,8 +133,8 @@ class Examiner:
         if observations[-1].is_damaging:
             self.restart()
         cases = (case for case, _ in batch)
-        declares = bool(self.subject.description.conventions)
-        leeways = (self.subject.leeway(as_served(*pair)) if declares else [] for pair in batch)
+        declares = bool(self.backend.description.conventions)
+        leeways = (self.backend.leeway(as_served(*pair)) if declares else [] for pair in batch)
         return dict(enumerate(map(_verdict, cases, oracles, trials, observations, leeways)))
 
     def examine_all(
@@ -227,7 +233,7 @@ def _trial(case: Case, route: Route, oracle: Oracle, inputs: tuple[object, ...],
 
         def is_served(other: Case) -> bool:
             found = examiner.route(other)
-            return bool(found and found.claim is route.claim and not examiner.subject.excuse(other))
+            return bool(found and found.claim is route.claim and not examiner.backend.excuse(other))
 
         other_inputs, other_attrs = primer_call(case, is_served)
         primer = replace(call, inputs=other_inputs, attrs=other_attrs)

@@ -5,11 +5,11 @@ import re
 from opconform.backend.claims import Route
 from opconform.cases.case import Case
 from opconform.cases.case_file import encode_case
+from opconform.check.backends import LoadedBackend
 from opconform.check.diagnosis import Diagnosis
-from opconform.check.grid import grid_of
-from opconform.check.manual import kernel_signature
-from opconform.check.snippet import snippet
-from opconform.check.subject import Subject
+from opconform.describing.grid import grid_of
+from opconform.describing.manual import kernel_signature
+from opconform.describing.snippet import snippet
 from opconform.judge.verdict import Verdict
 from opconform.results.model import Failure, Grid
 from opconform.tensors.containers import Tensor, is_sparse, values_of
@@ -25,7 +25,9 @@ _LAYOUT_NOTES = {
 }
 
 
-def failure_of(diagnosis: Diagnosis, subject: Subject, route: Route, keeps_case: bool = True) -> Failure:
+def failure_of(
+    diagnosis: Diagnosis, backend: LoadedBackend, route: Route, keeps_case: bool = True
+) -> Failure:
     case, verdict = diagnosis.case, diagnosis.verdict
     clues = [clue.sentence for clue in diagnosis.clues]
     if route.densifies:
@@ -37,7 +39,7 @@ def failure_of(diagnosis: Diagnosis, subject: Subject, route: Route, keeps_case:
     conditions = dict.fromkeys(clue.condition for clue in diagnosis.clues if clue.condition)
     return Failure(
         id="",
-        backend=subject.name,
+        backend=backend.name,
         op=case.operator.name,
         storage=list(case.plan.storage),
         dtypes=[case.plan.dtype],
@@ -45,7 +47,7 @@ def failure_of(diagnosis: Diagnosis, subject: Subject, route: Route, keeps_case:
         kind=verdict.kind,
         kernel=f"{route.claim.function}#{route.claim.number}",
         request=case.request_text(),
-        precision=subject.precision.name,
+        precision=backend.precision.name,
         message=verdict.message,
         tensors=_call_lines(case),
         grids=_grids(case, verdict),
@@ -54,7 +56,7 @@ def failure_of(diagnosis: Diagnosis, subject: Subject, route: Route, keeps_case:
         case=encode_case(case) if keeps_case else None,
         expected=_if_small(verdict.expected),
         observed=_if_small(verdict.observed),
-        snippet=snippet(case, subject.source.given, verdict) if keeps_case else None,
+        snippet=snippet(case, backend.source.given, verdict) if keeps_case else None,
     )
 
 

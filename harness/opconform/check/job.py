@@ -9,19 +9,19 @@ from typing import Any
 from opconform.backend.claims import Route, narrowing
 from opconform.backend.conventions import Convention
 from opconform.cases.case import Case
-from opconform.cases.edits import with_dtype
-from opconform.cases.path import Path
+from opconform.cases.drawing.constraints import Constraints
+from opconform.cases.outlines.dispatch_path import DispatchPath
 from opconform.cases.profile import Profile
-from opconform.cases.terms import Terms
+from opconform.cases.shrinking.edits import with_dtype
+from opconform.check.backends import LoadedBackend
+from opconform.check.case_stream import CaseStream
 from opconform.check.diagnosis import SHRINK_S, Diagnoser
 from opconform.check.examiner import Examiner, as_served
 from opconform.check.failure import failure_of
-from opconform.check.known import KnownFailure
-from opconform.check.subject import Subject
-from opconform.check.supply import Supply
 from opconform.check.tally import Tally
 from opconform.errors import OperatorError
 from opconform.judge.verdict import Verdict
+from opconform.known.entries import KnownFailure
 from opconform.results.model import Check, Failure, Unit
 
 Item = tuple[str, Case, Route]
@@ -35,8 +35,8 @@ _SINGLY = ("saved", "echo", "example", "formula")
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    subject: Subject
-    path: Path
+    backend: LoadedBackend
+    path: DispatchPath
     dtypes: tuple[str, ...]
     profile: Profile
     seed: int
@@ -47,14 +47,14 @@ class Job:
     timed: tuple[Case, ...] = ()
     """Calls that will be timed. They are checked with other values than the timed ones."""
     examples: tuple[Case, ...] = ()
-    terms: Terms = field(default_factory=Terms)
+    constraints: Constraints = field(default_factory=Constraints)
     is_inline: bool = False
     """Whether someone waits for a message, and no case is saved."""
 
     def unit(self, dtype: str) -> Unit:
         path = self.path
         return Unit(
-            backend=self.subject.name,
+            backend=self.backend.name,
             op=path.operator.name,
             storage=list(path.storage),
             dtype=dtype,
@@ -82,9 +82,9 @@ class JobRunner:
     _causes: list[tuple[Case, Verdict, Failure]] = field(default_factory=list)
 
     @cached_property
-    def _supply(self) -> Supply:
+    def _stream(self) -> CaseStream:
         job = self.job
-        return Supply(job.subject, job.path, job.profile, job.seed, self.examiner.memo, job.terms)
+        return CaseStream(job.backend, job.path, job.profile, job.seed, self.examiner.cache, job.constraints)
 
     def run(self) -> Iterator[Finding]:
         reachable = self.job.path.is_reachable()
@@ -124,12 +124,12 @@ class JobRunner:
                 break
         fields: dict[str, Any] = (
             tally.fields()
-            | {"unmade": self._supply.unmade[dtype], "over_budget": self._supply.unaffordable[dtype]}
+            | {"unmade": self._stream.unmade[dtype], "over_budget": self._stream.unaffordable[dtype]}
             | self._service(list(routes.values()))
             | _status(tally, failure, list(met.values()))
         )
         # After a failure the later kernels had no turn, so they do not count as out of reach.
-        wanted = self._supply.kernels(dtype)
+        wanted = self._stream.kernels(dtype)
         reached = {claim.number: bool(failure) or claim.number in routes for claim in wanted}
         return Finding(job.unit(dtype), Check(**dict(job.unit(dtype)), **fields), failure, reached)
 
@@ -138,16 +138,16 @@ class JobRunner:
 
     def _exemption(self, case: Case, route: Route | None) -> Convention | KnownFailure | None:
         """Why a case is not run. What holds for a dense kernel holds where it stands in, too."""
-        if not (self.job.known or self.job.subject.description.conventions):
+        if not (self.job.known or self.job.backend.description.conventions):
             return None
         case = as_served(case, route)
-        return self.job.subject.excuse(case) or next((k for k in self.job.known if k.covers(case)), None)
+        return self.job.backend.excuse(case) or next((k for k in self.job.known if k.covers(case)), None)
 
     def _cases(self, dtype: str) -> Iterator[Item]:
         yield from self._routed(self._remembered(dtype))
         is_served = False
-        for claim in self._supply.kernels(dtype):
-            for item in self._routed(self._supply.for_kernel(claim, dtype)):
+        for claim in self._stream.kernels(dtype):
+            for item in self._routed(self._stream.for_kernel(claim, dtype)):
                 if item[2].claim == claim:
                     is_served = True
                     yield item
@@ -157,10 +157,10 @@ class JobRunner:
             if route and is_own:
                 yield "workload", case, route
             if route and not route.densifies:
-                yield from self._routed(self._supply.for_workload(case, route.claim, is_own))
+                yield from self._routed(self._stream.for_workload(case, route.claim, is_own))
         dense = ("dense",) * len(path.storage)
-        if not is_served and self.job.subject.claims.candidates(path.operator, dense, dtype, native=True):
-            yield from self._routed(self._supply.for_fallback(dtype))
+        if not is_served and self.job.backend.claims.candidates(path.operator, dense, dtype, native=True):
+            yield from self._routed(self._stream.for_fallback(dtype))
 
     def _remembered(self, dtype: str) -> Iterator[tuple[str, Case]]:
         yield from (("saved", case) for case in self.job.saved if self._is_here(case, dtype))
@@ -184,7 +184,7 @@ class JobRunner:
             verdict,
             lambda tried: bool(self._exemption(tried, self.examiner.route(tried))),
         ).diagnose(INLINE_SHRINK_S if self.job.is_inline else SHRINK_S)
-        failure = failure_of(diagnosis, self.job.subject, route, keeps_case=not self.job.is_inline)
+        failure = failure_of(diagnosis, self.job.backend, route, keeps_case=not self.job.is_inline)
         self._causes.append((diagnosis.case, diagnosis.verdict, failure))
         return failure
 
@@ -193,8 +193,8 @@ class JobRunner:
         return {
             "served": "native" if claims else "fallback" if routes else "none",
             "claim": " | ".join(dict.fromkeys(claims)) if claims and all(claims) else None,
-            "emulated": self.job.subject.description.emulated,
-            "precision": self.job.subject.precision.name,
+            "emulated": self.job.backend.description.emulated,
+            "precision": self.job.backend.precision.name,
         }
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from opconform.cases.case import Case
 from opconform.check.sensitivity import Sensitivity
-from opconform.judge.verdict import Accuracy, Verdict
+from opconform.judge.verdict import ErrorSummary, Verdict
 from opconform.results.model import Coverage
 from opconform.tensors.containers import values_of
 
@@ -22,7 +22,7 @@ class Tally:
     excused: int = 0
     conventions: set[str] = field(default_factory=set)
     decline_reason: str | None = None
-    accuracy: Accuracy = field(default_factory=Accuracy)
+    accuracy: ErrorSummary = field(default_factory=ErrorSummary)
     sensitivity: Sensitivity = field(default_factory=Sensitivity)
     _classes: Counter[str] = field(default_factory=Counter)
     _requests: Counter[str] = field(default_factory=Counter)

@@ -90,9 +90,9 @@ def export(seed: int, profile: str, max_values: int, out: Path, **given: Any) ->
     """Write cases with their expected results and bounds, for an implementation in any language."""
     from opconform.authoring.exporting import Export
     from opconform.cases.profile import PROFILES
-    from opconform.check.selection import Selection
     from opconform.files import require_writable
     from opconform.report.text import counted
+    from opconform.runs.selection import Selection
 
     selection = Selection(given["ops"], given["tags"], given["dtypes"], given["storage"], given["directions"])
     selection.paths()

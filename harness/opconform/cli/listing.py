@@ -1,8 +1,8 @@
 """What `list` prints."""
 
+from opconform.backend.description import LoadFailure
 from opconform.backend.discovery import Source
-from opconform.backend.messages import LoadFailure
-from opconform.backend.process import Limits, Worker
+from opconform.worker.process import Limits, Worker
 
 
 def list_everything() -> None:

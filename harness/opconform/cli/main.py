@@ -176,8 +176,8 @@ def replay(
     memory_limit: int | None,
 ) -> int:
     """Run saved cases again."""
-    from opconform.backend.process import Limits
     from opconform.cli.replaying import replay_files
+    from opconform.worker.process import Limits
 
     return replay_files(files, backends, Limits(timeout, memory_limit or Limits.memory_mib), precision)
 
@@ -194,7 +194,7 @@ def replay(
 def known(results_file: Path, backend: str | None, out: Path | None) -> None:
     """Draft known failures from a results file. Entries that are already there stay."""
     from opconform.backend.locating import known_failures_of
-    from opconform.check.drafting import draft_known
+    from opconform.known.drafting import draft_known
     from opconform.results.storage import read_results
 
     results = read_results(results_file)

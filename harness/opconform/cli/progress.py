@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from opconform.check.run import Listener
 from opconform.report.terminal import new_console, say
 from opconform.report.text import printable
+from opconform.runs.check_run import Listener
 
 _LOG_EVERY_S = 10
 

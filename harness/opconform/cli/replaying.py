@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from opconform.backend.process import Limits
 from opconform.cases.case_file import read_cases
-from opconform.check.replay import replay
-from opconform.check.subject import Absent, enlist
+from opconform.check.backends import UnloadedBackend, load_backends
 from opconform.report.terminal import new_console, print_failure, say
+from opconform.runs.replay import replay
 from opconform.spec.catalog import catalog
+from opconform.worker.process import Limits
 
 
 def replay_files(files: Sequence[Path], backends: Sequence[str], limits: Limits, precision: str) -> int:
     console, outcomes = new_console(), set()
     cases = [case for path in files for case in read_cases(path, catalog())]
-    for backend in enlist(backends, limits, precision=precision):
-        if isinstance(backend, Absent):
+    for backend in load_backends(backends, limits, precision=precision):
+        if isinstance(backend, UnloadedBackend):
             say(
                 console,
                 (backend.failure.status.upper(), "bold red"),

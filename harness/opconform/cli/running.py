@@ -9,16 +9,12 @@ from typing import Any
 import click
 
 from opconform.backend.locating import locate
-from opconform.backend.process import Limits
 from opconform.bench import run as bench
 from opconform.bench.contender import timing_limits
 from opconform.bench.race import Rounds
 from opconform.bench.tasks import Variation, select_tasks
 from opconform.cases.profile import PROFILES
-from opconform.check import run as check
-from opconform.check.pool import Pool
-from opconform.check.selection import Selection
-from opconform.check.subject import Absent, Subject, enlist
+from opconform.check.backends import LoadedBackend, UnloadedBackend, load_backends
 from opconform.cli.progress import progress
 from opconform.cli.reporting import Summaries
 from opconform.errors import InputError
@@ -29,6 +25,10 @@ from opconform.results.machine import usable_cores
 from opconform.results.model import Results
 from opconform.results.outcome import exit_status, withhold_from_wrong_kernels
 from opconform.results.storage import merge, write_results
+from opconform.runs import check_run as check
+from opconform.runs.pool import Pool
+from opconform.runs.selection import Selection
+from opconform.worker.process import Limits
 from opconform.workloads.choosing import UserWorkloads
 from opconform.workloads.cost import require_room
 from opconform.workloads.task import Task
@@ -66,15 +66,15 @@ class Command:
         limits = Limits(self._given["timeout"], self._given["memory_limit"] or Limits.memory_mib)
         if not self._given.get("scheduler"):
             return Pool(limits, self._given.get("jobs") or usable_cores())
-        from opconform.check.cluster import Cluster, connect
+        from opconform.runs.cluster import Cluster, connect
 
         client = click.get_current_context().with_resource(connect(self._given["scheduler"]))
         return Cluster(limits, client=client)
 
     @cached_property
-    def _backends(self) -> Sequence[Subject | Absent]:
+    def _backends(self) -> Sequence[LoadedBackend | UnloadedBackend]:
         given, pool = self._given["backends"], self._pool
-        load = partial(enlist, limits=pool.limits, load=pool.load, precision=self._given["precision"])
+        load = partial(load_backends, limits=pool.limits, load=pool.load, precision=self._given["precision"])
         if not self._twice:
             return load(given)
         (first,) = load(given[:1])
@@ -145,14 +145,14 @@ class Command:
         finally:
             print_benchmarks(self._console, results)
 
-    def _baseline(self, limits: Limits) -> Subject:
+    def _baseline(self, limits: Limits) -> LoadedBackend:
         source = locate(self._given["baseline"])
         same = (one for one in self._backends if one.source.identity == source.identity)
         baseline = (
             next(same, None)
-            or enlist([source.given], limits, self.names, precision=self._given["precision"])[0]
+            or load_backends([source.given], limits, self.names, precision=self._given["precision"])[0]
         )
-        if isinstance(baseline, Absent):
+        if isinstance(baseline, UnloadedBackend):
             raise InputError(f"the baseline {baseline.name} does not load: {baseline.failure.reason}")
         return baseline
 

@@ -2,7 +2,7 @@
 
 from rich.console import Console
 
-from opconform.check.manual import describe
+from opconform.describing.manual import describe
 from opconform.report.terminal import new_console, print_table, say
 from opconform.report.text import call_terms, kernel_terms, rule_table
 from opconform.results.model import ExampleEntry, Manual, OperatorEntry, Table

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from opconform.backend.conventions import conformed
-from opconform.backend.messages import Observation
+from opconform.backend.observation import Observation
 from opconform.judge.bounds import Bounded
 from opconform.judge.oracle import Oracle
 from opconform.tensors.containers import Tensor, arrays_of, is_sparse, storage_of, with_values

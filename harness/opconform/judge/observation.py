@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from opconform.backend.conventions import Convention
-from opconform.backend.messages import Observation
+from opconform.backend.observation import Observation
 from opconform.judge.leeway import with_leeway
 from opconform.judge.oracle import Oracle, Outputs
 from opconform.judge.outputs import judge_outputs

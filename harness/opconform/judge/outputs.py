@@ -11,7 +11,7 @@ from opconform.judge.oracle import Oracle, Outputs
 from opconform.judge.structure import require_form, values_on_pattern
 from opconform.judge.typical import Departure, departure
 from opconform.judge.values import mismatches
-from opconform.judge.verdict import Accuracy, Fault, Verdict
+from opconform.judge.verdict import ErrorSummary, Fault, Verdict
 from opconform.tensors.containers import Array, Tensor, arrays_of, values_of, with_values
 from opconform.tensors.dtypes import cast, is_float, spacing
 from opconform.tracing.stand_in import centre
@@ -37,7 +37,7 @@ def judge_outputs(
 def _judge_as_chosen(
     oracle: Oracle, observed: Outputs, requests: Sequence[str], prefilled: Outputs, batches: int
 ) -> Verdict:
-    plan, accuracy, trivial = oracle.plan, Accuracy(), True
+    plan, accuracy, trivial = oracle.plan, ErrorSummary(), True
     for at, (info, tensor, expected) in enumerate(
         zip(plan.outputs, observed, oracle.outputs(0), strict=True)
     ):
@@ -90,7 +90,7 @@ def _require_untouched(name: str, observed: Tensor, before: Tensor) -> None:
         raise Fault("request", f"{name} was changed, but the request 'null' touches nothing")
 
 
-def _judge_values(name: str, oracle: Oracle, output: int, observed: Tensor, batches: int) -> Accuracy:
+def _judge_values(name: str, oracle: Oracle, output: int, observed: Tensor, batches: int) -> ErrorSummary:
     rule, expected = oracle.plan.rule, oracle.outputs(0)[output]
     may_omit = rule is not None and rule.pattern == "within"
     stores = (rule and rule.stores) or "what its input stores"

@@ -5,24 +5,24 @@ from typing import Any
 import numpy as np
 
 from opconform.judge.bounds import Bounded
-from opconform.judge.verdict import Accuracy
+from opconform.judge.verdict import ErrorSummary
 from opconform.tensors.containers import Array
 from opconform.tensors.dtypes import cast, finfo, is_float, spacing
 
 _CHUNK = 1 << 14
 
 
-def mismatches(expected: Any, observed: Array, signed_zeros: bool) -> tuple[Array, Accuracy]:
+def mismatches(expected: Any, observed: Array, signed_zeros: bool) -> tuple[Array, ErrorSummary]:
     """The flat positions at which `observed` is wrong, and the accuracy of the rest."""
     observed = observed.reshape(-1)
     if not isinstance(expected, Bounded):
-        return _unequal(expected.reshape(-1), observed, signed_zeros), Accuracy(elements=observed.size)
+        return _unequal(expected.reshape(-1), observed, signed_zeros), ErrorSummary(elements=observed.size)
     value, allowance = expected.value.reshape(-1), expected.tolerance().reshape(-1)
     if not is_float(observed.dtype):  # Rounding decides which integer some elements become.
         free = allowance == np.inf
         refused = ~(free | (np.abs(observed - value) <= allowance))
-        return np.flatnonzero(refused), Accuracy(elements=observed.size, freed=int(free.sum()))
-    wrong, accuracy = [np.zeros(0, np.int64)], Accuracy()
+        return np.flatnonzero(refused), ErrorSummary(elements=observed.size, freed=int(free.sum()))
+    wrong, accuracy = [np.zeros(0, np.int64)], ErrorSummary()
     for start in range(0, observed.size, _CHUNK):
         chunk = slice(start, start + _CHUNK)
         with np.errstate(all="ignore"):
@@ -43,11 +43,11 @@ def _unequal(expected: Array, observed: Array, signed_zeros: bool) -> Array:
     return differing[~(excused if signed_zeros else excused | (wanted == found))]
 
 
-def _within(value: Array, allowance: Array, observed: Array) -> tuple[Array, Accuracy]:
+def _within(value: Array, allowance: Array, observed: Array) -> tuple[Array, ErrorSummary]:
     limits, found = finfo(observed.dtype), observed.astype(value.dtype)
     error = np.abs(found - value)
     if not error.any():
-        return np.ones(error.shape, bool), Accuracy(
+        return np.ones(error.shape, bool), ErrorSummary(
             elements=error.size, freed=int((allowance == np.inf).sum())
         )
     ulp, accepted, free = spacing(value, observed.dtype), error <= allowance, allowance == np.inf
@@ -62,7 +62,7 @@ def _within(value: Array, allowance: Array, observed: Array) -> tuple[Array, Acc
     # fmax passes over 0 / 0.
     ulps, share = (float(np.fmax.reduce(error / unit, initial=0)) for unit in (ulp, allowance))
     freed = np.count_nonzero(free)
-    return accepted, Accuracy(ulps, min(share, 1.0), error.size, int(freed))
+    return accepted, ErrorSummary(ulps, min(share, 1.0), error.size, int(freed))
 
 
 def _within_once_rounded(value: Array, allowance: Array, observed: Array, found: Array) -> Array:

@@ -9,7 +9,7 @@ Status = Literal["pass", "declined", "fail", "crash", "timeout"]
 
 
 @dataclass
-class Accuracy:
+class ErrorSummary:
     """The worst error seen, over the elements that had a bound."""
 
     ulps: float = 0.0
@@ -20,7 +20,7 @@ class Accuracy:
     share_of_typical: float | None = None
     """Of the limits on typical error, where that test applied."""
 
-    def include(self, other: "Accuracy") -> None:
+    def include(self, other: "ErrorSummary") -> None:
         self.ulps = max(self.ulps, other.ulps)
         self.share_of_bound = max(self.share_of_bound, other.share_of_bound)
         self.elements += other.elements
@@ -36,7 +36,7 @@ class Verdict:
     """Of a failure: value, non-finite, pattern, structure, storage, request, aliasing, memory, state, error,
     exception, crash or timeout."""
     message: str = ""
-    accuracy: Accuracy = field(default_factory=Accuracy)
+    accuracy: ErrorSummary = field(default_factory=ErrorSummary)
     trivial: bool = False
     """Whether a kernel that returns zeros would have passed."""
     expected: Tensor | None = None

@@ -70,20 +70,20 @@ def general_notes(units: Sequence[Unit]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Accuracy:
+class WorstErrors:
     ulps: float
     share_of_bound: float
     share_freed: float
 
 
-def accuracy_of(units: Sequence[Unit]) -> dict[str, Accuracy]:
+def accuracy_of(units: Sequence[Unit]) -> dict[str, WorstErrors]:
     """By dtype: the worst of the native kernels that passed."""
     passed = defaultdict(list)
     for check in (unit for unit in units if isinstance(unit, Check)):
         if (check.status, check.served) == ("pass", "native") and check.worst_ulps is not None:
             figures = check.worst_ulps, check.worst_share_of_bound or 0, check.share_freed or 0
             passed[check.dtype].append(figures)
-    return {dtype: Accuracy(*map(max, zip(*found, strict=True))) for dtype, found in passed.items()}
+    return {dtype: WorstErrors(*map(max, zip(*found, strict=True))) for dtype, found in passed.items()}
 
 
 @dataclass

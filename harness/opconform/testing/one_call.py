@@ -13,18 +13,17 @@ import numpy as np
 import psutil
 
 from opconform.backend.claims import ClaimIndex
+from opconform.backend.description import LoadFailure
 from opconform.backend.discovery import Source
-from opconform.backend.messages import LoadFailure
 from opconform.backend.plugin import Backend, claimed_dtypes
-from opconform.backend.process import Limits
 from opconform.cases.case import Case
-from opconform.cases.edits import with_dtype
-from opconform.cases.path import paths_of
+from opconform.cases.drawing.constraints import Constraints
+from opconform.cases.outlines.dispatch_path import paths_of
 from opconform.cases.profile import PROFILES
-from opconform.cases.terms import Terms
+from opconform.cases.shrinking.edits import with_dtype
+from opconform.check.backends import LoadedBackend, require_budgets
 from opconform.check.job import Job
-from opconform.check.manual import kernel_signature
-from opconform.check.subject import Subject, require_budgets
+from opconform.describing.manual import kernel_signature
 from opconform.errors import InputError, OperatorError, Unavailable, suggestion
 from opconform.judge.precision import Precision
 from opconform.results.model import Check, Failure
@@ -36,6 +35,7 @@ from opconform.testing.findings import examine, failures_as_text
 from opconform.testing.improvising import Sketch, improvised
 from opconform.testing.progress import Progress
 from opconform.testing.shipping import LocalWorker, ShippingExaminer
+from opconform.worker.process import Limits
 
 Kernel = Callable[..., Any]
 
@@ -58,7 +58,7 @@ def assert_conforms(
     profile: str = "default",
     seed: int = 0,
     timeout: float = Limits.timeout_s,
-    **backend: Any,
+    **backend_options: Any,
 ) -> Evidence:
     """Check a kernel against a NumPy function, or against an operator of the catalog, by its name.
 
@@ -69,7 +69,7 @@ def assert_conforms(
         raise InputError(f"unknown profile '{profile}'.{suggestion(profile, PROFILES)}")
     if not callable(kernel):
         raise TypeError(f"the kernel must be a function, not {kernel!r}")
-    policy, terms, sample = Precision.named(precision, atol, rtol), Terms(is_budgeted=True), None
+    policy, constraints, sample = Precision.named(precision, atol, rtol), Constraints(is_budgeted=True), None
     if example is not None:
         if not callable(reference):
             raise TypeError(
@@ -79,7 +79,7 @@ def assert_conforms(
         kernel, reference = sample.bound(kernel), sample.bound(reference)
         inputs = {name: sample.described(name, (inputs or {}).get(name)) for name in sample.arrays}
         policy = replace(policy, ordinary=max(policy.ordinary, sample.reach))
-        terms = replace(terms, scales=sample.scales, fixed=sample.offsets)
+        constraints = replace(constraints, scales=sample.scales, fixed=sample.offsets)
     types = claimed_dtypes([sample.dtype if sample else "float32"] if dtypes is None else dtypes)
     if not types:
         raise InputError("dtypes is empty; name at least one, such as float32")
@@ -90,19 +90,28 @@ def assert_conforms(
         _require_fitting(kernel, operator, types)
         claim = {"dtypes": types, "when": condition, "contiguous": contiguous}
         name = getattr(kernel, "__name__", "").strip("<>") or "kernel"
-        make = partial(_backend, name, backend, operator.name, stored or ["dense..."], claim, kernel)
-        subject = replace(_subject(name, make, specs), precision=policy)
-        examples = _example_cases(sample, operator, types, subject) if sample else ()
+        make = partial(_backend, name, backend_options, operator.name, stored or ["dense..."], claim, kernel)
+        backend = replace(_loaded_backend(name, make, specs), precision=policy)
+        examples = _example_cases(sample, operator, types, backend) if sample else ()
         jobs = [
-            Job(subject, path, types, PROFILES[profile], seed, examples=examples, terms=terms, is_inline=True)
+            Job(
+                backend,
+                path,
+                types,
+                PROFILES[profile],
+                seed,
+                examples=examples,
+                constraints=constraints,
+                is_inline=True,
+            )
             for path in (
                 replace(path, condition=condition) if sketch else path for path in paths_of(operator)
             )
-            if path.rule and subject.claims.candidates(path.operator, path.storage, types[0], native=True)
+            if path.rule and backend.claims.candidates(path.operator, path.storage, types[0], native=True)
         ]
         caller = sys._getframe(1).f_globals.get("__name__", "")
         limits = Limits(timeout, large_case_mib=psutil.virtual_memory().total >> 21)
-        with ShippingExaminer(subject, limits, caller) as examiner:
+        with ShippingExaminer(backend, limits, caller) as examiner:
             checks, failures = examine(jobs, examiner, Progress(name))
     if complaint := _failed(failures, sketch) or _idle(checks, types, sketch):
         raise AssertionError(complaint)
@@ -120,7 +129,7 @@ def assert_conforms(
 
 
 def _example_cases(
-    example: Example, operator: Operator, dtypes: Sequence[str], subject: Subject
+    example: Example, operator: Operator, dtypes: Sequence[str], backend: LoadedBackend
 ) -> tuple[Case, ...]:
     """The example itself, in each dtype."""
     attrs = {name: kind.draw[0] for name, kind in operator.spec.attributes.items()}
@@ -128,7 +137,7 @@ def _example_cases(
     cases = tuple(with_dtype(own, dtype) for dtype in dtypes)
     try:
         problem = cases[0].flaw() or (
-            None if subject.claims.kernel(cases[0].plan) else "it is outside `when`"
+            None if backend.claims.kernel(cases[0].plan) else "it is outside `when`"
         )
     except OperatorError as error:
         problem = str(error)
@@ -207,13 +216,13 @@ def _backend(
     return backend
 
 
-def _subject(name: str, make: Callable[[], Backend], specs: Catalog) -> Subject:
+def _loaded_backend(name: str, make: Callable[[], Backend], specs: Catalog) -> LoadedBackend:
     backend = make()
     loaded = LocalWorker(Source(name, name, make=lambda: backend), Limits()).load()
     if isinstance(loaded, LoadFailure):
         raise (Unavailable if loaded.status == "unavailable" else InputError)(loaded.reason)
     require_budgets(loaded.ulps)
-    return Subject(name, Source(name, name, make=make), loaded, ClaimIndex(loaded.claims, specs))
+    return LoadedBackend(name, Source(name, name, make=make), loaded, ClaimIndex(loaded.claims, specs))
 
 
 def _failed(failures: Sequence[Failure], sketch: Sketch | None) -> str:

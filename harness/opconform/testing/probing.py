@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import psutil
 
-from opconform.cases.attribute_values import is_number
-from opconform.cases.outline import Outline
+from opconform.cases.outlines.attribute_values import is_number
+from opconform.cases.outlines.outline import Outline
 from opconform.errors import InputError, OperatorError
 from opconform.spec.expression import TensorInfo
 from opconform.spec.formula import dry_run, if_followed

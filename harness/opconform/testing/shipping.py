@@ -14,13 +14,13 @@ from typing import Any
 
 import cloudpickle
 
+from opconform.backend.description import LoadFailure
 from opconform.backend.discovery import Source, unpickled
-from opconform.backend.messages import LoadFailure
 from opconform.backend.plugin import Backend
-from opconform.backend.process import Limits, Worker
-from opconform.backend.worker import Server
+from opconform.check.backends import LoadedBackend
 from opconform.check.examiner import Examiner
-from opconform.check.subject import Subject
+from opconform.worker.process import Limits, Worker
+from opconform.worker.server import Server
 
 
 class LocalWorker(Worker):
@@ -47,24 +47,24 @@ class LocalWorker(Worker):
 class ShippingExaminer(Examiner):
     """For a subject whose source has `make`. `caller` names the module that defines it."""
 
-    def __init__(self, subject: Subject, limits: Limits, caller: str) -> None:
-        assert subject.source.make is not None
+    def __init__(self, backend: LoadedBackend, limits: Limits, caller: str) -> None:
+        assert backend.source.make is not None
         try:
-            content = _pickled(subject.source.make, caller)
+            content = _pickled(backend.source.make, caller)
         except Exception as error:
             obstacle = f"{type(error).__name__}: {error}"
         else:
             path = tuple(entry or os.getcwd() for entry in sys.path)  # noqa: PTH109
-            shipped = replace(subject.source, make=partial(unpickled, content, path))
-            super().__init__(replace(subject, source=shipped), limits)
+            shipped = replace(backend.source, make=partial(unpickled, content, path))
+            super().__init__(replace(backend, source=shipped), limits)
             if not isinstance(loaded := self._worker.load(), LoadFailure):
                 return
             self.restart()
             obstacle = loaded.reason
         risk = "a crash or a hang will be this process's own"
-        warnings.warn(f"{subject.name} cannot be sent to a worker, so {risk} ({obstacle})", RuntimeWarning, 3)
-        super().__init__(subject, limits)
-        self._worker = LocalWorker(subject.source, limits)
+        warnings.warn(f"{backend.name} cannot be sent to a worker, so {risk} ({obstacle})", RuntimeWarning, 3)
+        super().__init__(backend, limits)
+        self._worker = LocalWorker(backend.source, limits)
 
 
 def _pickled(make: Callable[[], Backend], caller: str) -> bytes:

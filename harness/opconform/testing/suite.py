@@ -9,29 +9,29 @@ from typing import Any
 
 import pytest
 
-from opconform.backend.direct import backend_here
 from opconform.backend.hosting import UploadedCall
-from opconform.backend.invocation import KernelCall
+from opconform.backend.invocation import Invocation, KernelCall
 from opconform.backend.locating import named_backends
-from opconform.backend.messages import Invocation, Observation
-from opconform.backend.process import Limits
+from opconform.backend.observation import Observation
 from opconform.bench.tasks import Variation, select_tasks
 from opconform.bench.variants import Variant
-from opconform.cases import path as paths
+from opconform.calling.dispatch import backend_here
+from opconform.cases.outlines.dispatch_path import DispatchPath
 from opconform.cases.profile import PROFILES
-from opconform.check import saved
+from opconform.check.backends import LoadedBackend, UnloadedBackend, load_backends
 from opconform.check.examiner import Examiner
 from opconform.check.job import Job
-from opconform.check.known import KnownFailure, read_known
-from opconform.check.selection import Selection
-from opconform.check.subject import Absent, Subject, enlist
 from opconform.errors import InputError, suggestion
 from opconform.judge.observation import judge_observation
+from opconform.known.entries import KnownFailure, read_known
 from opconform.results.model import Check, Failure
+from opconform.runs import saved
+from opconform.runs.selection import Selection
 from opconform.spec.catalog import catalog
 from opconform.spec.settings import settings
 from opconform.spec.sources import add_specs
 from opconform.testing.findings import examine, failures_as_text
+from opconform.worker.process import Limits
 from opconform.workloads.task import Task
 
 _PREPARED_ROUNDS = 25
@@ -47,8 +47,8 @@ class Suite:
         self._limits = Limits(project.timeout or Limits.timeout_s, project.memory_limit or Limits.memory_mib)
         self._failures = failures
         self._examiner: Examiner | None = None
-        self._enlisted = cache(
-            lambda given: enlist([given], self._limits, precision=project.precision or "strict")[0]
+        self._loaded = cache(
+            lambda given: load_backends([given], self._limits, precision=project.precision or "strict")[0]
         )
         self._known = cache(lambda path: read_known(Path(path), catalog()) if path else [])
 
@@ -59,21 +59,25 @@ class Suite:
     def rules(self, backends: Sequence[Any], options: Mapping[str, Any], near: Sequence[Path]) -> list[Any]:
         selection, tests = _selection(options, near), list[RuleTest | AbsentTest]()
         for one in self._backends(backends, near):
-            tests += [AbsentTest(one.name, one)] if isinstance(one, Absent) else self._rules(one, selection)
+            tests += (
+                [AbsentTest(one.name, one)]
+                if isinstance(one, UnloadedBackend)
+                else self._rules(one, selection)
+            )
         return tests
 
-    def _rules(self, subject: Subject, selection: Selection) -> list["RuleTest"]:
+    def _rules(self, backend: LoadedBackend, selection: Selection) -> list["RuleTest"]:
         served = {
             path: claimed
             for path, dtypes in selection.paths()
-            if path.rule and (claimed := subject.claimed(path, dtypes)) and path.is_reachable()
+            if path.rule and (claimed := backend.claimed(path, dtypes)) and path.is_reachable()
         }
-        _require_kernels(subject, selection, [path.operator.name for path in served])
-        names = {path: "-".join([subject.name, path.operator.name, *path.storage]) for path in served}
+        _require_kernels(backend, selection, [path.operator.name for path in served])
+        names = {path: "-".join([backend.name, path.operator.name, *path.storage]) for path in served}
         counts = Counter(names.values())
         return [
             RuleTest(
-                name + f"-rule{path.rule_number}" * (counts[name] > 1), self, subject, path, served[path]
+                name + f"-rule{path.rule_number}" * (counts[name] > 1), self, backend, path, served[path]
             )
             for path, name in names.items()
         ]
@@ -87,30 +91,32 @@ class Suite:
             WorkloadTest(f"{one.name}-{task.plan.operator.name}-{task.name}", one, task, self.seed)
             for task in select_tasks(selection, Variation())
             for one in found
-            if isinstance(one, Subject) and one.claims.kernel(task.plan, ["write"])
+            if isinstance(one, LoadedBackend) and one.claims.kernel(task.plan, ["write"])
         ]
         for one in found:
-            if isinstance(one, Subject) and not any(test.subject is one for test in tests):
+            if isinstance(one, LoadedBackend) and not any(test.backend is one for test in tests):
                 raise InputError(f"{one.name} has a kernel for none of the selected workloads")
-        return [*tests, *(AbsentTest(one.name, one) for one in found if isinstance(one, Absent))]
+        return [*tests, *(AbsentTest(one.name, one) for one in found if isinstance(one, UnloadedBackend))]
 
-    def _backends(self, backends: Sequence[Any], near: Sequence[Path]) -> list[Subject | Absent]:
-        return [self._enlisted(_located(str(given), near)) for given in backends]
+    def _backends(
+        self, backends: Sequence[Any], near: Sequence[Path]
+    ) -> list[LoadedBackend | UnloadedBackend]:
+        return [self._loaded(_located(str(given), near)) for given in backends]
 
     def run(
-        self, subject: Subject, path: paths.Path, dtypes: tuple[str, ...]
+        self, backend: LoadedBackend, path: DispatchPath, dtypes: tuple[str, ...]
     ) -> tuple[list[Check], list[Failure]]:
-        if self._examiner is None or self._examiner.subject is not subject:
+        if self._examiner is None or self._examiner.backend is not backend:
             self.close()
-            self._examiner = Examiner(subject, self._limits)
-        listed: list[KnownFailure] = self._known(subject.description.known_failures)
+            self._examiner = Examiner(backend, self._limits)
+        listed: list[KnownFailure] = self._known(backend.description.known_failures)
         concerning = (entry for entry in listed if entry.concerns(path.operator.name, path.storage))
         known = tuple(entry for entry in concerning if self._examiner.ever_fails(entry.counterexample))
-        job = Job(subject, path, dtypes, self._profile, self.seed, known=known)
+        job = Job(backend, path, dtypes, self._profile, self.seed, known=known)
         checks, failures = examine([job], self._examiner)
         vars(path).pop("outlines", None)
         for failure in failures if self._failures else ():
-            saved.save(failure, Path(str(self._failures)), subject.source.given)
+            saved.save(failure, Path(str(self._failures)), backend.source.given)
         return checks, failures
 
 
@@ -118,14 +124,14 @@ class Suite:
 class RuleTest:
     name: str
     suite: Suite
-    subject: Subject
-    path: paths.Path
+    backend: LoadedBackend
+    path: DispatchPath
     dtypes: tuple[str, ...]
     has_run: bool = False
 
     def check(self) -> None:
         self.has_run = True
-        checks, failures = self.suite.run(self.subject, self.path, self.dtypes)
+        checks, failures = self.suite.run(self.backend, self.path, self.dtypes)
         if failures:
             pytest.fail(failures_as_text(failures), pytrace=False)
         if known := next((check for check in checks if check.status == "known"), None):
@@ -139,7 +145,7 @@ class RuleTest:
 @dataclass
 class WorkloadTest:
     name: str
-    subject: Subject
+    backend: LoadedBackend
     task: Task
     seed: int
     has_run: bool = False
@@ -147,13 +153,13 @@ class WorkloadTest:
     def time(self, benchmark: Any) -> None:
         """The kernel alone, in this process, as pytest-benchmark needs. Its last result is judged too."""
         self.has_run = True
-        if self.subject.description.emulated:
+        if self.backend.description.emulated:
             pytest.skip("an emulated backend is never timed")
-        if (backend := backend_here(self.subject.source.given)) is None:
-            pytest.skip(f"{self.subject.name} runs in a process of its own; time it with `opconform bench`")
+        if (backend := backend_here(self.backend.source.given)) is None:
+            pytest.skip(f"{self.backend.name} runs in a process of its own; time it with `opconform bench`")
         case = _first_variant(self.task, self.seed).case
         claim, requests = (
-            self.subject.claims.kernel(case.plan, ["write"]),
+            self.backend.claims.kernel(case.plan, ["write"]),
             [to.request for to in case.outputs],
         )
         assert claim is not None
@@ -181,13 +187,13 @@ class WorkloadTest:
 
     def _require_right(self, uploaded: UploadedCall, prepared: KernelCall, returned: Any) -> None:
         first, outputs = _first_variant(self.task, self.seed), uploaded.download(prepared.outputs(returned))
-        case, oracle = first.case, first.oracle(self.subject.allowances)
+        case, oracle = first.case, first.oracle(self.backend.allowances)
         requests, nowhere = [to.request for to in case.outputs], (None,) * len(outputs)
         verdict = judge_observation(
-            oracle, Observation([outputs]), requests, nowhere, self.subject.leeway(case)
+            oracle, Observation([outputs]), requests, nowhere, self.backend.leeway(case)
         )
         if verdict.status != "pass":
-            pytest.fail(f"{self.subject.name} · {self.task.title}: {verdict.message}", pytrace=False)
+            pytest.fail(f"{self.backend.name} · {self.task.title}: {verdict.message}", pytrace=False)
 
 
 @dataclass
@@ -195,7 +201,7 @@ class AbsentTest:
     """It stands for all the tests of a backend that does not load."""
 
     name: str
-    backend: Absent
+    backend: UnloadedBackend
     has_run: bool = False
 
     def check(self, *_: object) -> None:
@@ -233,10 +239,10 @@ def _located(given: str, near: Sequence[Path]) -> str:
     return _nearest(file + dot, near) + attribute if is_file else given
 
 
-def _require_kernels(subject: Subject, selection: Selection, served: Sequence[str]) -> None:
+def _require_kernels(backend: LoadedBackend, selection: Selection, served: Sequence[str]) -> None:
     """An operator that is asked for by name must not vanish from the tests."""
     for name in selection.ops:
         if not any(operator.name in served for operator in catalog().select([name])):
-            raise InputError(f"{subject.name} has no kernel for {name} in the selection")
+            raise InputError(f"{backend.name} has no kernel for {name} in the selection")
     if not served:
-        raise InputError(f"{subject.name} has no kernel in the selection")
+        raise InputError(f"{backend.name} has no kernel in the selection")

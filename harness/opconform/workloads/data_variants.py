@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from opconform.cases.values import within
+from opconform.cases.drawing.values import within
 from opconform.spec.evaluation import value_positions
 from opconform.tensors.containers import Array, Csr, Tensor, is_sparse, values_of, with_values
 from opconform.tensors.dtypes import cast, is_float

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from opconform.cases.attribute_values import discrete_values, is_number, ordinary_numbers
+from opconform.cases.outlines.attribute_values import discrete_values, is_number, ordinary_numbers
 from opconform.errors import InputError, OperatorError
 from opconform.spec import shapes
 from opconform.spec.operator import Operator

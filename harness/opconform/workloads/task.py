@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from opconform.cases.tensors import cell_size, grid_of
+from opconform.cases.drawing.tensors import cell_size, grid_of
 from opconform.errors import InputError, OperatorError
 from opconform.results.model import SweepPoint
 from opconform.spec.expression import TensorInfo

@@ -3,9 +3,9 @@
 import numpy as np
 
 from opconform.cases.case import Case
-from opconform.cases.tensors import assemble, grid_of
-from opconform.cases.terms import stable_seed
-from opconform.cases.values import within
+from opconform.cases.drawing.constraints import stable_seed
+from opconform.cases.drawing.tensors import assemble, grid_of
+from opconform.cases.drawing.values import within
 from opconform.errors import InputError
 from opconform.spec.expression import TensorInfo
 from opconform.tensors.containers import Array, Tensor

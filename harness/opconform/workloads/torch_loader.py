@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from opconform.backend.torch_device import TorchCpu
+from opconform.devices.torch_arrays import TorchCpu
 from opconform.errors import InputError
 from opconform.tensors.containers import Array, RowSparse, Tensor
 from opconform.workloads.cost import require_memory

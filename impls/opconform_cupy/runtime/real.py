@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from opconform.backend.cupy_device import CupyDevice
+from opconform.devices.cupy_arrays import CupyDevice
 from opconform_cupy.runtime.cuda_kernel import Instance
 from opconform_cupy.runtime.gpu import Dim3, Gpu, Launcher
 from opconform_cupy.runtime.nvrtc import compile_cubin, toolkit

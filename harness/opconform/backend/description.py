@@ -1,0 +1,34 @@
+"""What a backend says of itself when it loads, or why it did not load."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from opconform.backend.conventions import Convention
+from opconform.backend.plugin import Claim
+
+
+@dataclass(frozen=True)
+class Description:
+    """A backend that has loaded."""
+
+    name: str
+    claims: tuple[Claim, ...]
+    device: str
+    on_host: bool
+    negative_strides: bool
+    emulated: bool
+    flush_to_zero: bool
+    ulps: dict[str, float]
+    known_failures: str | None
+    conventions: tuple[Convention, ...]
+    versions: dict[str, str]
+    converts: bool
+    """Whether it has `wrap` and `unwrap`."""
+    has_bfloat16: bool
+    """Another interpreter may lack ml_dtypes."""
+
+
+@dataclass(frozen=True)
+class LoadFailure:
+    status: Literal["unavailable", "usage", "fail", "crash", "timeout"]
+    reason: str

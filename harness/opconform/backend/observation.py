@@ -1,0 +1,94 @@
+"""What a kernel did: what it raised, what it touched and what it returned."""
+
+import operator
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from opconform.backend.invocation import MalformedResult
+from opconform.devices.device import Device
+from opconform.errors import OperatorError, Unsupported
+from opconform.tensors.containers import Csr, RowSparse, Tensor, arrays_of, is_sparse
+
+_HARNESS = str(Path(__file__).parent.parent)
+
+
+@dataclass
+class Observation:
+    """What a kernel did."""
+
+    results: list[tuple[Tensor | None, ...]] = field(default_factory=list)
+    """The outputs of the first call, and of any repeat that differed."""
+    raised: Literal["refusal", "unsupported", "memory", "exception"] | None = None
+    message: str = ""
+    faults: list[tuple[str, str]] = field(default_factory=list)
+    """Side effects, as (kind, message)."""
+    device_is_dead: bool = False
+    disagreement: str = "Repeats of the same call gave different results"
+    """What it means if there are several results."""
+
+    @property
+    def is_damaging(self) -> bool:
+        """A stray write may have gone past the guard band too."""
+        return self.device_is_dead or any(kind == "memory" for kind, _ in self.faults)
+
+
+@contextmanager
+def observing(device: Device, observation: Observation) -> Iterator[None]:
+    """Record what a kernel raises, `sys.exit` included, and whether the device survived it."""
+    try:
+        yield
+    except BaseException as error:
+        observation.message = describe_exception(error)
+        if isinstance(error, OperatorError | Unsupported):
+            observation.raised = "refusal" if isinstance(error, OperatorError) else "unsupported"
+            observation.message = str(error)
+        else:
+            observation.raised = "memory" if _is_out_of_memory(error) else "exception"
+        try:
+            device.synchronize()
+        except Exception:
+            observation.device_is_dead = True
+
+
+def _is_out_of_memory(error: BaseException) -> bool:
+    """Libraries report it in many types, but in few words."""
+    words = ("out of memory", "allocate memory", "array is too big", "bad_alloc")
+    return isinstance(error, MemoryError) or any(word in str(error).lower() for word in words)
+
+
+def describe_exception(error: BaseException) -> str:
+    if isinstance(error, MalformedResult):
+        return str(error)
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith(_HARNESS)
+    ]
+    own = [
+        frame for frame in frames if "-packages" not in frame.filename and not frame.filename.startswith("<")
+    ]
+    place = "".join(f" ({Path(frame.filename).name}, line {frame.lineno})" for frame in (own or frames)[-1:])
+    return f"raised {type(error).__name__}: {str(error).strip()[:2000]}".removesuffix(": ") + place
+
+
+def fetch(device: Device, tensor: Tensor | None, copy: bool = True) -> Tensor | None:
+    """A result on the host, made only of what can cross the pipe."""
+    if tensor is None:
+        return None
+    try:
+        make = np.array if copy else np.asarray
+        arrays = [make(device.download(array), order="C") for array in arrays_of(tensor)]
+        if any(array.dtype.hasobject or array.dtype.names for array in arrays):
+            raise TypeError("its elements are not numbers")
+        if not is_sparse(tensor):
+            return arrays[0]
+        kind: Any = Csr if isinstance(tensor, Csr) else RowSparse
+        return kind(*arrays, tuple(map(operator.index, tensor.shape)))
+    except TypeError as error:
+        raise MalformedResult(f"returned something that is not a tensor: {error}") from None

@@ -1,0 +1,1 @@
+"""`opconform.call` and `opconform.grad`."""

@@ -1,0 +1,166 @@
+"""From a recipe to the shapes, types and attributes of a call."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from opconform.cases.drawing import lengths
+from opconform.cases.drawing.constraints import Constraints
+from opconform.cases.drawing.indices import suits
+from opconform.cases.drawing.recipe import Recipe
+from opconform.cases.drawing.sizing import MOST_ELEMENTS, Sizer, Unsolvable
+from opconform.cases.drawing.tensors import possible_errors
+from opconform.cases.drawing.traits import Traits
+from opconform.cases.outlines.attribute_values import is_number, ordinary_numbers
+from opconform.cases.outlines.dispatch_path import DispatchPath
+from opconform.cases.outlines.outline import Outline
+from opconform.errors import OperatorError
+from opconform.spec.expression import numbers_in
+from opconform.spec.plan import Plan
+from opconform.spec.storing import row_demands
+
+Item = TypeVar("Item")
+
+_SHORT_SIZES = ("small", "square", "ones", "zero")
+_MOST_MISFITS = 8
+_MOST_REJECTIONS = 150
+_MOST_ELEMENTS_BESIDE_HUGE = 4096
+
+
+def pick(rng: np.random.Generator, items: Sequence[Item]) -> Item:
+    return items[int(rng.random() * len(items))]
+
+
+@dataclass
+class Planner:
+    path: DispatchPath
+    dtype: str
+    constraints: Constraints
+    traits: Traits
+    _pools: dict[object, list[Outline]] = field(default_factory=dict)
+
+    @property
+    def is_budgeted(self) -> bool:
+        return self.constraints.is_budgeted or self.traits.is_costly
+
+    def plans(self, rng: np.random.Generator, recipe: Recipe) -> Iterator[Plan]:
+        """Calls that fit the recipe and the claim, until they have become hard to find."""
+        if recipe.bad_index and not all(suits(recipe.bad_index, dtype) for _, dtype in recipe.dtypes):
+            return
+        outlines, misfits, rejections = self._outlines(recipe), 0, 0
+        focus = self._focus(recipe)
+        first = recipe.outline if recipe.outline and (focus is None or recipe.outline.has(focus[0])) else None
+        most_misfits = _MOST_MISFITS * (4 if recipe.bad_index else 2 if recipe.request == "inplace" else 1)
+        while outlines and misfits < most_misfits + rejections and rejections < _MOST_REJECTIONS:
+            stays = misfits < 4 and rejections < 16
+            outline = first if first and stays else pick(rng, outlines)
+            try:
+                plan = self._plan(rng, recipe, outline, rejections, with_witness=misfits % 2 == 1)
+            except OperatorError:
+                plan = None
+            except Unsolvable:
+                rejections += _MOST_REJECTIONS // 10
+                continue
+            if plan and self.path.holds(plan) and _suits(recipe, plan, self.is_budgeted):
+                if not self.constraints.admits(plan):
+                    rejections += 1
+                    continue
+                yield plan
+            misfits += 1
+
+    def _outlines(self, recipe: Recipe) -> list[Outline]:
+        is_sized = recipe.size not in _SHORT_SIZES
+        focus = self._focus(recipe)
+        discrete = dict(self.path.outlines[0].attrs)
+        pinned = [(name, repr(value)) for name, value in recipe.attrs if name in discrete]
+        key = is_sized, focus, tuple(pinned)
+        if key not in self._pools:
+            pool = [
+                outline
+                for outline in self.path.outlines
+                if all(repr(dict(outline.attrs)[name]) == value for name, value in pinned)
+                and (focus is None or outline.has(focus[0]))
+            ]
+            self._pools[key] = (is_sized and list(filter(lengths.has_few_axes, pool))) or pool
+        return self._pools[key]
+
+    def _focus(self, recipe: Recipe) -> lengths.Focus | None:
+        focuses = lengths.focuses(self.path)
+        return None if recipe.focus is None or not focuses else focuses[recipe.focus % len(focuses)]
+
+    def _plan(
+        self, rng: np.random.Generator, recipe: Recipe, outline: Outline, rejections: int, with_witness: bool
+    ) -> Plan:
+        spec, condition = self.path.operator.spec, self.constraints.condition
+        hints = numbers_in(condition) if condition and rejections > 1 and not self.path.condition else []
+        others = {name: allowed for name, allowed in spec.dtypes.items() if name != "T"}
+        dtypes = {
+            name: self._other_dtype(rng, recipe, allowed, rejections) for name, allowed in others.items()
+        }
+        dtypes |= {"T": self.dtype, **dict(recipe.dtypes)}
+        numbers: dict[str, Any] = {
+            name: pick(rng, [*ordinary_numbers(kind, self.dtype), *hints])
+            for name, kind in spec.attributes.items()
+            if is_number(kind)
+        }
+        numbers |= dict((*outline.witness * with_witness, *recipe.attrs))
+        focus = self._focus(recipe)
+        slot = focus and lengths.slot_of(outline.slots, focus)
+        drawn = lengths.draw_lengths(rng, recipe, len(outline.slots), slot)
+        sizer = Sizer(outline, dtypes, numbers, slot, self.constraints, self.traits, self.is_budgeted)
+        return outline.plan(sizer.fitted(recipe, drawn), dtypes, numbers)
+
+    def _other_dtype(
+        self, rng: np.random.Generator, recipe: Recipe, allowed: Sequence[str], rejections: int
+    ) -> str:
+        """One that can show what the recipe is for. If the kernel keeps refusing those, any."""
+        if recipe.request == "inplace" and self.dtype in allowed and rejections < 2:
+            return self.dtype  # Only an input of the values' own type can be overwritten.
+        if recipe.size in ("far", "huge"):
+            preferred = [
+                dtype
+                for dtype in allowed
+                if dtype == "int64" or (rejections and np.dtype(dtype).itemsize > 2)
+            ]
+        elif recipe.size == "large" or (recipe.size == "long" and recipe.indices == "same"):
+            preferred = [dtype for dtype in allowed if np.dtype(dtype).itemsize >= 4]
+        else:
+            preferred = [dtype for dtype in allowed if suits(recipe.bad_index or recipe.indices, dtype)]
+        return pick(rng, preferred if preferred and (rejections < 40 or recipe.bad_index) else allowed)
+
+
+def _suits(recipe: Recipe, plan: Plan, is_budgeted: bool) -> bool:
+    tensors = lengths.tensors_of(plan)
+    if recipe.size == "huge":
+        if any(plan.names[name].size > _MOST_ELEMENTS_BESIDE_HUGE for name in row_demands(plan)):
+            return False
+        is_huge = any(max(info.shape) >= recipe.length for info in plan.inputs)
+        return is_huge and max(map(lengths.footprint, tensors)) <= _MOST_ELEMENTS_BESIDE_HUGE
+    if recipe.size == "far":
+        indexed = [tensor.index_into for tensor in plan.operator.spec.inputs.values() if tensor.index_into]
+        is_far = any(plan.operator.evaluate(text, plan.names) >= recipe.length for text in indexed)
+        dense = [info.size for info in (*plan.inputs, *plan.outputs) if info and info.stype == "dense"]
+        return (
+            is_far
+            and recipe.length <= max(dense)
+            and max(map(lengths.footprint, tensors)) < 2 * recipe.length
+        )
+    for error in possible_errors(plan):
+        length = plan.operator.evaluate(
+            str(plan.operator.spec.inputs[error.out_of_range].index_into), plan.names
+        )
+        if error.or_unsorted and plan.names[error.out_of_range].size > length:
+            return False
+    if recipe.bad_index:
+        errors = [
+            e for e in possible_errors(plan) if e.before_truncation or not recipe.bad_index.startswith("just")
+        ]
+        errors = [e for e in errors if e.or_unsorted or recipe.bad_index not in ("unsorted", "repeated")]
+        # With nothing to compute, a kernel may return before it looks at an index.
+        if not errors or not all(info.size for info in tensors):
+            return False
+    # Fixed lengths may be as large as they like, so a short case is always made.
+    most = max(MOST_ELEMENTS, 3 * recipe.length)
+    return is_budgeted or recipe.size in _SHORT_SIZES or max(info.size for info in tensors) <= most

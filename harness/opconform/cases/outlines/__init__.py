@@ -1,0 +1,1 @@
+"""The discrete choices that take a call to each storage rule."""

@@ -1,0 +1,254 @@
+"""Paths: the ways that a call can be dispatched, each with the outlines that reach it."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import cycle, islice, product
+from typing import Any
+
+from opconform.cases.outlines.attribute_values import discrete_values, is_number, witnesses
+from opconform.cases.outlines.outline import MOST_AXES, Outline, Slot, allowed_ranks, bind, length_clauses
+from opconform.cases.outlines.solving import clauses_of
+from opconform.errors import OperatorError
+from opconform.spec import shapes
+from opconform.spec.expression import names_in
+from opconform.spec.operator import Operator
+from opconform.spec.plan import Plan
+from opconform.spec.schema import Rule
+from opconform.spec.variadic import repeat_of
+from opconform.tensors.containers import STORAGE_TYPES
+
+_MOST_WITNESSES = 64
+_MOST_DEEP_OUTLINES = 100
+_OTHER_COUNTS = (4, 6, 7, 17)
+"""Of a repeated input: each tail of a loop unrolled by four, and more than a table of 16 holds."""
+
+
+@dataclass(frozen=True, eq=False)
+class DispatchPath:
+    """One storage combination of an operator, and where it goes: to a rule, or to the fallback (None)."""
+
+    operator: Operator
+    storage: tuple[str, ...]
+    rule: Rule | None
+    admitted: tuple[Outline, ...] = ()
+    """If a kernel's claim leaves some outlines out, the others."""
+    condition: str | None = None
+    """What every call must meet, if the reference works nowhere else."""
+
+    @property
+    def favoured(self) -> Sequence[Outline]:
+        return self.admitted or self.outlines
+
+    def favouring(self, admits: Callable[[Plan], bool], lengths: Iterable[int]) -> "DispatchPath":
+        """The fixed cases then keep to the outlines that `admits` takes at one of these lengths."""
+
+        def is_admitted(outline: Outline, length: int) -> bool:
+            try:
+                return admits(outline.sample([length] * len(outline.slots)))
+            except OperatorError:
+                return False
+
+        tried = list(lengths)
+        admitted = tuple(one for one in self.outlines if any(is_admitted(one, length) for length in tried))
+        return self._with(admitted=admitted, outlines=self.outlines)
+
+    def abridged(self, count: int) -> "DispatchPath":
+        """With only its first few outlines, which are quick to list."""
+        return self._with(admitted=(), outlines=list(islice(self._outlines(), count)))
+
+    def _with(self, admitted: tuple[Outline, ...], outlines: list[Outline]) -> "DispatchPath":
+        changed = replace(self, admitted=admitted)
+        vars(changed)["outlines"] = outlines
+        return changed
+
+    def holds(self, plan: Plan) -> bool:
+        return (
+            plan.operator.name == self.operator.name
+            and plan.storage == self.storage
+            and plan.rule is self.rule
+        )
+
+    @property
+    def rule_number(self) -> int | None:
+        rules = self.operator.direction.storage
+        return next((number for number, rule in enumerate(rules, 1) if rule is self.rule), None)
+
+    @cached_property
+    def key(self) -> tuple[object, ...]:
+        return self.operator.name, self.storage, self.rule_number, *[self.arity] * bool(self.arity)
+
+    @property
+    def arity(self) -> int | None:
+        """The number of forward inputs, if it can vary."""
+        return len(self.operator.spec.inputs) if self.operator.template else None
+
+    @property
+    def is_variation(self) -> bool:
+        """Whether only the number of inputs, or storage that does not matter, sets it apart from another."""
+        if self.operator not in self.operator.checked_variants():
+            return True
+        words = self.rule.inputs if self.rule else ()
+        return any(
+            word == "any" and stype != "dense" for word, stype in zip(words, self.storage, strict=False)
+        )
+
+    def is_reachable(self) -> bool:
+        return next(self._outlines(), None) is not None
+
+    @cached_property
+    def outlines(self) -> list[Outline]:
+        return list(self._outlines())
+
+    @cached_property
+    def deep_outlines(self) -> list[Outline]:
+        """Some with a tensor of one more axis than any of `outlines` has."""
+        return list(islice(self._outlines(MOST_AXES + 1), _MOST_DEEP_OUTLINES))
+
+    def _outlines(self, most_axes: int = MOST_AXES) -> Iterator[Outline]:
+        """From the first storage of the given tensors that has any."""
+        for storage in self._given_storage():
+            found = self._outlines_on(storage, most_axes)
+            if first := next(found, None):
+                yield first
+                yield from found
+                return
+
+    def _outlines_on(self, storage: tuple[str, ...], most_axes: int) -> Iterator[Outline]:
+        for number, form in enumerate(self.operator.spec.shapes):
+            for slots, ranks in self._slots(form, storage, most_axes):
+                for attrs, wrt in product(self._attribute_settings(number, slots, ranks), self._wrts()):
+                    outline = Outline(self.operator, number, slots, attrs, storage, wrt, (), self.condition)
+                    if witnessed := self._witnessed(outline):
+                        yield witnessed
+
+    def _witnessed(self, outline: Outline) -> Outline | None:
+        """The outline with numbers that keep it on this path, or None if there are none."""
+        for witness in self._witnesses:
+            candidate = replace(outline, witness=witness)
+            with suppress(OperatorError):
+                if self.holds(candidate.sample([2] * len(outline.slots))):
+                    return candidate
+        return None
+
+    @cached_property
+    def _witnesses(self) -> list[tuple[tuple[str, Any], ...]]:
+        operator, spec = self.operator, self.operator.spec
+        conditions = [rule.when for one in (spec, operator.direction) for rule in one.storage if rule.when]
+        conditions += [need.holds for need in spec.requires if "dtype" not in names_in(need.holds)]
+        decisive = {name for condition in conditions for name in names_in(condition)}
+        options = {
+            name: witnesses(kind)
+            for name, kind in spec.attributes.items()
+            if is_number(kind) and name in decisive
+        }
+        return [
+            tuple(zip(options, values, strict=True))
+            for values in islice(product(*options.values()), _MOST_WITNESSES)
+        ]
+
+    def _given_storage(self) -> Iterator[tuple[str, ...]]:
+        """A backward kernel does not see every forward input. The unseen ones try each type, all together."""
+        operator = self.operator
+        seen = dict(zip(operator.inputs, self.storage, strict=True))
+        unseen = [name for name in operator.given if name not in seen]
+        for stype in STORAGE_TYPES if unseen else ("dense",):
+            values = {name: stype for name in unseen if operator.spec.inputs[name].dtype == "T"}
+            yield tuple({**values, **seen}.get(name, "dense") for name in operator.given)
+
+    def _slots(
+        self, form: Mapping[str, str], storage: Sequence[str], most_axes: int
+    ) -> Iterator[tuple[tuple[Slot, ...], dict[str, int]]]:
+        inputs = self.operator.spec.inputs
+        symbols = self.operator.symbols(form)
+        for counts in product(*(range(most_axes + 1) if many else [None] for many in symbols.values())):
+            slots = tuple(
+                (symbol, place)
+                for symbol, count in zip(symbols, counts, strict=True)
+                for place in ([None] if count is None else range(count))
+            )
+            if sum(place is not None for _, place in slots) > most_axes or len(slots) > max(
+                most_axes + (len(symbols) > 2), len(symbols)
+            ):
+                continue
+            names = bind(symbols, slots, [2] * len(slots))
+            ranks = {name: shapes.rank(form[name], names, self.operator.evaluate) for name in inputs}
+            if (most_axes == MOST_AXES or most_axes in ranks.values()) and all(
+                rank == 2 if stype == "csr" else rank in allowed_ranks(form[name], most_axes)
+                for (name, rank), stype in zip(ranks.items(), storage, strict=False)
+            ):
+                yield slots, ranks
+
+    def _attribute_settings(
+        self, number: int, slots: Sequence[Slot], ranks: Mapping[str, int]
+    ) -> Iterator[tuple[tuple[str, Any], ...]]:
+        """Numbers and lengths are drawn later."""
+        operator, spec = self.operator, self.operator.spec
+        options = {
+            name: discrete_values(kind, ranks.get(kind.of or "", 0))
+            for name, kind in spec.attributes.items()
+            if not is_number(kind) and kind.type != "length"
+        }
+        form = spec.shapes[number]
+        names = bind(operator.symbols(form), slots, [2] * len(slots))
+        decidable = [
+            clause
+            for clause in clauses_of(form.get("when", "True"))
+            if names_in(clause) <= {*names, *options} and clause not in length_clauses(operator, number)
+        ]
+        for values in product(*options.values()):
+            attrs = tuple(zip(options, values, strict=True))
+            if all(operator.evaluate(clause, names | dict(attrs)) for clause in decidable):
+                yield attrs
+
+    def _wrts(self) -> list[tuple[int, ...] | None]:
+        if not self.operator.is_backward:
+            return [None]
+        inputs = list(self.operator.spec.inputs)
+        positions = sorted(inputs.index(name) for name in self.operator.backward.differentiable)
+        return list(dict.fromkeys([tuple(positions), *((at,) for at in positions)]))
+
+
+def paths_of(operator: Operator) -> list[DispatchPath]:
+    """Every way that a call can go, the native rules first. Some may turn out to be unreachable."""
+    found = [
+        DispatchPath(variant, storage, rule)
+        for variant in operator.checked_variants()
+        for storage in _combinations(variant)
+        for rule in variant.routes(storage)
+    ]
+    found += [
+        DispatchPath(variant, storage, rule)
+        for variant in _other_variants(operator)
+        for storage in (tuple([stype] * len(variant.inputs)) for stype in STORAGE_TYPES)
+        for rule in variant.routes(storage)
+        if rule
+    ]
+    return sorted(found, key=lambda path: path.rule is None)
+
+
+def _other_variants(operator: Operator) -> list[Operator]:
+    """With numbers of inputs that the spec allows and does not list."""
+    repeat = repeat_of(operator.template) if operator.template else None
+    if operator.template is None or repeat is None:
+        return []
+    return [
+        operator.with_inputs(len(operator.template.inputs) - 1 + count)
+        for count in _OTHER_COUNTS
+        if count not in repeat.checked
+        and repeat.least <= count <= (count if repeat.most is None else repeat.most)
+    ]
+
+
+def _combinations(operator: Operator) -> list[tuple[str, ...]]:
+    """All of them. For a long list of inputs: one type, one type with another at an end, and all in turn."""
+    count = len(operator.inputs)
+    if operator.template is None or count <= 3:
+        return list(product(STORAGE_TYPES, repeat=count))
+    found = [
+        combination
+        for most, one in product(STORAGE_TYPES, repeat=2)
+        for combination in ((one, *[most] * (count - 1)), (*[most] * (count - 1), one))
+    ]
+    return list(dict.fromkeys([*found, tuple(islice(cycle(STORAGE_TYPES), count))]))

@@ -1,0 +1,1 @@
+"""Which cases a check runs, as lists of recipes."""

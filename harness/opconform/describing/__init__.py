@@ -1,0 +1,1 @@
+"""Operators, tensors and cases as the text and tables that the results keep."""

@@ -1,0 +1,1 @@
+"""Where a backend's arrays live: the host, torch's tensors and CuPy's arrays."""

@@ -1,0 +1,1 @@
+"""Known failures: reading a backend's list, and adding to it."""

@@ -1,0 +1,1 @@
+"""A whole check: choosing its work, sharing it out, and recording what it finds."""

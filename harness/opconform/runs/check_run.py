@@ -1,0 +1,205 @@
+"""A whole check: from backends and a selection to results."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from opconform.cases.case import Case
+from opconform.cases.profile import PROFILES, Profile
+from opconform.check.backends import LoadedBackend, UnloadedBackend
+from opconform.check.job import Finding, Job
+from opconform.describing.manual import describe
+from opconform.errors import InputError
+from opconform.known.entries import KnownFailure, read_known
+from opconform.results.machine import now, this_machine
+from opconform.results.model import KnownFailureEntry, Results, Run, Unit
+from opconform.results.storage import unit_key
+from opconform.runs import saved
+from opconform.runs.pool import Pool, RunnerLost
+from opconform.runs.recording import record_absence, record_findings, unreached
+from opconform.runs.selection import Selection
+from opconform.runs.shards import divide
+from opconform.runs.worked import require_examples_hold
+from opconform.spec.catalog import catalog
+from opconform.spec.operator import Operator
+from opconform.worker.process import Limits
+from opconform.workloads.task import Task
+from opconform.workloads.tensors import variant
+
+
+@dataclass(frozen=True)
+class Options:
+    seed: int
+    failures: Path
+    """The directory of saved failures."""
+    selection: Selection = field(default_factory=Selection)
+    profile: Profile = PROFILES["default"]
+    pool: Pool = field(default_factory=lambda: Pool(Limits()))
+    time_budget_s: float | None = None
+    fail_fast: bool = False
+    known: Path | None = None
+    """A known-failure file to use in place of each backend's own."""
+    ignore_known: bool = False
+    workloads: Sequence[Task] = ()
+    """A user's own, which are checked after the generated cases."""
+    shard: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True)
+class Listener:
+    """Told how a run is going."""
+
+    progress: Callable[[int, int, str], None] = lambda done, total, label: None
+    warning: Callable[[str], None] = lambda message: None
+
+
+def run_check(
+    backends: Sequence[LoadedBackend | UnloadedBackend], options: Options, listener: Listener
+) -> Results:
+    """Interrupted, it returns what it has, marked incomplete."""
+    start, paths = time.monotonic(), options.selection.paths()
+    operators = [catalog().operator(name) for name in dict.fromkeys(path.operator.name for path, _ in paths)]
+    for operator in operators:
+        require_examples_hold(operator)
+    run = Run(
+        command="check",
+        started=now(),
+        seed=options.seed,
+        profile=options.profile.name,
+        selection=options.selection.as_dict(),
+        named=options.selection.named(one.name for one in backends),
+        machine=this_machine(),
+    )
+    results = Results(
+        runs=[run], backends=[one.entry() for one in backends], operators=[describe(op) for op in operators]
+    )
+    elsewhere = _other_shards(run, backends, options)
+    own_cases = {task.title: variant(task, options.seed, 0) for task in options.workloads}
+    jobs: list[Job] = []
+    for one in backends:
+        share = [op for op in operators if (one.name, op.name) not in elsewhere]
+        if isinstance(one, UnloadedBackend):
+            record_absence(results, one, share)
+        else:
+            known = _active_known(results, one, share, options)
+            jobs += _jobs(one, share, known, own_cases, options, listener)
+    findings, run.stopped = _gather(jobs, options, listener, start)
+    record_findings(results, jobs, findings)
+    if not results.not_run and not (options.selection.dtypes or options.selection.storage):
+        for one in backends:
+            results.checks += unreached(one, findings.values()) if isinstance(one, LoadedBackend) else []
+    _save_failures(results, backends, options.failures, listener)
+    run.stopped, run.seconds = run.stopped if results.not_run else None, round(time.monotonic() - start, 2)
+    results.not_run += [Unit(backend=backend, op=op) for backend, op in elsewhere]
+    results.complete = not results.not_run and (run.shard is None or run.shard.count == 1)
+    return results
+
+
+def _other_shards(
+    run: Run, backends: Sequence[LoadedBackend | UnloadedBackend], options: Options
+) -> list[tuple[str, str]]:
+    """The backends and operators that are left to them. It does not depend on what loads on this machine."""
+    if options.shard is None:
+        return []
+    weights = Counter[tuple[str, str]]()
+    for path, dtypes in options.selection.paths():
+        for one in backends:
+            weights[one.source.given, path.operator.name] += 1 + 20 * len(dtypes) * (path.rule is not None)
+    run.shard, owners = divide(weights, *options.shard, options.profile.name)
+    names = {one.source.given: one.name for one in backends}
+    return [(names[given], op) for given, op in weights if owners[given, op] != run.shard.index]
+
+
+def _jobs(
+    backend: LoadedBackend,
+    operators: Sequence[Operator],
+    known: Sequence[KnownFailure],
+    own_cases: dict[str, Case],
+    options: Options,
+    listener: Listener,
+) -> list[Job]:
+    remembered = {
+        op.name: tuple(saved.saved_cases(options.failures, backend.name, op, listener.warning))
+        for op in operators
+    }
+    jobs = [
+        Job(
+            backend,
+            path,
+            dtypes,
+            options.profile,
+            options.seed,
+            remembered[path.operator.name],
+            tuple(entry for entry in known if path.operator.name in entry.ops),
+            tuple(case for case in own_cases.values() if path.holds(case.plan)),
+        )
+        for path, dtypes in options.selection.paths()
+        if path.operator.name in remembered
+    ]
+    for title, case in own_cases.items():
+        is_served = backend.claims.route(case.plan) and any(case in job.workloads for job in jobs)
+        if case.operator.name in remembered and not is_served:
+            call = f"{case.plan.signature} in {case.plan.dtype}"
+            listener.warning(f"{title} is not checked on {backend.name}: no kernel takes this {call}")
+    return jobs
+
+
+def _gather(
+    jobs: Sequence[Job], options: Options, listener: Listener, start: float
+) -> tuple[dict[Hashable, Finding], str]:
+    """The findings, and why any are missing."""
+    findings: dict[Hashable, Finding] = {}
+    total = sum(len(job.dtypes) for job in jobs)
+    deadline = None if options.time_budget_s is None else start + options.time_budget_s
+    try:
+        with closing(options.pool.findings(jobs, deadline)) as arriving:
+            for finding in arriving:
+                findings[unit_key(finding.unit)] = finding
+                listener.progress(len(findings), total, f"{finding.unit.backend} · {finding.unit.op}")
+                if finding.failure and options.fail_fast:
+                    return findings, "stopped at the first failure"
+    except KeyboardInterrupt:
+        return findings, "interrupted"
+    except RunnerLost as lost:
+        return findings, str(lost)
+    return findings, "the time budget ran out"
+
+
+def _save_failures(
+    results: Results, backends: Sequence[LoadedBackend | UnloadedBackend], directory: Path, listener: Listener
+) -> None:
+    sources = {one.name: one.source.given for one in backends}
+    for failure in results.failures:
+        try:
+            saved.save(failure, directory, sources[failure.backend])
+        except InputError as error:
+            listener.warning(f"A failure is only in the results: {error}")
+
+
+def _active_known(
+    results: Results, backend: LoadedBackend, operators: Sequence[Operator], options: Options
+) -> list[KnownFailure]:
+    """An entry counts only while its counterexample fails."""
+    path = options.known or backend.description.known_failures
+    if options.ignore_known or path is None:
+        return []
+    entries = [
+        one for one in read_known(Path(path), catalog()) if any(op.name in one.ops for op in operators)
+    ]
+    failing = options.pool.still_failing(backend, [entry.counterexample for entry in entries])
+    results.known_failures += [
+        KnownFailureEntry(
+            backend=backend.name,
+            op=entry.counterexample.operator.name,
+            also=sorted(entry.ops - {entry.counterexample.operator.name}),
+            reason=entry.listed.reason,
+            snippet=entry.listed.snippet,
+            place=entry.place,
+            still_fails=fails,
+        )
+        for entry, fails in zip(entries, failing, strict=True)
+    ]
+    return [entry for entry, fails in zip(entries, failing, strict=True) if fails]

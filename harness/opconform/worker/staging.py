@@ -1,0 +1,139 @@
+"""Putting a tensor on a device in a given layout, between guard bands."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from opconform.devices.device import Device, shared_with
+from opconform.tensors.containers import Array, Shape, Tensor, arrays_of, is_sparse, with_arrays
+from opconform.tensors.distant import distant
+from opconform.tensors.memory import POISON, poison, same_bytes
+
+_GUARD = 64
+_MOST_DISTANT_ROWS = 1 << 14
+"""Each takes a page of its own."""
+
+
+def _extent(shape: Shape, layout: str) -> Shape:
+    """The shape of the contiguous block that the view is cut from."""
+    if layout == "transposed":
+        return shape[::-1]
+    if layout == "broadcast":
+        return (1, *shape[1:])
+    if layout == "sliced":
+        return (*shape[:-1], 2 * shape[-1])
+    return (*shape[:-1], shape[-1] + 3) if layout == "padded" else shape
+
+
+def view_in(buffer: Array, shape: Shape, layout: str, guard: int = _GUARD) -> Array:
+    """But for a broadcast, only slicing, reshape and swapaxes are used, which every array library has."""
+    start, extent = guard + (layout == "offset"), _extent(shape, layout)
+    block = buffer[start : start + math.prod(extent)].reshape(extent)
+    if layout == "transposed":
+        for axis in range(len(shape) // 2):
+            block = block.swapaxes(axis, len(shape) - 1 - axis)
+    elif layout in ("sliced", "padded"):
+        last = slice(None, None, 2) if layout == "sliced" else slice(0, shape[-1])
+        block = block[(*[slice(None)] * (len(shape) - 1), last)]
+    elif layout == "reversed":
+        block = block[(slice(None, None, -1),) * len(shape)]
+    elif layout == "broadcast":
+        block = _repeated(block, shape)
+    return block
+
+
+def _repeated(row: Array, shape: Shape) -> Array:
+    """On the host only, where an array is NumPy's or torch's."""
+    if isinstance(row, np.ndarray):
+        return np.lib.stride_tricks.as_strided(row, shape, (0, *row.strides[1:]))
+    return row.expand(shape)
+
+
+class StagedArray:
+    def __init__(self, device: Device, array: Array, layout: str) -> None:
+        self._device = device
+        self._shape = array.shape
+        self._layout = layout if array.ndim and array.size else "contiguous"
+        self._image = self._image_of(array)
+        self._buffer = device.upload(self._image.copy())
+        self.view = view_in(self._buffer, self._shape, self._layout)
+
+    def _image_of(self, array: Array) -> Array:
+        image = poison(math.prod(_extent(self._shape, self._layout)) + 2 * _GUARD, array.dtype)
+        view_in(image, self._shape, self._layout)[...] = array
+        return image
+
+    def rewrite(self, array: Array) -> None:
+        """New values at the same address."""
+        self._image = self._image_of(array)
+        self._device.overwrite(self._buffer, self._image)
+
+    def scramble(self) -> None:
+        self._device.overwrite(self._buffer, poison(self._image.size, self._image.dtype, POISON - 1))
+
+    def damage(self) -> tuple[bool, bool]:
+        """Whether the array's own elements have changed, and whether anything around them has."""
+        now = self._device.download(self._buffer)
+        reshaped = self._has_moved(now)
+        if same_bytes(now, self._image):
+            return reshaped, False
+        inside = view_in(now, self._shape, self._layout)
+        before = view_in(self._image, self._shape, self._layout)
+        return reshaped or not same_bytes(inside, before), not same_bytes(now, self._image_of(inside))
+
+    def _has_moved(self, now: Array) -> bool:
+        """Whether the view has left its elements, as after torch's `t_` or `set_`."""
+        if isinstance(self.view, np.ndarray):
+            return bool(self.view.shape != self._shape)
+        return not same_bytes(self._device.download(self.view), view_in(now, self._shape, self._layout))
+
+
+class DistantArray:
+    """It has no guard bands, since what lies around it must stay untouched."""
+
+    def __init__(self, device: Device, array: Array) -> None:
+        self._host, self._held = distant(array), array
+        self.view = shared_with(device, self._host)
+
+    def rewrite(self, array: Array) -> None:
+        self._host[...] = self._held = array
+
+    def scramble(self) -> None:
+        self._host[...] = poison(1, self._host.dtype, POISON - 1)
+
+    def damage(self) -> tuple[bool, bool]:
+        return not same_bytes(self._host, self._held), False
+
+
+def _staged(device: Device, array: Array, layout: str) -> StagedArray | DistantArray:
+    if layout != "distant":
+        return StagedArray(device, array, layout)
+    has_rows = array.ndim and array.size and 1 < len(array) <= _MOST_DISTANT_ROWS
+    return DistantArray(device, array) if has_rows else StagedArray(device, array, "padded")
+
+
+class StagedTensor:
+    """The layout applies to the values. `sliced` applies to the index arrays too."""
+
+    def __init__(self, device: Device, tensor: Tensor, layout: str) -> None:
+        values, *indices = arrays_of(tensor)
+        self.arrays = [_staged(device, values, layout)]
+        self.arrays += [
+            StagedArray(device, array, layout if layout == "sliced" else "contiguous") for array in indices
+        ]
+        self._shape = tensor.shape
+        self.tensor: Any = with_arrays(tensor, [array.view for array in self.arrays])
+
+    def rewrite(self, tensor: Tensor) -> None:
+        for staged, array in zip(self.arrays, arrays_of(tensor), strict=True):
+            staged.rewrite(array)
+        if is_sparse(tensor):
+            self.tensor.__dict__.update(vars(with_arrays(tensor, [array.view for array in self.arrays])))
+
+    def damage(self) -> tuple[bool, bool]:
+        inside, around = map(any, zip(*(array.damage() for array in self.arrays), strict=True))
+        rebound = any(
+            now is not array.view for now, array in zip(arrays_of(self.tensor), self.arrays, strict=True)
+        )
+        return inside or rebound or tuple(self.tensor.shape) != self._shape, around
