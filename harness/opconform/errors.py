@@ -24,6 +24,11 @@ class InputError(ValueError):
     """A file, name or option from the user is unusable. The command line exits 2 on it."""
 
 
+def family_of(kind: str) -> str:
+    """Failures whose kinds are of one family may well have one cause."""
+    return "value" if kind == "non-finite" else kind
+
+
 def suggestion(word: object, known: Iterable[str]) -> str:
     """A sentence to append to a message about an unknown name: the nearest one, or the few there are."""
     by_lower = {name.lower(): name for name in known}

@@ -22,6 +22,8 @@ class Description:
     known_failures: str | None
     conventions: tuple[Convention, ...]
     versions: dict[str, str]
+    code: str
+    """A digest of the code that it loaded."""
     converts: bool
     """Whether it has `wrap` and `unwrap`."""
     has_bfloat16: bool

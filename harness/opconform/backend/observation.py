@@ -49,17 +49,19 @@ def observing(device: Device, observation: Observation) -> Iterator[None]:
             observation.raised = "refusal" if isinstance(error, OperatorError) else "unsupported"
             observation.message = str(error)
         else:
-            observation.raised = "memory" if _is_out_of_memory(error) else "exception"
+            observation.raised = (
+                "memory" if isinstance(error, MemoryError) or speaks_of_memory(str(error)) else "exception"
+            )
         try:
             device.synchronize()
         except Exception:
             observation.device_is_dead = True
 
 
-def _is_out_of_memory(error: BaseException) -> bool:
-    """Libraries report it in many types, but in few words."""
-    words = ("out of memory", "allocate memory", "array is too big", "bad_alloc")
-    return isinstance(error, MemoryError) or any(word in str(error).lower() for word in words)
+def speaks_of_memory(text: str) -> bool:
+    """Whether an exception or a process's last words say that memory ran out. Libraries use few phrases."""
+    phrases = ("out of memory", "allocate memory", "memory allocation", "array is too big", "bad_alloc")
+    return any(phrase in text.lower() for phrase in phrases)
 
 
 def describe_exception(error: BaseException) -> str:

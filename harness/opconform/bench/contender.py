@@ -9,7 +9,6 @@ from typing import Any
 import psutil
 
 from opconform.backend import reference
-from opconform.backend.description import LoadFailure
 from opconform.backend.invocation import Invocation
 from opconform.backend.observation import Observation
 from opconform.bench.outer_clock import OuterClock
@@ -45,6 +44,7 @@ class Record:
     apart: list[dict[str, float]] = field(default_factory=list)
     peak_bytes: int | None = None
     calls_reference: bool = False
+    was_killed: bool = False
 
     def end(self, status: str, reason: str) -> None:
         if self.status == "pass":
@@ -77,6 +77,8 @@ def obstacle(backend: LoadedBackend, plan: Plan) -> str | None:
     """Why a backend is not timed on a call."""
     if backend.description.emulated:
         return "an emulated backend is never timed"
+    if not all(any(info and info.size for info in tensors) for tensors in (plan.inputs, plan.outputs)):
+        return "its tensors are empty, so there is nothing to time"
     return None if backend.can_hold(plan) and backend.claims.kernel(plan, ["write"]) else "no kernel"
 
 
@@ -204,21 +206,20 @@ class Contender:
             return self._request("timing", step, *arguments)
         except WorkerLost as lost:
             self.record.end(lost.status, str(lost))
+            self.record.was_killed |= lost.was_killed
             return None
         finally:
             if then_pause:
                 self._worker.pause()
 
     def _request(self, request: str, *arguments: Any) -> Any:
-        if not self._worker.is_running:
-            self._start_worker()
+        if self._worker.revive():
+            self._connect_clock()
         return self._worker.ask(request, *arguments, timeout_s=self._timeout_s)
 
-    def _start_worker(self) -> None:
-        self.close()
-        if isinstance(loaded := self._worker.load(), LoadFailure):
-            self.close()
-            raise WorkerLost("crash", loaded.reason)
+    def _connect_clock(self) -> None:
+        if self._clock:
+            self._clock.close()
         self._clock = OuterClock(self.backend.description.on_host)
         with self._clock.listening() as address:
             self._worker.ask("timing", "connect", address, timeout_s=self._timeout_s)

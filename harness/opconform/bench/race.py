@@ -13,6 +13,7 @@ from opconform.bench.variants import Variant
 from opconform.cases.drawing.constraints import stable_seed
 from opconform.results.model import Benchmark
 from opconform.results.ratios import paired_ratio
+from opconform.worker.process import TRIES_IF_KILLED
 from opconform.workloads.cost import bytes_and_flops
 from opconform.workloads.task import Task
 
@@ -33,11 +34,14 @@ def race(first: Variant, contenders: Sequence[Contender], rounds: Rounds, host: 
     """The first contender is the baseline."""
     task = first.task
     moved, computed = bytes_and_flops(first.case, first.oracle(contenders[0].backend.allowances).outputs(0))
-    _judge(first, {one: one.enter(first) for one in contenders}, is_audited=True)
-    _run_rounds(first, contenders, rounds)
-    other = first.unseen()
-    for contender in contenders:
-        contender.leave(other, moved)
+    for _ in range(TRIES_IF_KILLED):
+        _judge(first, {one: one.enter(first) for one in contenders}, is_audited=True)
+        _run_rounds(first, contenders, rounds)
+        other = first.unseen()
+        for contender in contenders:
+            contender.leave(other, moved)
+        if not any(one.record.was_killed for one in contenders):
+            break
     rows = [
         Benchmark(
             backend=one.backend.name,

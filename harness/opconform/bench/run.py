@@ -1,7 +1,7 @@
 """A whole benchmark: the machine's ceilings, and then each workload in turn."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 
@@ -14,6 +14,7 @@ from opconform.errors import InputError
 from opconform.results.machine import now, this_machine, usable_cores
 from opconform.results.model import Benchmark, Ceiling, Results, Run
 from opconform.runs.check_run import Listener
+from opconform.runs.checkpoint import Checkpoint
 from opconform.runs.selection import Selection
 from opconform.runs.shards import divide
 from opconform.worker.process import Limits
@@ -28,6 +29,9 @@ class Options:
     rounds: Rounds = field(default_factory=Rounds)
     threads: int = field(default_factory=usable_cores)
     shard: tuple[int, int] | None = None
+    digests: Mapping[str, str] = field(default_factory=dict)
+    earlier: Results = field(default_factory=Results)
+    """Of an unfinished run with the same options. Its workloads are not timed again."""
 
 
 def run_bench(
@@ -47,6 +51,7 @@ def run_bench(
         named=options.selection.named(one.name for one in backends),
         machine=machine,
         threads=options.threads,
+        digests=dict(options.digests),
     )
     if options.shard:
         sources = [one.source.given for one in (baseline, *backends)]
@@ -58,6 +63,10 @@ def run_bench(
         runs=[run], backends=[one.entry() for one in everyone], operators=list(map(describe, operators))
     )
     results.complete = run.shard is None or run.shard.count == 1
+    results.benchmarks = list(options.earlier.benchmarks)
+    timed = {(row.op, row.workload) for row in results.benchmarks}
+    start -= sum(one.seconds for one in options.earlier.runs)
+    checkpoint = Checkpoint(lambda: results, listener.interim)
     with ExitStack() as stack:
         contenders = [
             stack.enter_context(closing(Contender(one, options.limits, options.threads)))
@@ -65,10 +74,14 @@ def run_bench(
             if isinstance(one, LoadedBackend)
         ]
         try:
+            checkpoint.update(has_news=True)
             results.ceilings = _ceilings(contenders, backends, tasks, machine.host)
             for done, task in enumerate(tasks):
                 listener.progress(done, len(tasks), task.title)
-                results.benchmarks += _rows(task, contenders, backends, options, machine.host)
+                if (task.operator.name, task.name) not in timed:
+                    results.benchmarks += _rows(task, contenders, backends, options, machine.host)
+                    run.seconds = round(time.monotonic() - start, 2)
+                    checkpoint.update(has_news=True, at_once=True)
             listener.progress(len(tasks), len(tasks), "")
         except KeyboardInterrupt:
             results.complete, run.stopped = False, "interrupted"

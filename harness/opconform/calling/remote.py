@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 
-from opconform.backend.description import Description, LoadFailure
+from opconform.backend.description import Description
 from opconform.backend.discovery import Source
 from opconform.backend.invocation import Invocation, Outputs
 from opconform.backend.observation import Observation
@@ -23,6 +23,8 @@ _RAISED: dict[str, type[Exception]] = {
 class RemoteBackend:
     """A worker answers one call at a time. Threads wait for it, and a forked process starts its own."""
 
+    _description: Description
+
     def __init__(self, source: Source) -> None:
         self._source = source
         self._own_a_worker()
@@ -36,11 +38,10 @@ class RemoteBackend:
     def describe(self) -> Description:
         """The backend is loaded first, unless its worker is running."""
         with self._lock:
-            if not self._worker.is_running:
-                if isinstance(loaded := self._worker.load(), LoadFailure):
-                    self._worker.stop()
-                    raise Unavailable(f"{self._source.label}: {loaded.reason}")
-                self._description = loaded
+            try:
+                self._description = self._worker.revive() or self._description
+            except WorkerLost as lost:
+                raise Unavailable(f"{self._source.label}: {lost}") from None
             return self._description
 
     def run(self, call: Invocation, outs: Outputs) -> Outputs:

@@ -18,7 +18,7 @@ from opconform.cases.profile import PROFILES
 from opconform.check.backends import LoadedBackend, backend_of
 from opconform.check.case_cache import CaseCache
 from opconform.check.examiner import HUGE, TILED, Examiner
-from opconform.check.job import Finding, Job, JobRunner
+from opconform.check.job import Finding, JobRunner, jobs_for, unreached_kernels
 from opconform.errors import InputError, suggestion
 from opconform.judge.precision import Precision
 from opconform.results.model import Check
@@ -127,13 +127,12 @@ class CandidateJudge:
 
     def _findings(self, examiner: Examiner) -> list[Finding]:
         """Of its own kernels, up to the first failure."""
-        findings = []
-        for path, dtypes in self._paths:
-            claimed = examiner.backend.claimed(path, dtypes)
-            own = tuple(case for case in self._own_cases if path.holds(case.plan))
-            timed = tuple(case for case in self._timed_cases if path.holds(case.plan))
-            job = Job(examiner.backend, path, claimed, self._profile, self._seed, workloads=own, timed=timed)
-            for finding in JobRunner(job, examiner).run() if claimed else ():
+        backend, findings = examiner.backend, []
+        paths = [(path, backend.claimed(path, dtypes)) for path, dtypes in self._paths]
+        for job in jobs_for(
+            backend, paths, self._profile, self._seed, workloads=self._own_cases, timed=self._timed_cases
+        ):
+            for finding in JobRunner(job, examiner).run():
                 findings.append(finding)
                 if finding.failure:
                     return findings
@@ -148,8 +147,7 @@ def _enter(line: Line, backend: LoadedBackend, findings: Sequence[Finding]) -> N
     checks = [one.check for one in findings if one.check and one.check.served == "native"]
     line.enter_checks(checks)
     line.flush_to_zero = backend.description.flush_to_zero
-    reached = {number for one in findings for number in one.reached if one.reached[number]}
-    missed = {number for one in findings for number in one.reached} - reached
+    missed = unreached_kernels(one.check for one in findings if one.check)
     if findings and (failure := findings[-1].failure):
         line.stage = "check"
         line.enter_failure(failure)

@@ -15,6 +15,8 @@ from opconform.tensors.containers import Tensor, values_of, with_values
 from opconform.tensors.memory import STRIDED, Tiling, Twin
 
 PRIMERS = ("values", "one value", "attributes")
+SHUFFLED = "order"
+"""A primer with the same values in another order, which a checksum does not tell apart."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from opconform.cases.case import PRIMERS, Case, Destination
+from opconform.cases.case import PRIMERS, SHUFFLED, Case, Destination
 from opconform.errors import InputError, suggestion
 from opconform.files import read_text, require_format
 from opconform.spec.catalog import Catalog
@@ -92,7 +92,7 @@ def _decode(record: Any, catalog: Catalog) -> Case:
         _one_of("tensor", name, operator.inputs + operator.outputs): _one_of("layout", layout, LAYOUTS)
         for name, layout in record.get("layouts", {}).items()
     }
-    primer = record.get("primer") and _one_of("primer", record["primer"], PRIMERS)
+    primer = record.get("primer") and _one_of("primer", record["primer"], (*PRIMERS, SHUFFLED))
     if not 1 <= (repeats := int(record.get("repeats", 1))) <= MOST_REPEATS:
         raise ValueError(f"repeats must be from 1 to {MOST_REPEATS}")
     attrs = {name: plan.attrs[name] for name in operator.spec.attributes}

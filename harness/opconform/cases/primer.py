@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opconform.cases.case import Case
+from opconform.cases.case import SHUFFLED, Case
 from opconform.spec.evaluation import evaluate_plainly
 from opconform.spec.plan import densified
 from opconform.spec.schema import Attribute, Input
@@ -91,6 +91,9 @@ def _other_inputs(case: Case) -> dict[str, list[Tensor]]:
         if name in increasing:  # Zeros would be refused.
             first = np.arange(values.size).reshape(values.shape).astype(values.dtype)
             options[name] = [first] if case.primer == "values" else []
+        elif case.primer == SHUFFLED:
+            own = values_of(tensor)
+            options[name] = [with_values(tensor, np.roll(own, 1) if own.ndim else own)]
         elif case.primer == "values":
             options[name] = [with_values(_mirrored(tensor), values)]
         else:

@@ -18,6 +18,8 @@ class Profile:
     """…and all of it that is about values and rounding."""
     work: float = 12e9
     """The budget of one rule and dtype, where a budget holds. A unit is about a nanosecond."""
+    known_crashes: int = 25
+    """How many processes a known failure may cost on one rule. Its other cases there are not run."""
     past_31_bits: bool = False
     """Whether a case has more than 2³¹ elements, if memory allows."""
 
@@ -25,7 +27,9 @@ class Profile:
 PROFILES = {
     profile.name: profile
     for profile in (
-        Profile("quick", searched=3, outlines=6, large=(), parts=12, keep_numeric=False, work=4e9),
+        Profile(
+            "quick", searched=3, outlines=6, large=(), parts=12, keep_numeric=False, work=4e9, known_crashes=2
+        ),
         Profile("default", searched=12, outlines=250, large=(150_000, 1_200_000), parts=7),
         Profile(
             "thorough",
@@ -34,6 +38,7 @@ PROFILES = {
             large=(150_000, 1_200_000, 5_000_000),
             parts=1,
             work=200e9,
+            known_crashes=200,
             past_31_bits=True,
         ),
     )

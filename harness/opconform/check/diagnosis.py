@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from opconform.cases.case import PRIMERS, Case
+from opconform.cases.case import PRIMERS, SHUFFLED, Case
 from opconform.cases.shrinking.explaining import Clue, explain
 from opconform.cases.shrinking.shrinker import OutOfBudget, shrink
 from opconform.check.examiner import Examiner
@@ -17,6 +17,7 @@ _CONFIRMATIONS = 3
 _STEADY_RUNS = 6
 _ROUNDS, _ROUNDS_IF_UNSTEADY = 2, 8
 """How often a changed case must pass, while the case itself fails in between."""
+_EARLIER_CALLS = {"attributes": "other attributes", SHUFFLED: "the same values in another order"}
 _PLAINLY = 2
 """A case shrunk to the very limit of typical error passes after any change, which explains nothing."""
 
@@ -66,8 +67,9 @@ class Diagnoser:
         if small.primer and self._fails_afresh(replace(small, primer=None)):
             small, verdict = replace(small, primer=None), self._verdict
         elif small.primer:
-            other = "attributes" if small.primer == "attributes" else "values"
-            clues.append(Clue(f"Passes as a first call, and fails after one with other {other}.", ""))
+            self._examiner.restart()  # It may remember the call that has just passed.
+            other = _EARLIER_CALLS.get(small.primer, "other values")
+            clues.append(Clue(f"Passes as a first call, and fails after one with {other}.", ""))
         if small.repeats > 1 and self._fails_as_one_call(small):
             small, verdict = replace(small, repeats=1), self._verdict
         elif small.repeats > 1:

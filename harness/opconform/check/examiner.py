@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import groupby, islice
 
 import numpy as np
@@ -10,7 +10,6 @@ import psutil
 
 from opconform.backend.claims import Route
 from opconform.backend.conventions import Convention
-from opconform.backend.description import LoadFailure
 from opconform.backend.invocation import Invocation, Trial
 from opconform.backend.observation import Observation
 from opconform.cases.case import Case
@@ -22,10 +21,11 @@ from opconform.judge.observation import judge_observation
 from opconform.judge.oracle import Oracle
 from opconform.judge.precision import Precision
 from opconform.judge.verdict import Verdict
+from opconform.known.entries import KnownFailure
 from opconform.tensors.containers import arrays_of, is_sparse, values_of
 from opconform.tensors.convert import to_dense
 from opconform.worker.conditions import CHECKING
-from opconform.worker.process import Limits, Worker, WorkerLost
+from opconform.worker.process import TRIES_IF_KILLED, Limits, Worker, WorkerLost
 
 HUGE = "on a huge, nearly empty shape"
 TILED = "on a case of over 2³¹ elements"
@@ -60,6 +60,8 @@ class Examiner:
         self._worker = worker or Worker(backend.source, limits, CHECKING)
         self.oracles: dict[Case, Oracle] = {}
         """Those of the last batch."""
+        self.known: Sequence[KnownFailure] = ()
+        """No priming call lies inside one of these."""
         self._warm: set[Hashable] = set()
         self._hanging: set[int] = set()
         self._growing: set[int] = set()
@@ -69,11 +71,25 @@ class Examiner:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.restart()
+        if "apart" in vars(self):
+            self.apart.close()
 
     def restart(self) -> None:
         """The next case gets a new process, which remembers nothing."""
         self._worker.stop()
+
+    @property
+    def has_process(self) -> bool:
+        return self._worker.is_running
+
+    @cached_property
+    def apart(self) -> "Examiner":
+        """One with a process of its own, for cases that are known to go wrong and may damage it."""
+        return Examiner(self.backend, self._limits, self.cache)
 
     def route(self, case: Case) -> Route | None:
         """The kernel for exactly this case. The harness's fallback only stands in for plain writes."""
@@ -103,9 +119,11 @@ class Examiner:
                 break
         return verdict
 
-    def ever_fails(self, case: Case) -> bool:
+    def kind_of_failure(self, case: Case) -> str | None:
+        """How a case that has failed before fails now, if it does."""
         route = self.route(case)
-        return route is not None and self.examine_again(case, route).failed
+        verdict = route and self.examine_again(case, route)
+        return verdict.family if verdict and verdict.failed else None
 
     def examine_batch(
         self, batch: Sequence[tuple[Case, Route]], allowances: Allowances | None = None
@@ -146,12 +164,17 @@ class Examiner:
                 verdicts = self.examine_batch([(case, route) for _, case, route in batch])
                 yield from ((batch[at], verdict) for at, verdict in verdicts.items())
 
-    def _observe(self, trials: Sequence[Trial]) -> list[Observation]:
-        if not self._worker.is_running:
+    def _observe(self, trials: Sequence[Trial], tries: int = TRIES_IF_KILLED) -> list[Observation]:
+        try:
+            return self._ask(trials)
+        except WorkerLost as lost:
+            if not lost.was_killed or tries == 1:
+                raise
+        return self._observe(trials, tries - 1)
+
+    def _ask(self, trials: Sequence[Trial]) -> list[Observation]:
+        if self._worker.revive():
             self._warm.clear()
-            if isinstance(loaded := self._worker.load(), LoadFailure):
-                self.restart()
-                raise WorkerLost("crash", f"the backend loaded at first, but not again: {loaded.reason}")
         calls = [trial.call for trial in trials]
         kernels = {call.claim.number for call in calls}
         signatures = {
@@ -182,10 +205,10 @@ class Examiner:
 
     def _lost(self, lost: WorkerLost, trial: Trial) -> Verdict:
         # Work in proportion to the shape is slow, not wrong: a csr sum may keep one slot per column.
-        if trial.frugal and (lost.out_of_memory or lost.status == "timeout"):
+        if trial.frugal and (lost.out_of_memory or lost.was_killed or lost.status == "timeout"):
             verdict = Verdict("declined", message=f"{HUGE}, {lost}")
             return self._overwhelmed.setdefault(trial.call.claim.number, verdict)
-        if trial.tiling and (lost.out_of_memory or lost.status == "timeout"):
+        if trial.tiling and (lost.out_of_memory or lost.was_killed or lost.status == "timeout"):
             return Verdict("declined", message=f"{TILED}, {lost}")
         if lost.status == "timeout":
             self._hanging.add(trial.call.claim.number)
@@ -233,7 +256,8 @@ def _trial(case: Case, route: Route, oracle: Oracle, inputs: tuple[object, ...],
 
         def is_served(other: Case) -> bool:
             found = examiner.route(other)
-            return bool(found and found.claim is route.claim and not examiner.backend.excuse(other))
+            is_avoided = examiner.backend.excuse(other) or any(one.covers(other) for one in examiner.known)
+            return bool(found and found.claim is route.claim and not is_avoided)
 
         other_inputs, other_attrs = primer_call(case, is_served)
         primer = replace(call, inputs=other_inputs, attrs=other_attrs)

@@ -1,9 +1,10 @@
 """A job: one backend on one storage combination and rule, in each dtype."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 from opconform.backend.claims import Route, narrowing
@@ -18,6 +19,7 @@ from opconform.check.case_stream import CaseStream
 from opconform.check.diagnosis import SHRINK_S, Diagnoser
 from opconform.check.examiner import Examiner, as_served
 from opconform.check.failure import failure_of
+from opconform.check.known_cases import KnownCases, excusing, why_not_excused
 from opconform.check.tally import Tally
 from opconform.errors import OperatorError
 from opconform.judge.verdict import Verdict
@@ -40,16 +42,16 @@ class Job:
     dtypes: tuple[str, ...]
     profile: Profile
     seed: int
+    known: tuple[KnownFailure, ...]
+    constraints: Constraints
+    is_inline: bool
+    """Whether someone waits for a message, and no case is saved."""
     saved: tuple[Case, ...] = ()
-    known: tuple[KnownFailure, ...] = ()
     workloads: tuple[Case, ...] = ()
     """A user's own."""
     timed: tuple[Case, ...] = ()
     """Calls that will be timed. They are checked with other values than the timed ones."""
     examples: tuple[Case, ...] = ()
-    constraints: Constraints = field(default_factory=Constraints)
-    is_inline: bool = False
-    """Whether someone waits for a message, and no case is saved."""
 
     def unit(self, dtype: str) -> Unit:
         path = self.path
@@ -63,6 +65,28 @@ class Job:
         )
 
 
+def jobs_for(
+    backend: LoadedBackend,
+    paths: Iterable[tuple[DispatchPath, tuple[str, ...]]],
+    profile: Profile,
+    seed: int,
+    *,
+    known: Sequence[KnownFailure] = (),
+    constraints: Constraints | None = None,
+    is_inline: bool = False,
+    **cases: Sequence[Case],
+) -> list[Job]:
+    """One for each path that has a dtype. It gets those of the given `cases` that take its path."""
+    jobs = []
+    for path, dtypes in (pair for pair in paths if pair[1]):
+        own = {name: tuple(one for one in given if path.holds(one.plan)) for name, given in cases.items()}
+        entries = tuple(entry for entry in known if path.operator.name in entry.ops)
+        jobs.append(
+            Job(backend, path, dtypes, profile, seed, entries, constraints or Constraints(), is_inline, **own)
+        )
+    return jobs
+
+
 @dataclass
 class Finding:
     """The outcome for one dtype. It has no check if no call can take this path."""
@@ -70,8 +94,6 @@ class Finding:
     unit: Unit
     check: Check | None = None
     failure: Failure | None = None
-    reached: dict[int, bool] = field(default_factory=dict)
-    """For each kernel that might serve here, by number: whether a case came to it."""
 
 
 @dataclass
@@ -80,6 +102,10 @@ class JobRunner:
     examiner: Examiner
     watch: Watcher | None = None
     _causes: list[tuple[Case, Verdict, Failure]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.examiner.known = self.job.known
+        self._known = KnownCases(self.job.known, self.examiner, self.job.profile.known_crashes)
 
     @cached_property
     def _stream(self) -> CaseStream:
@@ -94,33 +120,32 @@ class JobRunner:
     def _check(self, dtype: str) -> Finding:
         job, tally = self.job, Tally()
         routes: dict[int, Route] = {}
-        known = [
-            entry for entry in job.known if entry.concerns(job.path.operator.name, job.path.storage, dtype)
-        ]
-        met = {entry.place: entry for entry in known if self._is_here(entry.counterexample, dtype)}
+        met = {entry.place: entry for entry in job.known if self._is_here(entry.counterexample, dtype)}
         failure = None
 
         def runnable() -> Iterator[Item]:
             for label, case, route in self._cases(dtype):
                 routes[route.claim.number] = route
-                exemption = self._exemption(case, route)
-                if isinstance(exemption, KnownFailure):
-                    tally.skipped += 1
-                    met[exemption.place] = exemption
-                elif exemption:
-                    tally.excuse(exemption.reason)
+                if convention := self._convention(case, route):
+                    tally.excuse(convention.reason)
                 else:
                     yield label, case, route
 
-        for (label, case, route), verdict in self.examiner.examine_all(runnable(), _SINGLY):
+        for (label, case, route), entries, verdict in self._judged(runnable()):
+            met |= {entry.place: entry for entry in entries}
+            if verdict is None or excusing(entries, verdict):
+                tally.skipped += verdict is None
+                tally.failed_as_known += verdict is not None
+                continue
+            examiner = self.examiner.apart if entries else self.examiner
             if self.watch:
                 self.watch(label, case)
             if verdict.status == "pass" and not route.densifies:
-                tally.sensitivity.look_at(label, case, self.examiner.oracles[case], verdict)
+                tally.sensitivity.look_at(label, case, examiner.oracles[case], verdict)
             if label != "echo" or verdict.failed:
                 tally.count(label, case, verdict)
             if verdict.failed:
-                failure = self._failure(label, case, route, verdict)
+                failure = self._failure((label, case, route), verdict, examiner)
                 break
         fields: dict[str, Any] = (
             tally.fields()
@@ -130,18 +155,25 @@ class JobRunner:
         )
         # After a failure the later kernels had no turn, so they do not count as out of reach.
         wanted = self._stream.kernels(dtype)
-        reached = {claim.number: bool(failure) or claim.number in routes for claim in wanted}
-        return Finding(job.unit(dtype), Check(**dict(job.unit(dtype)), **fields), failure, reached)
+        reached = {str(claim.number): bool(failure) or claim.number in routes for claim in wanted}
+        return Finding(job.unit(dtype), Check(**dict(job.unit(dtype)), **fields, reached=reached), failure)
+
+    def _judged(self, items: Iterator[Item]) -> Iterator[tuple[Item, list[KnownFailure], Verdict | None]]:
+        """Each case with the known failures that cover it, and its verdict if it ran."""
+        self._known.begin_dtype()
+        for entries, run in groupby(items, lambda item: self._known.covering(*item[1:])):
+            if entries:
+                yield from ((item, entries, self._known.examine(*item[1:], entries)) for item in run)
+            else:
+                yield from ((item, [], verdict) for item, verdict in self.examiner.examine_all(run, _SINGLY))
 
     def _is_here(self, case: Case, dtype: str) -> bool:
         return self.job.path.holds(case.plan) and case.plan.dtype == dtype
 
-    def _exemption(self, case: Case, route: Route | None) -> Convention | KnownFailure | None:
-        """Why a case is not run. What holds for a dense kernel holds where it stands in, too."""
-        if not (self.job.known or self.job.backend.description.conventions):
-            return None
-        case = as_served(case, route)
-        return self.job.backend.excuse(case) or next((k for k in self.job.known if k.covers(case)), None)
+    def _convention(self, case: Case, route: Route | None) -> Convention | None:
+        """The one by which a case is not run. What holds for a dense kernel holds where it stands in, too."""
+        backend = self.job.backend
+        return backend.excuse(as_served(case, route)) if backend.description.conventions else None
 
     def _cases(self, dtype: str) -> Iterator[Item]:
         yield from self._routed(self._remembered(dtype))
@@ -163,7 +195,8 @@ class JobRunner:
             yield from self._routed(self._stream.for_fallback(dtype))
 
     def _remembered(self, dtype: str) -> Iterator[tuple[str, Case]]:
-        yield from (("saved", case) for case in self.job.saved if self._is_here(case, dtype))
+        changed = [entry.counterexample for entry in self.job.known if entry.shows not in entry.kinds]
+        yield from (("saved", case) for case in (*changed, *self.job.saved) if self._is_here(case, dtype))
         yield from (("example", case) for case in self.job.examples if self._is_here(case, dtype))
         # What failed in another dtype is tried next, so that one cause is shrunk and reported once.
         for case, _, _ in list(self._causes):
@@ -174,17 +207,22 @@ class JobRunner:
     def _routed(self, cases: Iterator[tuple[str, Case]]) -> Iterator[Item]:
         return ((label, case, route) for label, case in cases if (route := self.examiner.route(case)))
 
-    def _failure(self, label: str, case: Case, route: Route, verdict: Verdict) -> Failure:
+    def _failure(self, item: Item, verdict: Verdict, examiner: Examiner) -> Failure:
+        label, case, route = item
         for _, earlier, failure in self._causes:
             if label in ("echo", "saved") and earlier.family == verdict.family:
                 return failure
-        diagnosis = Diagnoser(
-            self.examiner,
-            case,
-            verdict,
-            lambda tried: bool(self._exemption(tried, self.examiner.route(tried))),
-        ).diagnose(INLINE_SHRINK_S if self.job.is_inline else SHRINK_S)
+
+        def is_avoided(tried: Case) -> bool:
+            its_route = examiner.route(tried)
+            entries = self._known.covering(tried, its_route)
+            in_the_way = entries if examiner is self.examiner else excusing(entries, verdict)
+            return bool(in_the_way or self._convention(tried, its_route))
+
+        seconds = INLINE_SHRINK_S if self.job.is_inline else SHRINK_S
+        diagnosis = Diagnoser(examiner, case, verdict, is_avoided).diagnose(seconds)
         failure = failure_of(diagnosis, self.job.backend, route, keeps_case=not self.job.is_inline)
+        failure.clues += why_not_excused(self._known.covering(diagnosis.case, route), failure.family)
         self._causes.append((diagnosis.case, diagnosis.verdict, failure))
         return failure
 
@@ -202,7 +240,8 @@ def _status(tally: Tally, failure: Failure | None, known: list[KnownFailure]) ->
     if failure:
         return {"status": failure.status, "reason": failure.message}
     if known:
-        return {"status": "known", "reason": "; ".join(entry.listed.reason for entry in known)}
+        reasons = "; ".join(entry.listed.reason for entry in known)
+        return {"status": "known", "reason": reasons if tally.nontrivial else f"no case passed: {reasons}"}
     if tally.sensitivity.is_blind:
         return {
             "status": "unsupported",
@@ -217,3 +256,9 @@ def _status(tally: Tally, failure: Failure | None, known: list[KnownFailure]) ->
         "status": "unsupported",
         "reason": declined or ("left out by convention" if tally.excused else "no kernel"),
     }
+
+
+def unreached_kernels(checks: Iterable[Check]) -> set[int]:
+    """The places in their backend of the kernels that no case of these checks came to."""
+    pairs = [(int(number), reached) for check in checks for number, reached in check.reached.items()]
+    return {number for number, _ in pairs} - {number for number, reached in pairs if reached}

@@ -18,6 +18,7 @@ class Tally:
     cases: int = 0
     nontrivial: int = 0
     declined: int = 0
+    failed_as_known: int = 0
     skipped: int = 0
     excused: int = 0
     conventions: set[str] = field(default_factory=set)
@@ -75,6 +76,7 @@ class Tally:
             "cases": self.cases,
             "nontrivial": self.nontrivial,
             "declined": self.declined,
+            "failed_as_known": self.failed_as_known,
             "skipped": self.skipped,
             "excused": self.excused,
             "conventions": sorted(self.conventions),

@@ -55,7 +55,7 @@ def _race(
     command = Command(given | {"backends": (old, new), "baseline": old}, out, twice=True, quiet=True)
     tasks = [] if only == "check" else command.tasks(must_match=only == "bench")
     if only != "bench":
-        command.check()
+        command.check(is_last=not tasks)
     if tasks and command.results.complete:
         # With fewer rounds, no outcome would be rare enough for the corrected confidence.
         command.bench(tasks, least_rounds=math.ceil(math.log2(2 * len(tasks) / RISK)) + _SPARE_ROUNDS)

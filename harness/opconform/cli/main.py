@@ -17,7 +17,12 @@ class _Commands(click.Group):
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
-        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # These end a run as Ctrl-C does, unless they are ignored, as under nohup.
+        previous = {
+            number: signal.signal(number, signal.default_int_handler)
+            for number in (signal.SIGTERM, signal.SIGHUP)
+            if signal.getsignal(number) != signal.SIG_IGN
+        }
         try:
             context.exit(super().invoke(context) or 0)
         except InputError as error:
@@ -29,7 +34,8 @@ class _Commands(click.Group):
             click.echo("Interrupted.", err=True)
             context.exit(3)
         finally:
-            signal.signal(signal.SIGTERM, previous)
+            for number, handler in previous.items():
+                signal.signal(number, handler)
 
 
 @click.group(
@@ -57,6 +63,7 @@ def main(context: click.Context) -> None:
 @options.shard
 @options.scheduler
 @options.out_file("check.json")
+@options.resume
 @options.summaries
 def check(out: Path, **given: Any) -> int:
     """Check backends against the specs. An operator includes its backward pass."""
@@ -74,6 +81,7 @@ def check(out: Path, **given: Any) -> int:
 @options.timing
 @options.shard
 @options.out_file("bench.json")
+@options.resume
 @options.summaries
 def bench(out: Path, **given: Any) -> int:
     """Time the specs' workloads, and judge what the timed calls return."""
@@ -91,6 +99,7 @@ def bench(out: Path, **given: Any) -> int:
 @options.baseline
 @options.timing
 @options.out_directory
+@options.resume
 @options.summaries
 def run(out: Path, **given: Any) -> int:
     """Check, time and report. With no operator or tag, it covers the tag `core`."""
@@ -100,7 +109,7 @@ def run(out: Path, **given: Any) -> int:
         given["tags"] = ("core",)
     command = Command(given, out / "results.json")
     tasks = command.tasks(must_match=False)
-    command.check()
+    command.check(is_last=False)
     if command.results.complete:
         command.bench(tasks)
     status = command.finish()
@@ -214,6 +223,4 @@ def known(results_file: Path, backend: str | None, out: Path | None) -> None:
         f"Added {len(added)} to {out}. Give each its reason, and keep its `when` as narrow as the fault."
     )
     for op in dict.fromkeys(entry["op"] for entry in added if "when" not in entry):
-        click.echo(
-            f"Warning: {op} has no `when`, so its entry leaves out every case and hides any other fault."
-        )
+        click.echo(f"Warning: {op} has no `when`, so its entry excuses every failure of its kind.")

@@ -65,6 +65,9 @@ specs = click.option(
     help="A directory of your own operators. May be repeated.",
 )
 shard = click.option("--shard", metavar="I/N", callback=_shard, help="Do the I-th of N parts of the work.")
+resume = click.option(
+    "--resume", is_flag=True, help="Finish the run whose results file is there, and keep what it has found."
+)
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Do the work on this Dask cluster.")
 
 backends = click.option(

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from opconform.backend.locating import locate
 from opconform.bench import run as bench
@@ -21,17 +22,39 @@ from opconform.errors import InputError
 from opconform.files import require_output
 from opconform.report import terminal
 from opconform.report.terminal_timings import print_benchmarks
-from opconform.results.machine import usable_cores
+from opconform.results.machine import this_machine, usable_cores
 from opconform.results.model import Results
 from opconform.results.outcome import exit_status, withhold_from_wrong_kernels
-from opconform.results.storage import merge, write_results
+from opconform.results.storage import merge, read_results, write_results
 from opconform.runs import check_run as check
+from opconform.runs.checkpoint import unfinished
 from opconform.runs.pool import Pool
+from opconform.runs.resuming import digests_of, still_valid
 from opconform.runs.selection import Selection
 from opconform.worker.process import Limits
 from opconform.workloads.choosing import UserWorkloads
 from opconform.workloads.cost import require_room
 from opconform.workloads.task import Task
+
+# The options that verdicts and timings depend on: by their parameters, and as a user knows them.
+_DECISIVE = {
+    "ops": "list of operators",
+    "tags": "--tag",
+    "dtypes": "--dtype",
+    "storage": "--storage",
+    "directions": "--direction",
+    "backends": "--backend",
+    "seed": "--seed",
+    "precision": "--precision",
+    "shard": "--shard",
+}
+_DECISIVE_FOR = {
+    "check": {"profile": "--profile", "no_known": "--no-known"},
+    "bench": {
+        **{name: f"--{name}" for name in ("baseline", "rounds", "threads", "scale")},
+        **{f"{name}s": f"--{name}" for name in ("workload", "pattern", "sweep")},
+    },
+}
 
 
 class Command:
@@ -60,6 +83,12 @@ class Command:
             named = dict.fromkeys(task.operator.name for task in self._own_tasks)
             self._selection = replace(self._selection, ops=tuple(named))
         self.results = Results()
+        self._earlier = read_results(out) if given.get("resume") and out.is_file() else Results()
+        if (
+            self._earlier.runs
+            and click.get_current_context().get_parameter_source("seed") is ParameterSource.DEFAULT
+        ):
+            given["seed"] = self._earlier.runs[0].seed
 
     @cached_property
     def _pool(self) -> Pool:
@@ -84,11 +113,34 @@ class Command:
     def names(self) -> list[str]:
         return [one.name for one in self._backends]
 
-    def _keep(self, results: Results) -> None:
+    def _keep(self, results: Results, is_last: bool) -> None:
         self.results = merge([self.results, results])
-        write_results(self.results, self._out)
+        if is_last or not results.complete:
+            write_results(self.results, self._out)
+        else:
+            self._keep_for_now(Results())
 
-    def check(self) -> None:
+    def _keep_for_now(self, results: Results) -> None:
+        """Timings that a resumed run has yet to take over stay in the file meanwhile."""
+        if self._out.is_file() or not self._out.exists():  # A pipe takes only the last results.
+            results = results.model_copy(deep=bool(results.benchmarks))
+            withhold_from_wrong_kernels(results, self.results)
+            whole = unfinished(merge([self.results, results]))
+            if whole.runs[-1].command == "check":
+                whole.runs += [run for run in self._earlier.runs if run.command == "bench"]
+                whole.benchmarks = self._earlier.benchmarks
+            write_results(whole, self._out)
+
+    def _resumption(
+        self, command: str, backends: Sequence[LoadedBackend | UnloadedBackend], listener: check.Listener
+    ) -> dict[str, Any]:
+        """The fields `digests` and `earlier` of a command's options."""
+        options = {name: self._given.get(key) for key, name in (_DECISIVE | _DECISIVE_FOR[command]).items()}
+        options["machine"] = command == "bench" and this_machine().host
+        digests = digests_of(options, backends, self._given.get("known"), self._own_tasks)
+        return {"digests": digests, "earlier": still_valid(self._earlier, command, digests, listener.warning)}
+
+    def check(self, is_last: bool = True) -> None:
         given = self._given
         self._selection.paths()
         for task in self._own_tasks:
@@ -108,9 +160,10 @@ class Command:
         )
         terminal.say(self._console, f"Checking with seed {options.seed}, profile {options.profile.name}")
         with progress("checking") as listener:
-            results = check.run_check(self._backends, options, listener)
+            options = replace(options, **self._resumption("check", self._backends, listener))
+            results = check.run_check(self._backends, options, replace(listener, interim=self._keep_for_now))
         try:
-            self._keep(results)
+            self._keep(results, is_last)
         finally:
             terminal.print_checks(self._console, results)
 
@@ -138,10 +191,13 @@ class Command:
         threads = given["threads"] or usable_cores()
         options = bench.Options(given["seed"], self._selection, limits, rounds, threads, given.get("shard"))
         with progress("timing") as listener:
-            results = bench.run_bench(tasks, self._backends, self._baseline(limits), options, listener)
+            baseline = self._baseline(limits)
+            options = replace(options, **self._resumption("bench", [baseline, *self._backends], listener))
+            listener = replace(listener, interim=self._keep_for_now)
+            results = bench.run_bench(tasks, self._backends, baseline, options, listener)
         withhold_from_wrong_kernels(results, self.results)
         try:
-            self._keep(results)
+            self._keep(results, is_last=True)
         finally:
             print_benchmarks(self._console, results)
 

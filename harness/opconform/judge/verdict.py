@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from opconform.errors import family_of
 from opconform.tensors.containers import Tensor
 
 Status = Literal["pass", "declined", "fail", "crash", "timeout"]
@@ -54,8 +55,7 @@ class Verdict:
 
     @property
     def family(self) -> str:
-        """Failures of one family may well have one cause."""
-        return "value" if self.kind == "non-finite" else self.kind
+        return family_of(self.kind)
 
 
 class Fault(Exception):

@@ -16,7 +16,7 @@ from opconform.results.model import Failure
 from opconform.spec.catalog import catalog
 
 _HEADER = f"""\
-# Cases inside an entry's `when` are not run while its counterexample fails, so keep it narrow.
+# An entry excuses failures of its `kinds` inside its `when`, so keep both narrow.
 format: {FORMAT}
 failures:
 """
@@ -34,7 +34,7 @@ def draft_known(failures: list[Failure], path: Path) -> list[dict[str, Any]]:
             if failure.case
             else read_cases(Path(str(failure.file)), catalog())[0]
         )
-        if not any(known.covers(case) for known in listed):
+        if not any(known.covers(case) and failure.family in known.kinds for known in listed):
             entries.append(_entry(failure, encode_case(case)))
     if entries:
         _append(
@@ -50,6 +50,7 @@ def _entry(failure: Failure, record: dict[str, Any]) -> dict[str, Any]:
         "reason": failure.message.encode(
             "utf-8", "backslashreplace"
         ).decode(),  # YAML has no lone surrogates.
+        "kinds": [failure.family],
         "storage": None if failure.other_storage else failure.storage,
         "dtypes": failure.dtypes,
         "when": failure.condition,

@@ -1,8 +1,12 @@
 """Known failures: faults that a backend's author has listed, so that they hide no new ones."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
 
 from opconform.cases.case import Case
 from opconform.cases.case_file import decode_case
@@ -11,17 +15,32 @@ from opconform.errors import InputError
 from opconform.spec.catalog import Catalog
 from opconform.spec.expression import check_names
 from opconform.spec.schema import Dtypes, Expression, Storage
-from opconform.spec.validation import Section, validated
+from opconform.spec.validation import Section, as_list, validated
 from opconform.spec.yaml_file import Document, read_yaml
 
 FORMAT = 1
 LIMIT_MIB = 64
+
+Kind = Literal[
+    "value", "pattern", "structure", "storage", "request", "aliasing", "state", "memory",
+    "error", "exception", "crash", "timeout",
+]  # fmt: skip
+
+# An entry need not list its kinds. Its reason may be the message that it was drafted from.
+_DRAFTED = {
+    "crash": r"the process (died|exited|broke|kept)",
+    "timeout": r"no answer came",
+    "exception": r"raised \w+(?!.*expected OperatorError)",
+    "value": r"\w+(\[.*\])? is \S+, expected (exactly )?(-?\d|nan|-?inf)(?!.*filler)",
+}
+_ADMITTED_BY = {"crash": r"crash|segfault|SIG[A-Z]{3}|abort|the process", "timeout": r"\bhang|time.{0,2}out"}
 
 
 class Listed(Section):
     op: str
     also: tuple[str, ...] = ()
     reason: str
+    kinds: Annotated[tuple[Kind, ...], BeforeValidator(as_list)] = ()
     storage: tuple[Storage, ...] | None = None
     dtypes: Dtypes | None = None
     when: Expression | None = None
@@ -41,6 +60,21 @@ class KnownFailure:
     place: str
     ops: frozenset[str]
     """The counterexample's operator, and the others that share its fault."""
+    shows: str | None = None
+    """The kind of failure that the counterexample gives in this run."""
+
+    def showing(self, kind: str) -> "KnownFailure":
+        return replace(self, shows=kind)
+
+    @cached_property
+    def kinds(self) -> tuple[str, ...]:
+        """Those that it excuses. Unless they are listed, a crash or a hang must be named in the reason."""
+        reason = self.listed.reason
+        drafted = tuple(kind for kind, text in _DRAFTED.items() if re.match(text, reason))
+        if self.listed.kinds or drafted:
+            return self.listed.kinds or drafted
+        is_admitted = self.shows and re.search(_ADMITTED_BY.get(self.shows, ""), reason, re.IGNORECASE)
+        return (str(self.shows),) if is_admitted else ()
 
     def concerns(self, op: str, storage: tuple[str, ...], dtype: str | None = None) -> bool:
         listed = self.listed

@@ -107,12 +107,13 @@ def _print_backend(console: Console, backend: BackendEntry, checks: Sequence[Che
             parts += [", ", (f"{statuses[status]} {status}", _STYLES[status] if statuses[status] else "")]
     cases, nontrivial = sum(check.cases for check in checks), sum(check.nontrivial for check in checks)
     say(console, *parts, f" · {counted(cases, 'case')}, {nontrivial:,} not trivial")
+    if excused := sum(check.failed_as_known for check in checks):
+        say(console, f"  {counted(excused, 'case')} failed as the known failures say.")
     if skipped := sum(check.skipped for check in checks):
-        say(console, f"  Known failures left out {counted(skipped, 'case')}.")
-    if hidden := [check for check in checks if check.status == "known" and not check.nontrivial]:
-        first = f"{hidden[0].op}({', '.join(hidden[0].storage)})"
-        where = f"{counted(len(hidden), 'check')}, such as {first}"
-        _warn(console, f"known failures leave nothing to run in {where}. A new fault there goes unseen.")
+        say(console, f"  {counted(skipped, 'case')} inside known crashes did not run.")
+    if hopeless := [check for check in checks if check.status == "known" and not check.nontrivial]:
+        first = f"{hopeless[0].op}({', '.join(hopeless[0].storage)})"
+        say(console, f"  No case passed in {counted(len(hopeless), 'known check')}, such as {first}.")
     if declined := [check for check in checks if check.declined]:
         count = counted(sum(check.declined for check in declined), "case")
         causes = (f"; {one.op} {one.reason}" for one in declined if one.status in ("pass", "unsupported"))
@@ -130,8 +131,8 @@ def _print_backend(console: Console, backend: BackendEntry, checks: Sequence[Che
         used = counted(
             len({reason for check in relying for reason in check.conventions}), "declared convention"
         )
-        excused = counted(sum(check.excused for check in checks), "case")
-        say(console, f"  {counted(len(relying), 'check')} relied on {used}, which left out {excused}.")
+        left_out = counted(sum(check.excused for check in checks), "case")
+        say(console, f"  {counted(len(relying), 'check')} relied on {used}, which left out {left_out}.")
     for note in declarations(backend):
         say(console, f"  {note[0].upper()}{note[1:]}.")
 

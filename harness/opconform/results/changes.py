@@ -127,10 +127,9 @@ def _cause(row: Check | Benchmark, failures: dict[str, Failure]) -> Hashable:
     if failure is None:
         return row.status
     raised = failure.message.partition(":")[0] if failure.kind == "exception" else ""
-    kind = failure.kind.replace("non-finite", "value")
     return (
         row.status,
-        kind,
+        failure.family,
         raised,
         failure.request,
         re.sub(r"[-+]?[\d.]+(e[-+]?\d+)?", "", failure.condition),

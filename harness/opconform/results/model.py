@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from opconform.errors import family_of
+
 FORMAT = 1
 
 Status = Literal["pass", "fail", "crash", "timeout", "known", "unsupported", "unavailable"]
@@ -48,6 +50,8 @@ class Run(Entry):
     shard: Shard | None = None
     threads: int | None = None
     """What every backend of a benchmark was given."""
+    digests: dict[str, str] = Field(default_factory=dict)
+    """Of each option, and each backend's code, that the verdicts depend on. `--resume` compares them."""
 
 
 class ConventionEntry(Entry):
@@ -174,8 +178,9 @@ class Check(Unit):
     cases: int = 0
     nontrivial: int = 0
     declined: int = 0
+    failed_as_known: int = 0
     skipped: int = 0
-    """Cases inside the condition of a known failure."""
+    """Cases inside a known failure that were not run, because it had cost too many processes."""
     excused: int = 0
     """Cases that a convention leaves out."""
     conventions: list[str] = Field(default_factory=list)
@@ -205,6 +210,8 @@ class Check(Unit):
     over_budget: int = 0
     precision: str = "strict"
     coverage: Coverage | None = None
+    reached: dict[str, bool] = Field(default_factory=dict)
+    """For each kernel that might serve here, by its place in the backend: whether a case came to it."""
 
 
 class Failure(Entry):
@@ -233,6 +240,10 @@ class Failure(Entry):
     file: str | None = None
     replay: str | None = None
     snippet: str | None = None
+
+    @property
+    def family(self) -> str:
+        return family_of(self.kind)
 
 
 class KnownFailureEntry(Entry):

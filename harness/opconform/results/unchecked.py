@@ -54,7 +54,7 @@ def _why_idle(rows: Sequence[Row]) -> str | None:
     if not rows:
         return "the selection matches none of its calls"
     if any(check.status == "known" and check.served == "native" for check in checks):
-        return "its known failures leave no case that has something to compute"
+        return "beside its known failures, no case passed that has something to compute"
     if any(check.served == "fallback" and check.status != "unsupported" for check in checks):
         return "only the dense fallback ran, so no sparse kernel was checked"
     reasons = (row.reason for row in rows if row.reason and row.reason != "no kernel")

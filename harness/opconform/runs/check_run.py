@@ -2,24 +2,26 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from opconform.cases.case import Case
 from opconform.cases.profile import PROFILES, Profile
 from opconform.check.backends import LoadedBackend, UnloadedBackend
-from opconform.check.job import Finding, Job
+from opconform.check.job import Job, jobs_for
+from opconform.check.known_cases import still_failing
 from opconform.describing.manual import describe
 from opconform.errors import InputError
 from opconform.known.entries import KnownFailure, read_known
 from opconform.results.machine import now, this_machine
-from opconform.results.model import KnownFailureEntry, Results, Run, Unit
-from opconform.results.storage import unit_key
+from opconform.results.model import Failure, KnownFailureEntry, Results, Run, Unit
 from opconform.runs import saved
+from opconform.runs.checkpoint import KILLED, Checkpoint
 from opconform.runs.pool import Pool, RunnerLost
-from opconform.runs.recording import record_absence, record_findings, unreached
+from opconform.runs.recording import Recorder, record_absence, unreached
 from opconform.runs.selection import Selection
 from opconform.runs.shards import divide
 from opconform.runs.worked import require_examples_hold
@@ -46,6 +48,9 @@ class Options:
     workloads: Sequence[Task] = ()
     """A user's own, which are checked after the generated cases."""
     shard: tuple[int, int] | None = None
+    digests: Mapping[str, str] = field(default_factory=dict)
+    earlier: Results = field(default_factory=Results)
+    """Of an unfinished run with the same options. Its checks are not made again."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,8 @@ class Listener:
 
     progress: Callable[[int, int, str], None] = lambda done, total, label: None
     warning: Callable[[str], None] = lambda message: None
+    interim: Callable[[Results], None] | None = None
+    """It gets the results so far, at once after a failure and otherwise now and then."""
 
 
 def run_check(
@@ -72,6 +79,7 @@ def run_check(
         selection=options.selection.as_dict(),
         named=options.selection.named(one.name for one in backends),
         machine=this_machine(),
+        digests=dict(options.digests),
     )
     results = Results(
         runs=[run], backends=[one.entry() for one in backends], operators=[describe(op) for op in operators]
@@ -86,16 +94,22 @@ def run_check(
         else:
             known = _active_known(results, one, share, options)
             jobs += _jobs(one, share, known, own_cases, options, listener)
-    findings, run.stopped = _gather(jobs, options, listener, start)
-    record_findings(results, jobs, findings)
-    if not results.not_run and not (options.selection.dtypes or options.selection.storage):
-        for one in backends:
-            results.checks += unreached(one, findings.values()) if isinstance(one, LoadedBackend) else []
-    _save_failures(results, backends, options.failures, listener)
-    run.stopped, run.seconds = run.stopped if results.not_run else None, round(time.monotonic() - start, 2)
-    results.not_run += [Unit(backend=backend, op=op) for backend, op in elsewhere]
-    results.complete = not results.not_run and (run.shard is None or run.shard.count == 1)
-    return results
+    recorder = Recorder(jobs, partial(_save, backends, options.failures, listener))
+    recorder.adopt(options.earlier)
+
+    def snapshot(why: str = KILLED) -> Results:
+        found = recorder.entered(results)
+        run.stopped = why if found.not_run else None
+        run.seconds = round(time.monotonic() - start + sum(one.seconds for one in options.earlier.runs), 2)
+        if not found.not_run and not (options.selection.dtypes or options.selection.storage):
+            for one in backends:
+                found.checks += unreached(one, found.checks) if isinstance(one, LoadedBackend) else []
+        found.not_run += [Unit(backend=backend, op=op) for backend, op in elsewhere]
+        found.complete = not found.not_run and (run.shard is None or run.shard.count == 1)
+        return found
+
+    deadline = None if options.time_budget_s is None else start + options.time_budget_s
+    return snapshot(_gather(recorder, Checkpoint(snapshot, listener.interim), options, listener, deadline))
 
 
 def _other_shards(
@@ -121,75 +135,72 @@ def _jobs(
     options: Options,
     listener: Listener,
 ) -> list[Job]:
-    remembered = {
-        op.name: tuple(saved.saved_cases(options.failures, backend.name, op, listener.warning))
-        for op in operators
-    }
-    jobs = [
-        Job(
-            backend,
-            path,
-            dtypes,
-            options.profile,
-            options.seed,
-            remembered[path.operator.name],
-            tuple(entry for entry in known if path.operator.name in entry.ops),
-            tuple(case for case in own_cases.values() if path.holds(case.plan)),
-        )
-        for path, dtypes in options.selection.paths()
-        if path.operator.name in remembered
-    ]
+    names = {op.name for op in operators}
+    jobs = jobs_for(
+        backend,
+        [(path, dtypes) for path, dtypes in options.selection.paths() if path.operator.name in names],
+        options.profile,
+        options.seed,
+        known=known,
+        saved=[
+            case
+            for op in operators
+            for case in saved.saved_cases(options.failures, backend.name, op, listener.warning)
+        ],
+        workloads=list(own_cases.values()),
+    )
     for title, case in own_cases.items():
         is_served = backend.claims.route(case.plan) and any(case in job.workloads for job in jobs)
-        if case.operator.name in remembered and not is_served:
+        if case.operator.name in names and not is_served:
             call = f"{case.plan.signature} in {case.plan.dtype}"
             listener.warning(f"{title} is not checked on {backend.name}: no kernel takes this {call}")
     return jobs
 
 
 def _gather(
-    jobs: Sequence[Job], options: Options, listener: Listener, start: float
-) -> tuple[dict[Hashable, Finding], str]:
-    """The findings, and why any are missing."""
-    findings: dict[Hashable, Finding] = {}
-    total = sum(len(job.dtypes) for job in jobs)
-    deadline = None if options.time_budget_s is None else start + options.time_budget_s
+    recorder: Recorder, checkpoint: Checkpoint, options: Options, listener: Listener, deadline: float | None
+) -> str:
+    """It returns why findings are missing, in case any are."""
     try:
-        with closing(options.pool.findings(jobs, deadline)) as arriving:
+        with closing(options.pool.findings(recorder.remaining())) as arriving:
             for finding in arriving:
-                findings[unit_key(finding.unit)] = finding
-                listener.progress(len(findings), total, f"{finding.unit.backend} · {finding.unit.op}")
-                if finding.failure and options.fail_fast:
-                    return findings, "stopped at the first failure"
+                if finding:
+                    recorder.add(finding)
+                    listener.progress(*recorder.counts, f"{finding.unit.backend} · {finding.unit.op}")
+                    if finding.failure and options.fail_fast:
+                        return "stopped at the first failure"
+                if deadline is not None and time.monotonic() > deadline:
+                    break
+                checkpoint.update(has_news=bool(finding), at_once=bool(finding and finding.failure))
     except KeyboardInterrupt:
-        return findings, "interrupted"
+        return "interrupted"
     except RunnerLost as lost:
-        return findings, str(lost)
-    return findings, "the time budget ran out"
+        return str(lost)
+    return "the time budget ran out"
 
 
-def _save_failures(
-    results: Results, backends: Sequence[LoadedBackend | UnloadedBackend], directory: Path, listener: Listener
+def _save(
+    backends: Sequence[LoadedBackend | UnloadedBackend], directory: Path, listener: Listener, failure: Failure
 ) -> None:
-    sources = {one.name: one.source.given for one in backends}
-    for failure in results.failures:
-        try:
-            saved.save(failure, directory, sources[failure.backend])
-        except InputError as error:
-            listener.warning(f"A failure is only in the results: {error}")
+    try:
+        saved.save(
+            failure, directory, next(one.source.given for one in backends if one.name == failure.backend)
+        )
+    except InputError as error:
+        listener.warning(f"A failure is only in the results: {error}")
 
 
 def _active_known(
     results: Results, backend: LoadedBackend, operators: Sequence[Operator], options: Options
 ) -> list[KnownFailure]:
-    """An entry counts only while its counterexample fails."""
+    """The entries that still fail. The results list the others too."""
     path = options.known or backend.description.known_failures
     if options.ignore_known or path is None:
         return []
     entries = [
         one for one in read_known(Path(path), catalog()) if any(op.name in one.ops for op in operators)
     ]
-    failing = options.pool.still_failing(backend, [entry.counterexample for entry in entries])
+    failing = still_failing(entries, partial(options.pool.kinds_of_failure, backend))
     results.known_failures += [
         KnownFailureEntry(
             backend=backend.name,
@@ -198,8 +209,8 @@ def _active_known(
             reason=entry.listed.reason,
             snippet=entry.listed.snippet,
             place=entry.place,
-            still_fails=fails,
+            still_fails=any(one.listed is entry.listed for one in failing),
         )
-        for entry, fails in zip(entries, failing, strict=True)
+        for entry in entries
     ]
-    return [entry for entry, fails in zip(entries, failing, strict=True) if fails]
+    return failing

@@ -56,54 +56,59 @@ class Cluster(Pool):
         loaded: Description | LoadFailure = self._one(True, Pool(self.limits).load, source)
         return loaded
 
-    def still_failing(self, backend: LoadedBackend, cases: Sequence[Case]) -> list[bool]:
-        failing: list[bool] = self._one(_wants_gpu(backend), Pool(self.limits).still_failing, backend, cases)
-        return failing
+    def kinds_of_failure(self, backend: LoadedBackend, cases: Sequence[Case]) -> list[str | None]:
+        return list(self._one(_wants_gpu(backend), Pool(self.limits).kinds_of_failure, backend, cases))
 
-    def findings(self, jobs: Sequence[Job], deadline: float | None) -> Generator[Finding, None, None]:
-        futures = [
+    def findings(self, jobs: Sequence[Job]) -> Generator[Finding | None, None, None]:
+        futures = dict(
             self._submit(_wants_gpu(parcel[0].backend), _run_parcel, self._run, Pool(self.limits), parcel)
             for parcel in parcels(jobs)
-        ]
+        )
         try:
-            for found in self._results(futures, deadline):
-                yield from found
+            for done in self._finished(futures):
+                yield from _result(done) if done else [None]
         finally:
             if self.client.status == "running":
-                self.client.cancel(futures)
+                self.client.cancel(list(futures))
                 self.client.run(_dismiss, self._run, on_error="ignore")
 
     def _one(self, wants_gpu: bool, function: Callable[..., Any], *arguments: Any) -> Any:
         try:
-            return next(self._results([self._submit(wants_gpu, function, *arguments)], None))
+            futures = dict([self._submit(wants_gpu, function, *arguments)])
+            return _result(next(filter(None, self._finished(futures))))
         except RunnerLost as lost:
             raise InputError(str(lost)) from None
 
-    def _submit(self, wants_gpu: bool, function: Callable[..., Any], *arguments: Any) -> Any:
-        has_gpu = wants_gpu and any("GPU" in worker["resources"] for worker in self._workers())
+    def _submit(self, wants_gpu: bool, function: Callable[..., Any], *arguments: Any) -> tuple[Any, bool]:
+        """The future, and whether only a worker with a GPU may take it."""
+        needs_gpu = wants_gpu and True in self._staff()
         call, specs = _packed((function, arguments)), variable_for_elsewhere()
-        return self.client.submit(
-            _unpack_and_call, specs, call, pure=False, resources=_GPU if has_gpu else None
-        )
+        resources = _GPU if needs_gpu else None
+        return self.client.submit(_unpack_and_call, specs, call, pure=False, resources=resources), needs_gpu
 
-    def _workers(self) -> list[dict[str, Any]]:
-        return list(self.client.scheduler_info(n_workers=-1)["workers"].values())
+    def _staff(self) -> set[bool]:
+        """For each worker, whether it has a GPU."""
+        workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
+        return {"GPU" in worker["resources"] for worker in workers}
 
-    def _results(self, futures: Sequence[Any], deadline: float | None) -> Generator[Any, None, None]:
-        """Dask itself runs the task of a lost worker again."""
-        pending, staffed = list(futures), time.monotonic()
-        while pending and (deadline is None or time.monotonic() < deadline):
+    def _finished(self, futures: dict[Any, bool]) -> Generator[Any, None, None]:
+        """Each future when it is done, and None while none is. Dask runs a lost worker's task again."""
+        pending, staffed = dict(futures), time.monotonic()
+        while pending:
             if done := next((future for future in pending if future.done()), None):
-                pending.remove(done)
-                yield _result(done)
+                del pending[done]
+                yield done
                 continue
+            yield None
             time.sleep(0.1)
             if self.client.status != "running":
                 raise RunnerLost("the connection to the Dask scheduler was lost")
-            if self._workers():
+            staff = self._staff()
+            if True in staff or (staff and not all(pending.values())):
                 staffed = time.monotonic()
             elif time.monotonic() > staffed + _WITHOUT_WORKERS_S:
-                raise RunnerLost(f"the Dask cluster had no worker for {_WITHOUT_WORKERS_S} s")
+                lacking = "worker with a GPU" if staff else "worker"
+                raise RunnerLost(f"the Dask cluster had no {lacking} for {_WITHOUT_WORKERS_S} s")
 
 
 def _wants_gpu(backend: LoadedBackend) -> bool:
@@ -122,7 +127,7 @@ def _result(future: Any) -> Any:
 def _run_parcel(run: str, pool: Pool, jobs: Sequence[Job]) -> list[Finding]:
     key, backend = (run, threading.get_ident()), jobs[0].backend
     if key in _examiners and _examiners[key].backend.name != backend.name:
-        _examiners.pop(key).restart()
+        _examiners.pop(key).close()
     examiner = _examiners.setdefault(key, Examiner(backend, pool.limits))
     with np.errstate(all="ignore"):
         return [finding for job in jobs for finding in JobRunner(job, examiner).run()]
@@ -130,7 +135,7 @@ def _run_parcel(run: str, pool: Pool, jobs: Sequence[Job]) -> list[Finding]:
 
 def _dismiss(run: str) -> None:
     for key in [key for key in _examiners if key[0] == run]:
-        _examiners.pop(key).restart()
+        _examiners.pop(key).close()
 
 
 def _unpack_and_call(specs: str, call: bytes) -> Any:

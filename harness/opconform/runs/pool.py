@@ -2,10 +2,10 @@
 
 import multiprocessing
 import signal
-import time
 import traceback
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Generator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from multiprocessing.connection import Connection, wait
@@ -21,9 +21,10 @@ from opconform.check.examiner import Examiner
 from opconform.check.job import Finding, Job, JobRunner
 from opconform.errors import InputError
 from opconform.worker.limits import end_with_parent, favour_throughput
-from opconform.worker.process import Limits
+from opconform.worker.process import TRIES_IF_KILLED, Limits
 
-_STOPS = (signal.SIGINT, signal.SIGTERM)
+_STOPS = (signal.SIGINT, signal.SIGHUP, signal.SIGTERM)
+_TICK_S = 0.1
 
 
 class RunnerLost(Exception):
@@ -40,13 +41,21 @@ class Pool:
     def load(self, source: Source) -> Description | LoadFailure:
         return load_once(source, self.limits)
 
-    def still_failing(self, backend: LoadedBackend, cases: Sequence[Case]) -> list[bool]:
-        with Examiner(backend, self.limits) as examiner:
-            return [examiner.ever_fails(case) for case in cases]
+    def kinds_of_failure(self, backend: LoadedBackend, cases: Sequence[Case]) -> list[str | None]:
+        """Of cases that have failed before. One may damage its process, so any surprise is tried afresh."""
+        kinds = []
+        with Examiner(backend, self.limits) as examiner, np.errstate(all="ignore"):
+            for case in cases:
+                is_used = examiner.has_process
+                kinds.append(examiner.kind_of_failure(case))
+                if is_used and kinds[-1] in (None, "crash", "timeout"):
+                    examiner.restart()
+                    kinds[-1] = examiner.kind_of_failure(case)
+        return kinds
 
-    def findings(self, jobs: Sequence[Job], deadline: float | None) -> Generator[Finding, None, None]:
-        """As they come, until all are in or the deadline passes. Closing it stops the work."""
-        return _run_jobs(jobs, self.processes, self.limits, deadline)
+    def findings(self, jobs: Sequence[Job]) -> Generator[Finding | None, None, None]:
+        """As they come, with a None now and then while none does. Closing it stops the work."""
+        return _run_jobs(jobs, self.processes, self.limits)
 
 
 class _Queue:
@@ -69,51 +78,71 @@ class _Queue:
         return self._started[runner].popleft()
 
 
-def _run_jobs(
-    jobs: Sequence[Job], processes: int, limits: Limits, deadline: float | None
-) -> Generator[Finding, None, None]:
-    # Forked runners inherit the jobs and the imports, which saves a second each.
-    context = multiprocessing.get_context("fork")
-    waiting, runners = _Queue(jobs), {}
+class _Runner:
+    """A forked process. It inherits the jobs and the imports, which saves a second."""
+
+    def __init__(self, jobs: Sequence[Job], limits: Limits) -> None:
+        context = multiprocessing.get_context("fork")
+        self.connection, theirs = context.Pipe()
+        self.process = context.Process(target=_serve, args=(theirs, jobs, limits), daemon=True)
+        # A runner holds these signals back until it has its own handlers.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
+        try:
+            self.process.start()
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        theirs.close()
+
+    def assign(self, job: int) -> None:
+        self.job = job
+        with suppress(OSError):  # If it has died, the next read shows that.
+            self.connection.send(job)
+
+    def close(self) -> None:
+        self.process.join(3)
+        self.process.kill()
+        self.connection.close()
+
+
+def _run_jobs(jobs: Sequence[Job], processes: int, limits: Limits) -> Generator[Finding | None, None, None]:
+    waiting, losses = _Queue(jobs), Counter[int]()
+    runners: list[_Runner] = []
     try:
-        for _ in range(min(processes, len(jobs))):
-            ours, theirs = context.Pipe()
-            runners[ours] = context.Process(target=_serve, args=(theirs, jobs, limits), daemon=True)
-            # A runner holds these signals back until it has its own handlers.
-            mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
-            try:
-                runners[ours].start()
-            finally:
-                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-            theirs.close()
-            ours.send(waiting.take(ours))
-        busy = list(runners)
-        while busy and (deadline is None or time.monotonic() < deadline):
-            for connection in wait(busy, None if deadline is None else deadline - time.monotonic()):
-                assert isinstance(connection, Connection)
-                if finding := _receive(connection):
-                    yield finding
+        for slot in range(min(processes, len(jobs))):
+            runners.append(_Runner(jobs, limits))
+            runners[slot].assign(waiting.take(slot))
+        busy = list(range(len(runners)))
+        while busy:
+            ready = wait([runners[slot].connection for slot in busy], _TICK_S)
+            for slot in [slot for slot in busy if runners[slot].connection in ready]:
+                runner = runners[slot]
+                try:
+                    message: Finding | Exception | None = runner.connection.recv()
+                except (EOFError, OSError):
+                    losses[runner.job] += 1
+                    if losses[runner.job] == TRIES_IF_KILLED:
+                        raise RunnerLost(
+                            "a process of the harness died; the machine may be out of memory"
+                        ) from None
+                    runner.close()
+                    runners[slot] = _Runner(jobs, limits)
+                    runners[slot].assign(runner.job)
+                    continue
+                if isinstance(message, Exception):
+                    raise message
+                if message:
+                    yield message
                 elif waiting:
-                    connection.send(waiting.take(connection))
+                    runner.assign(waiting.take(slot))
                 else:
-                    busy.remove(connection)
+                    busy.remove(slot)
+            if not ready:
+                yield None
     finally:
-        for runner in runners.values():
-            runner.terminate()
-        for connection, runner in runners.items():
-            runner.join(3)
-            runner.kill()
-            connection.close()
-
-
-def _receive(connection: Connection) -> Finding | None:
-    try:
-        message: Finding | Exception | None = connection.recv()
-    except (EOFError, OSError):
-        raise RunnerLost("a process of the harness died; the machine may be out of memory") from None
-    if isinstance(message, Exception):
-        raise message
-    return message
+        for runner in runners:
+            runner.process.terminate()
+        for runner in runners:
+            runner.close()
 
 
 def _leave(*_: object) -> NoReturn:
@@ -123,6 +152,7 @@ def _leave(*_: object) -> NoReturn:
 
 def _serve(connection: Connection, jobs: Sequence[Job], limits: Limits) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, _leave)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
     end_with_parent(signal.SIGTERM)

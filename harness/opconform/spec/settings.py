@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, PrivateAttr
 
 from opconform.errors import InputError
 from opconform.files import read_text
-from opconform.spec.validation import Section, validated
+from opconform.spec.validation import Section, as_list, validated
 from opconform.spec.yaml_file import LOOKALIKES, MAX_DEPTH, Document, Key, lookalike_near
 
 FORMAT = 1
@@ -20,9 +20,7 @@ LIMIT_MIB = 1
 _OURS = re.compile(r"""(?im)^[ \t\["']*+(tool[ \t"'.]++)?opconform[ \t"']*+[].=]""")
 _DEEP_KEY = re.compile(rf"""(?m)(^|[{{,])[ \t\[]*+([\w \t"'-]++\.){{{MAX_DEPTH}}}""")
 
-Words = Annotated[
-    tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-]
+Words = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 
 
 class BackendSettings(Section):

@@ -71,3 +71,8 @@ def _explained(error: ValidationError, document: Document) -> InputError:
     elif problem["type"] == "tuple_type":
         cause = "expected a list here"
     return document.error(key, cause)
+
+
+def as_list(value: Any) -> Any:
+    """One word may stand for a list of one."""
+    return [value] if isinstance(value, str) else value

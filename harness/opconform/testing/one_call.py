@@ -22,7 +22,7 @@ from opconform.cases.outlines.dispatch_path import paths_of
 from opconform.cases.profile import PROFILES
 from opconform.cases.shrinking.edits import with_dtype
 from opconform.check.backends import LoadedBackend, require_budgets
-from opconform.check.job import Job
+from opconform.check.job import jobs_for
 from opconform.describing.manual import kernel_signature
 from opconform.errors import InputError, OperatorError, Unavailable, suggestion
 from opconform.judge.precision import Precision
@@ -93,22 +93,20 @@ def assert_conforms(
         make = partial(_backend, name, backend_options, operator.name, stored or ["dense..."], claim, kernel)
         backend = replace(_loaded_backend(name, make, specs), precision=policy)
         examples = _example_cases(sample, operator, types, backend) if sample else ()
-        jobs = [
-            Job(
-                backend,
-                path,
-                types,
-                PROFILES[profile],
-                seed,
-                examples=examples,
-                constraints=constraints,
-                is_inline=True,
-            )
-            for path in (
-                replace(path, condition=condition) if sketch else path for path in paths_of(operator)
-            )
-            if path.rule and backend.claims.candidates(path.operator, path.storage, types[0], native=True)
+        paths = [
+            (replace(path, condition=condition) if sketch else path, types)
+            for path in paths_of(operator)
+            if path.rule and backend.claimed(path, types[:1])
         ]
+        jobs = jobs_for(
+            backend,
+            paths,
+            PROFILES[profile],
+            seed,
+            constraints=constraints,
+            is_inline=True,
+            examples=examples,
+        )
         caller = sys._getframe(1).f_globals.get("__name__", "")
         limits = Limits(timeout, large_case_mib=psutil.virtual_memory().total >> 21)
         with ShippingExaminer(backend, limits, caller) as examiner:

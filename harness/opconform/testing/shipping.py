@@ -35,7 +35,7 @@ class LocalWorker(Worker):
         return self._server is not None
 
     def stop(self) -> None:
-        self._server = None
+        self._server = self._description = None
 
     def ask(self, request: str, *arguments: Any, **limits: Any) -> Any:
         self._server = self._server or Server(steps=None)

@@ -20,11 +20,13 @@ from opconform.cases.outlines.dispatch_path import DispatchPath
 from opconform.cases.profile import PROFILES
 from opconform.check.backends import LoadedBackend, UnloadedBackend, load_backends
 from opconform.check.examiner import Examiner
-from opconform.check.job import Job
+from opconform.check.job import jobs_for
+from opconform.check.known_cases import still_failing
 from opconform.errors import InputError, suggestion
 from opconform.judge.observation import judge_observation
 from opconform.known.entries import KnownFailure, read_known
-from opconform.results.model import Check, Failure
+from opconform.results.model import Check, Failure, Results
+from opconform.results.unchecked import unchecked
 from opconform.runs import saved
 from opconform.runs.selection import Selection
 from opconform.spec.catalog import catalog
@@ -54,7 +56,7 @@ class Suite:
 
     def close(self) -> None:
         if self._examiner:
-            self._examiner.restart()
+            self._examiner.close()
 
     def rules(self, backends: Sequence[Any], options: Mapping[str, Any], near: Sequence[Path]) -> list[Any]:
         selection, tests = _selection(options, near), list[RuleTest | AbsentTest]()
@@ -110,10 +112,11 @@ class Suite:
             self.close()
             self._examiner = Examiner(backend, self._limits)
         listed: list[KnownFailure] = self._known(backend.description.known_failures)
-        concerning = (entry for entry in listed if entry.concerns(path.operator.name, path.storage))
-        known = tuple(entry for entry in concerning if self._examiner.ever_fails(entry.counterexample))
-        job = Job(backend, path, dtypes, self._profile, self.seed, known=known)
-        checks, failures = examine([job], self._examiner)
+        concerning = [entry for entry in listed if entry.concerns(path.operator.name, path.storage)]
+        kind_of_failure = self._examiner.apart.kind_of_failure
+        known = still_failing(concerning, lambda cases: list(map(kind_of_failure, cases)))
+        jobs = jobs_for(backend, [(path, dtypes)], self._profile, self.seed, known=known)
+        checks, failures = examine(jobs, self._examiner)
         vars(path).pop("outlines", None)
         for failure in failures if self._failures else ():
             saved.save(failure, Path(str(self._failures)), backend.source.given)
@@ -136,10 +139,12 @@ class RuleTest:
             pytest.fail(failures_as_text(failures), pytrace=False)
         if known := next((check for check in checks if check.status == "known"), None):
             pytest.xfail(f"a known failure: {known.reason}")
-        if blind := next((check for check in checks if check.blind), None):
-            pytest.skip(f"nothing was checked in {blind.dtype}: {blind.reason}")
-        if not any(check.status == "pass" and check.served == "native" for check in checks):
-            pytest.skip(next((check.reason for check in checks if check.reason), "no case came to a kernel"))
+        if not any(check.cases or check.declined for check in checks) and any(
+            check.excused for check in checks
+        ):
+            pytest.skip("the backend's conventions leave out every case")
+        if sentences := unchecked(Results(checks=checks)):
+            pytest.fail("\n".join(sentences), pytrace=False)
 
 
 @dataclass

@@ -10,7 +10,6 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -21,9 +20,10 @@ import psutil
 
 from opconform.backend.description import Description, LoadFailure
 from opconform.backend.discovery import Source
+from opconform.backend.observation import speaks_of_memory
 from opconform.worker import wire
 from opconform.worker.conditions import Conditions
-from opconform.worker.launching import start_for_process
+from opconform.worker.wait_clock import WaitClock
 from opconform.worker.wire import COMPILING
 
 _POLL_S = 0.05
@@ -31,6 +31,11 @@ _UNFIT = "a backend's interpreter"
 """How boot.py begins when it turns an interpreter down."""
 _LONGEST_COMPILE_S = 600
 _LOG_BYTES = 1 << 20
+_FROM_OUTSIDE = (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGHUP)
+"""No fault in a kernel sends these. A user, a scheduler or a system that is short of memory does."""
+TRIES_IF_KILLED = 3
+_WATCHDOG = 'read line; kill -s KILL -- "-$0"'
+"""Its input ends when the harness does, however that ends. It then kills the worker and all its children."""
 _SOCKET_BYTES = 1 << 20
 """With the usual buffer, two processes take dozens of turns to pass one large case."""
 
@@ -47,15 +52,18 @@ class Limits:
         return 4 * self.timeout_s
 
 
+@dataclass
 class WorkerLost(Exception):
-    def __init__(
-        self, status: Literal["crash", "timeout"], message: str, out_of_memory: bool = False
-    ) -> None:
-        super().__init__(message)
-        self.status = status
-        self.out_of_memory = out_of_memory
-        self.step = 0
-        """Which of several trials was running."""
+    status: Literal["crash", "timeout"]
+    message: str
+    out_of_memory: bool = False
+    was_killed: bool = False
+    """Whether it was a signal from outside, so that the request is worth another try."""
+    step: int = 0
+    """Which of several trials was running."""
+
+    def __str__(self) -> str:
+        return self.message
 
 
 class Worker:
@@ -66,7 +74,9 @@ class Worker:
         self._limits = limits
         self._conditions = conditions or Conditions()
         self._process: subprocess.Popen[bytes] | None = None
+        self._watchdog: subprocess.Popen[bytes] | None = None
         self._is_paused = False
+        self._description: Description | None = None
 
     def __enter__(self) -> "Worker":
         return self
@@ -88,7 +98,7 @@ class Worker:
         self._steps = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         descriptors = [self._steps.fileno(), theirs.fileno()]
         with theirs:
-            self._process = start_for_process(
+            self._process = subprocess.Popen(
                 [*_command(self._source), *map(str, descriptors)],
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
@@ -97,7 +107,15 @@ class Worker:
                 env=self._conditions.environment() | dict(self._source.environment),
                 start_new_session=True,
             )
-        self._conditions.confine(self._process.pid)
+        self._watchdog = subprocess.Popen(
+            ["/bin/sh", "-c", _WATCHDOG, str(self._process.pid)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        with suppress(ProcessLookupError):
+            self._conditions.confine(self._process.pid)
 
     def pause(self) -> None:
         """Until the next request nothing of it runs, not even a thread that spins while it waits."""
@@ -111,16 +129,30 @@ class Worker:
 
     def stop(self) -> None:
         """Kill the worker, and whatever it started."""
+        self._description = None
         if self._process is not None:
             self._signal(signal.SIGKILL)
+            if self._watchdog:
+                with self._watchdog:
+                    self._watchdog.kill()
             self._process.wait()
-            self._process = None
+            self._process = self._watchdog = None
             self._connection.close()
             self._log.close()
             self._steps.close()
 
     def load(self) -> Description | LoadFailure:
         loaded: Description | LoadFailure = self._import("load")
+        self._description = loaded if isinstance(loaded, Description) else None
+        return loaded
+
+    def revive(self) -> Description | None:
+        """Load the backend in a new process, unless one has it. It returns None if one does."""
+        if self._description:
+            return None
+        if isinstance(loaded := self.load(), LoadFailure):
+            self.stop()
+            raise WorkerLost("crash", f"the backend does not load in a new process: {loaded.reason}")
         return loaded
 
     def probe(self, source: Source) -> LoadFailure | None:
@@ -128,7 +160,7 @@ class Worker:
         failure: LoadFailure | None = self._import("probe", source)
         return failure
 
-    def _import(self, request: str, source: Source | None = None) -> Any:
+    def _import(self, request: str, source: Source | None = None, tries: int = TRIES_IF_KILLED) -> Any:
         if (python := self._source.python) and not shutil.which(python):
             return LoadFailure("unavailable", f"its interpreter {python} does not exist, or cannot be run")
         try:
@@ -136,6 +168,8 @@ class Worker:
         except OSError as error:
             return LoadFailure("unavailable", f"its interpreter cannot be started: {error}")
         except WorkerLost as lost:
+            if lost.was_killed and tries > 1:
+                return self._import(request, source, tries - 1)
             if (unfit := str(lost).partition(_UNFIT))[1]:
                 return LoadFailure("unavailable", f"{python}{unfit[2]}")
             return LoadFailure(lost.status, f"while the backend was being imported, {lost}")
@@ -179,18 +213,18 @@ class Worker:
 
     def _reply(self, timeout_s: float) -> Any:
         """The time limit is for each step."""
-        start = progress = time.monotonic()
-        step = 0
+        assert self._process is not None
+        clock, start, progress, step = WaitClock(self._process.pid), 0.0, 0.0, 0
         while True:
             if select.select([self._connection], [], [], _POLL_S)[0]:
                 reply = wire.receive(self._connection)
                 if not (isinstance(reply, str) and reply == COMPILING):
                     return reply
-                progress = min(time.monotonic(), start + _LONGEST_COMPILE_S)
+                progress = min(clock.read(), start + _LONGEST_COMPILE_S)
             self._watch()
             if step != (step := self._step()):
-                start = progress = time.monotonic()
-            if time.monotonic() > progress + timeout_s:
+                start = progress = clock.read()
+            if clock.read() > progress + timeout_s:
                 raise WorkerLost(
                     "timeout", f"no answer came within {timeout_s:g} s (--timeout sets the limit)"
                 )
@@ -215,15 +249,15 @@ class Worker:
     def _death(self) -> WorkerLost:
         assert self._process is not None
         try:
-            code = self._process.wait(2)
+            code = self._process.wait(10)
         except subprocess.TimeoutExpired:
             return WorkerLost("crash", "the process broke its connection to the harness")
         names = {-number: number.name for number in signal.Signals}
         cause = f"died of {names[code]}" if code in names else f"exited with status {code}"
         self._log.seek(max(self._log.seek(0, os.SEEK_END) - 8192, 0))
         printed = self._log.read().decode(errors="replace")
-        starved = any(word in printed.lower() for word in ("bad_alloc", "memory allocation", "out of memory"))
-        return WorkerLost("crash", f"the process {cause}{_last_words(printed)}", out_of_memory=starved)
+        message = f"the process {cause}{_last_words(printed)}"
+        return WorkerLost("crash", message, speaks_of_memory(printed), was_killed=code in _FROM_OUTSIDE)
 
 
 def _command(source: Source) -> list[str]:

@@ -1,16 +1,20 @@
 """The process that runs a backend's code. It needs only the standard library and NumPy."""
 
 import faulthandler
+import hashlib
 import os
 import platform
-import signal
+import re
 import socket
 import sys
 import threading
 import time
 import warnings
+import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,7 +30,7 @@ from opconform.errors import InputError, Unavailable
 from opconform.timing.ceilings import measure_ceilings
 from opconform.timing.stopwatch import Stopwatch
 from opconform.worker import wire
-from opconform.worker.limits import end_with_parent, forbid_core_files
+from opconform.worker.limits import forbid_core_files
 from opconform.worker.trial import run_trial
 from opconform.worker.wire import COMPILING
 
@@ -72,6 +76,7 @@ class Server:
             known_failures=backend.known_failures,
             conventions=tuple(backend.conventions),
             versions=_versions(),
+            code=_code_digest(),
             converts=plugin.conversion_of(backend) is not None,
             has_bfloat16=find_spec("ml_dtypes") is not None,
         )
@@ -116,6 +121,19 @@ def _versions() -> dict[str, str]:
     return versions
 
 
+def _code_digest() -> str:
+    """Of the modules and shared libraries that are loaded. An installed one counts by its size alone."""
+    files = {getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())}
+    with suppress(OSError):
+        files |= set(re.findall(r" (/.*\.so[.\d]*)$", Path("/proc/self/maps").read_text(), re.MULTILINE))
+    installed, parts = (sys.prefix, sys.base_prefix, "/usr/", "/lib"), []
+    for file in (file for file in files if isinstance(file, str)):
+        with suppress(OSError):
+            is_installed = file.startswith(installed) and "/lib" in file
+            parts.append(os.stat(file).st_size if is_installed else zlib.crc32(Path(file).read_bytes()))  # noqa: PTH116
+    return hashlib.sha256(repr(sorted(parts)).encode()).hexdigest()[:16]
+
+
 def _load_failure(error: BaseException) -> LoadFailure:
     if isinstance(error, Unavailable | InputError):
         return LoadFailure("unavailable" if isinstance(error, Unavailable) else "usage", str(error))
@@ -141,7 +159,6 @@ def _report_compiling(connection: socket.socket, sending: threading.Lock, thread
 
 
 def main() -> None:
-    end_with_parent(signal.SIGKILL)
     forbid_core_files()
     faulthandler.enable(all_threads=False)
     # Cases overflow and divide by zero on purpose.

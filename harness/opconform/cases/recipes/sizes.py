@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from opconform.cases.case import SHUFFLED
 from opconform.cases.drawing.drawer import Drawer
 from opconform.cases.drawing.lengths import focuses, geometries, is_product, is_summed
 from opconform.cases.drawing.recipe import Recipe, seeded
@@ -92,7 +93,7 @@ def large_recipes(drawer: Drawer, profile: Profile, turn: int, is_narrowest: boo
         "large", size="large", length=profile.large[0], values="whole", pattern="thick", indices="inside"
     )
     recipes = [
-        replace(large, values="ordinary", indices="mixed"),
+        replace(large, values="ordinary", indices="mixed", primer=SHUFFLED),
         replace(large, focus=turn % len(axes) if axes else None, request="mixed"),
     ]
     if turn == 0:
