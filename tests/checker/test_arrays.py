@@ -165,7 +165,7 @@ assert not {"torch", "cupy", "opconform_cupy"} & set(sys.modules)
     ("options", "message"),
     [
         ({"arrays": "pytorch"}, "Did you mean 'torch'"),
-        ({"arrays": np}, "arrays is one of 'numpy', 'torch', 'cupy'"),
+        ({"arrays": pytest}, "arrays is one of 'numpy', 'torch', 'cupy'"),
         ({"device": "cuda"}, "That needs arrays='torch' or arrays='cupy'"),
         ({"arrays": "cupy", "device": "cpu"}, "device is 'cuda', not 'cpu'"),
         ({"arrays": "torch", "device": "cuda:1"}, "CUDA_VISIBLE_DEVICES"),

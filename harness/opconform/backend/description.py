@@ -28,6 +28,8 @@ class Description:
     """Whether it has `wrap` and `unwrap`."""
     has_bfloat16: bool
     """Another interpreter may lack ml_dtypes."""
+    immutable: bool = False
+    """Whether its arrays cannot be written to. Then they have neither strides nor guard bands."""
 
 
 @dataclass(frozen=True)

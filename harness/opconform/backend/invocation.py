@@ -6,7 +6,9 @@ from functools import partial
 from typing import Any
 
 from opconform.backend.plugin import Backend, Claim, conversion_of, function_of
-from opconform.tensors.containers import Tensor, is_sparse, storage_of
+from opconform.devices.device import CallDtypes, Device, LibraryDevice
+from opconform.tensors.containers import Tensor, arrays_of, is_sparse, storage_of
+from opconform.tensors.dtypes import dtype_name
 from opconform.tensors.memory import Tiling, Twin
 
 Outputs = tuple[Tensor | None, ...]
@@ -21,6 +23,7 @@ class Invocation:
     attrs: dict[str, Any]
     requests: tuple[str, ...]
     returns_tuple: bool
+    result_dtypes: frozenset[str] = frozenset()
 
 
 class MalformedResult(TypeError):
@@ -33,17 +36,19 @@ class KernelCall:
     def __init__(self, backend: Backend, call: Invocation, inputs: Sequence[Tensor], outs: Outputs) -> None:
         self._call, self._outs = call, outs
         self._conversion = conversion_of(backend)
+        running = _running_on(backend.device, call)
         if self._conversion:
             # One tensor in two places must stay one object.
             distinct = {id(tensor): tensor for tensor in (*inputs, *outs) if tensor is not None}
-            wrapped = {key: self._conversion[0](tensor) for key, tensor in distinct.items()}
+            wrapped = {key: running(partial(self._conversion[0], one))() for key, one in distinct.items()}
             inputs = [wrapped[id(tensor)] for tensor in inputs]
             outs = tuple(wrapped.get(id(out)) for out in outs)
         self._given_outs = outs
         kernel = partial(function_of(backend, call.claim.number), *inputs, **call.attrs, **self._requests())
-        self.run: Callable[[], Any] = kernel() if call.claim.prepares else kernel
-        if not callable(self.run):
+        work = running(kernel)() if call.claim.prepares else kernel
+        if not callable(work):
             raise MalformedResult("a kernel that says prepares=True returns a function that does the work")
+        self.run: Callable[[], Any] = running(work)
 
     def _requests(self) -> dict[str, Any]:
         call, outs = self._call, self._given_outs
@@ -78,6 +83,13 @@ class KernelCall:
         if len(returned) != count:
             raise MalformedResult(f"returned {len(returned)} entries, expected a tuple of {count}")
         return tuple(returned)
+
+
+def _running_on(device: Device, call: Invocation) -> Callable[[Callable[[], Any]], Callable[[], Any]]:
+    if not isinstance(device, LibraryDevice):
+        return lambda kernel: kernel
+    inputs = frozenset(dtype_name(array.dtype) for tensor in call.inputs for array in arrays_of(tensor))
+    return partial(device.running, dtypes=CallDtypes(inputs, call.result_dtypes))
 
 
 def invoke(backend: Backend, call: Invocation, inputs: Sequence[Tensor], outs: Outputs) -> Outputs:

@@ -4,10 +4,11 @@ import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any, TypeVar
 
 from opconform.backend.conventions import Convention
-from opconform.devices.device import Device, LibraryDevice
+from opconform.devices.device import Device, ImmutableDevice, LibraryDevice
 from opconform.devices.libraries import device_for
 from opconform.errors import suggestion
 from opconform.tensors.containers import STORAGE_TYPES, storage_name
@@ -45,7 +46,7 @@ class Backend:
         self,
         name: str,
         *,
-        arrays: str = "numpy",
+        arrays: str | ModuleType = "numpy",
         device: Device | str | None = None,
         emulated: bool = False,
         flush_to_zero: bool = False,
@@ -100,6 +101,10 @@ class Backend:
 
         def register(function: Function) -> Function:
             takes_out = _takes_out(function)
+            if takes_out and isinstance(self.device, ImmutableDevice):
+                raise TypeError(
+                    f"the arrays of {self.device.library} are immutable: leave out `out` and `req`"
+                )
             claim = Claim(
                 number=len(self._claims),
                 op=op,
@@ -135,6 +140,7 @@ def claims_of(backend: Backend) -> Sequence[Claim]:
         probe(backend)
         if isinstance(backend.device, LibraryDevice):
             backend.device.open()
+            backend.flush_to_zero |= backend.device.flushes_to_zero
         if backend._setup:
             backend._setup()
         backend._is_loaded = True

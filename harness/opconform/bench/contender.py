@@ -137,7 +137,14 @@ class Contender:
         ceilings = {} if self.backend.description.on_host else self.ceilings
         self._most_bytes_per_s = None if ceilings is None else most_bytes_per_s(ceilings)
         requests = tuple(to.request for to in case.outputs)
-        call = Invocation(claim, case.inputs, case.plan.attrs, requests, case.operator.returns_tuple)
+        call = Invocation(
+            claim,
+            case.inputs,
+            case.plan.attrs,
+            requests,
+            case.operator.returns_tuple,
+            case.plan.result_dtypes,
+        )
         timed: TimedCall | None = self._ask("start", call)
         if timed is None:
             return None

@@ -122,7 +122,9 @@ class Dispatcher:
     def _invoke(
         self, claim: Claim, plan: Plan, inputs: Sequence[Tensor], outs: Outputs, requests: Sequence[str]
     ) -> Outputs:
-        call = Invocation(claim, tuple(inputs), plan.attrs, tuple(requests), plan.operator.returns_tuple)
+        call = Invocation(
+            claim, tuple(inputs), plan.attrs, tuple(requests), plan.operator.returns_tuple, plan.result_dtypes
+        )
         allows = {
             leeway for one in self.conventions if one.concerns(plan.operator.name) for leeway in one.allows
         }

@@ -42,6 +42,8 @@ class LoadedBackend:
     def layouts(self) -> list[str]:
         """Those that its arrays can have."""
         about = self.description
+        if about.immutable:
+            return ["contiguous"]
         lacking = ["reversed"] * (not about.negative_strides) + ["broadcast"] * (not about.on_host)
         lacking += ["distant"] * (not (about.on_host and has_room()))
         return [layout for layout in LAYOUTS if layout not in lacking]

@@ -250,7 +250,9 @@ def is_huge(case: Case) -> bool:
 def _trial(case: Case, route: Route, oracle: Oracle, inputs: tuple[object, ...], examiner: Examiner) -> Trial:
     operator = case.operator
     requests = tuple(to.request for to in case.outputs)
-    call = Invocation(route.claim, inputs, route.plan.attrs, requests, operator.returns_tuple)
+    call = Invocation(
+        route.claim, inputs, route.plan.attrs, requests, operator.returns_tuple, route.plan.result_dtypes
+    )
     primer = None
     if case.primer and not route.densifies:
 

@@ -1,1 +1,1 @@
-"""Where a backend's arrays live: the host, torch's tensors and CuPy's arrays."""
+"""Where a backend's arrays live: the host, or the arrays of torch, CuPy, JAX or another library."""

@@ -14,7 +14,7 @@ class CupyDevice(CudaDevice):
     """For any backend whose kernels take and return `cupy.ndarray`."""
 
     library = "CuPy"
-    needs = "It needs an NVIDIA GPU, and CuPy: pip install '.[cupy]' in opconform's source"
+    needs = "It needs an NVIDIA GPU, and CuPy: pip install cupy-cuda13x"
 
     def open(self) -> None:
         cuda = self._module.cuda

@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -49,6 +50,12 @@ class Device:
         return time.perf_counter() - start
 
 
+@dataclass(frozen=True)
+class CallDtypes:
+    inputs: frozenset[str]
+    results: frozenset[str]
+
+
 class LibraryDevice(Device):
     """The arrays of a library that may be missing, and is imported on first use."""
 
@@ -57,6 +64,8 @@ class LibraryDevice(Device):
     needs: str
     """What to do if it is unavailable."""
     on_host = False
+    flushes_to_zero = False
+    """Whether the library treats subnormal numbers as zero, whatever a kernel does."""
 
     def probe(self) -> None:
         """Raise `Unavailable` if something is plainly missing. This imports nothing."""
@@ -66,12 +75,25 @@ class LibraryDevice(Device):
     def open(self) -> None:
         """Get ready for the first kernel, or raise `Unavailable`."""
 
+    def running(self, kernel: Callable[[], Any], dtypes: CallDtypes) -> Callable[[], Any]:
+        """The call of a kernel, with whatever the library needs around it."""
+        return kernel
+
     @cached_property
     def _module(self) -> Any:
         try:
             return importlib.import_module(self.library.lower())
         except (ImportError, OSError) as error:
             raise Unavailable(f"{self.library} does not import ({error}). {self.needs}") from None
+
+
+class ImmutableDevice(LibraryDevice):
+    """Its arrays cannot be written to and have no views, so each array is uploaded whole and anew."""
+
+    negative_strides = False
+
+    def overwrite(self, target: Any, array: np.ndarray[Any, Any]) -> None:
+        raise ValueError(f"an array of {self.library} is read-only")
 
 
 def is_host(device: Device) -> bool:

@@ -43,6 +43,10 @@ class Plan:
     def signature(self) -> str:
         return signature(self.operator.name, self.storage)
 
+    @property
+    def result_dtypes(self) -> frozenset[str]:
+        return frozenset(info.dtype for info in self.outputs if info)
+
     def inplace_targets(self, output: int) -> list[int]:
         """The positions of the inputs that this output may overwrite."""
         allowed, spec = self.operator.inplace(self.rule), self.operator.spec

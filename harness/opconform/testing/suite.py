@@ -168,7 +168,14 @@ class WorkloadTest:
             [to.request for to in case.outputs],
         )
         assert claim is not None
-        call = Invocation(claim, case.inputs, case.plan.attrs, tuple(requests), case.operator.returns_tuple)
+        call = Invocation(
+            claim,
+            case.inputs,
+            case.plan.attrs,
+            tuple(requests),
+            case.operator.returns_tuple,
+            case.plan.result_dtypes,
+        )
         uploaded = UploadedCall(backend, call, (None,) * len(requests))
 
         def prepare() -> tuple[tuple[KernelCall], dict[str, Any]]:

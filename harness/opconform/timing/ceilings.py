@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from opconform.devices.cuda import undisturbed
-from opconform.devices.device import Device, is_host
+from opconform.devices.device import CallDtypes, Device, ImmutableDevice, is_host
 
 _BEYOND_CACHE_BYTES = 1 << 28
 _IN_CACHE_BYTES = 1 << 22
@@ -42,6 +42,8 @@ def _bandwidth(device: Device, threads: int, size: int, repeats: int) -> float:
         for buffer in pair * repeats:
             buffer.max()
 
+    if isinstance(device, ImmutableDevice):
+        return 2 * size * repeats / _least(device, lambda: [buffers[0][0].copy() for _ in range(repeats)])
     if not is_host(device):
         return 2 * size * repeats / _least(device, lambda: copy(buffers[0]))
     with ThreadPoolExecutor(parts) as pool:
@@ -62,5 +64,7 @@ def _flops(device: Device) -> float | None:
 
 
 def _least(device: Device, run: Callable[[], object]) -> float:
+    if isinstance(device, ImmutableDevice):
+        run = device.running(run, CallDtypes(frozenset(), frozenset()))
     with undisturbed(device):
         return min(device.time(run) for _ in range(_TRIES))

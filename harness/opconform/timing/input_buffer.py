@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 
-from opconform.devices.device import Device, is_host
+from opconform.devices.device import Device, ImmutableDevice, is_host, shared_with
 from opconform.tensors.containers import Array
 
 _PLACES = 63
@@ -48,3 +48,17 @@ class InputBuffer:
     def _on_host(self, array: Array) -> Array:
         """The same memory, as a NumPy array."""
         return np.asarray(array if isinstance(array, np.ndarray) else self._device.download(array))
+
+
+class ImmutableInput:
+    """An immutable array is made anew for each call, at another aligned place of fresh memory."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+
+    def hold(self, array: Array, call: int) -> Array:
+        return shared_with(self._device, InputBuffer(Device(), array).hold(array, call))
+
+
+def buffer_for(device: Device, like: Array) -> InputBuffer | ImmutableInput:
+    return ImmutableInput(device) if isinstance(device, ImmutableDevice) else InputBuffer(device, like)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opconform.backend.invocation import MalformedResult, Outputs
-from opconform.devices.device import Device, LibraryDevice, is_host
+from opconform.devices.device import Device, ImmutableDevice, LibraryDevice, is_host
 from opconform.tensors.containers import Array, Csr, RowSparse, Tensor, arrays_of, is_sparse
 from opconform.tensors.memory import same_bytes
 
@@ -59,7 +59,7 @@ def _on_device(device: Device, array: Array, plain_type: type) -> Array:
         has_own_code = is_library and bool(getattr(array, "__dict__", None))
     if has_own_code:
         return device.upload(np.asarray(device.download(array), order="C"))
-    if not is_library:
+    if not is_library or isinstance(device, ImmutableDevice):
         return array
     if hasattr(array, "is_neg"):  # torch may put off a negation until the values are read.
         return array.clone() if array.is_neg() or _repeats_elements(array.shape, array.stride(), 1) else array
@@ -78,6 +78,10 @@ def glimpses_of(device: Device, outputs: Outputs, offset: int) -> list[Glimpse]:
     """Of settled outputs. With another `offset`, other elements are read."""
     glimpses = []
     for array in _arrays_in(outputs):
+        if isinstance(device, ImmutableDevice) and not is_host(device) and array.ndim:
+            # It cannot change any more, and slicing it would compile a program while the clock runs.
+            glimpses.append(Glimpse((slice(0),) * array.ndim, np.empty((0,) * array.ndim, array.dtype)))
+            continue
         where = _spread(array.shape, offset)
         part = array[where] if where else array
         glimpses.append(Glimpse(where, np.array(part if is_host(device) else device.download(part))))

@@ -9,11 +9,11 @@ import numpy as np
 from opconform.backend.invocation import Invocation, KernelCall, Outputs
 from opconform.backend.observation import Observation, fetch, observing
 from opconform.backend.plugin import Backend, conversion_of
-from opconform.devices.device import Device, is_host
+from opconform.devices.device import Device, ImmutableDevice, is_host
 from opconform.tensors.containers import Array, Tensor, arrays_of, values_of, with_arrays
 from opconform.tensors.memory import same_bytes, same_tensors
 from opconform.timing import provenance
-from opconform.timing.input_buffer import InputBuffer
+from opconform.timing.input_buffer import ImmutableInput, InputBuffer, buffer_for
 from opconform.timing.marked_timer import MarkedTimer, TimedCall
 from opconform.timing.resources import PeakMemory, move_to_core, release_freed_memory
 from opconform.timing.settling import settled
@@ -31,7 +31,7 @@ class Stopwatch:
         self._device = backend.device
         self._converts = conversion_of(backend) is not None
         self._inputs: list[Tensor] = []
-        self._buffers: list[list[InputBuffer]] = []
+        self._buffers: list[list[InputBuffer | ImmutableInput]] = []
         self._sent: list[Outputs] = []
         """Outputs of the first inputs that the harness has judged."""
         self._calls = 0
@@ -89,6 +89,8 @@ class Stopwatch:
 
     def sharing(self, other_inputs: Sequence[Tensor]) -> str | None:
         """How a result that is still held lacks memory of its own, if it does."""
+        if isinstance(self._device, ImmutableDevice):
+            return None
         download = np.asarray if is_host(self._device) else self._device.download
         with observing(self._device, Observation()):
             held = self._values_from(self._first.inputs)
@@ -149,7 +151,7 @@ class Stopwatch:
     def _load(self, inputs: Sequence[Tensor]) -> None:
         self._calls += 1
         self._buffers = self._buffers or [
-            [InputBuffer(self._device, array) for array in arrays_of(tensor)] for tensor in inputs
+            [buffer_for(self._device, array) for array in arrays_of(tensor)] for tensor in inputs
         ]
         self._inputs = [
             with_arrays(

@@ -25,7 +25,7 @@ from opconform.backend.hosting import run_on_host
 from opconform.backend.invocation import Invocation, Outputs, Trial
 from opconform.backend.observation import Observation, describe_exception, observing
 from opconform.devices.cuda import benchmarking
-from opconform.devices.device import Device, is_host
+from opconform.devices.device import Device, ImmutableDevice, is_host
 from opconform.errors import InputError, Unavailable
 from opconform.timing.ceilings import measure_ceilings
 from opconform.timing.stopwatch import Stopwatch
@@ -79,6 +79,7 @@ class Server:
             code=_code_digest(),
             converts=plugin.conversion_of(backend) is not None,
             has_bfloat16=find_spec("ml_dtypes") is not None,
+            immutable=isinstance(backend.device, ImmutableDevice),
         )
 
     def call(self, call: Invocation, outs: Outputs) -> Observation:

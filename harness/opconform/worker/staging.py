@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from opconform.devices.device import Device, shared_with
+from opconform.devices.device import Device, ImmutableDevice, shared_with
+from opconform.devices.jax_arrays import is_donated
 from opconform.tensors.containers import Array, Shape, Tensor, arrays_of, is_sparse, with_arrays
 from opconform.tensors.distant import distant
 from opconform.tensors.memory import POISON, poison, same_bytes
@@ -106,7 +107,26 @@ class DistantArray:
         return not same_bytes(self._host, self._held), False
 
 
-def _staged(device: Device, array: Array, layout: str) -> StagedArray | DistantArray:
+class ImmutableArray:
+    """It has no layout and no guard bands. A kernel can still donate it, or change it from foreign code."""
+
+    def __init__(self, device: Device, array: Array) -> None:
+        self._device = device
+        self.rewrite(array)
+
+    def rewrite(self, array: Array) -> None:
+        self._held, self.view = array, self._device.upload(array)
+
+    def scramble(self) -> None:
+        """A result may share its memory, since nothing can be written through either."""
+
+    def damage(self) -> tuple[bool, bool]:
+        return is_donated(self.view) or not same_bytes(self._device.download(self.view), self._held), False
+
+
+def _staged(device: Device, array: Array, layout: str) -> StagedArray | DistantArray | ImmutableArray:
+    if isinstance(device, ImmutableDevice):
+        return ImmutableArray(device, array)
     if layout != "distant":
         return StagedArray(device, array, layout)
     has_rows = array.ndim and array.size and 1 < len(array) <= _MOST_DISTANT_ROWS
@@ -120,7 +140,7 @@ class StagedTensor:
         values, *indices = arrays_of(tensor)
         self.arrays = [_staged(device, values, layout)]
         self.arrays += [
-            StagedArray(device, array, layout if layout == "sliced" else "contiguous") for array in indices
+            _staged(device, array, layout if layout == "sliced" else "contiguous") for array in indices
         ]
         self._shape = tensor.shape
         self.tensor: Any = with_arrays(tensor, [array.view for array in self.arrays])
@@ -128,8 +148,11 @@ class StagedTensor:
     def rewrite(self, tensor: Tensor) -> None:
         for staged, array in zip(self.arrays, arrays_of(tensor), strict=True):
             staged.rewrite(array)
+        rewritten = with_arrays(tensor, [array.view for array in self.arrays])
         if is_sparse(tensor):
-            self.tensor.__dict__.update(vars(with_arrays(tensor, [array.view for array in self.arrays])))
+            self.tensor.__dict__.update(vars(rewritten))
+        else:
+            self.tensor = rewritten
 
     def damage(self) -> tuple[bool, bool]:
         inside, around = map(any, zip(*(array.damage() for array in self.arrays), strict=True))

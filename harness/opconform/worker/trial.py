@@ -9,6 +9,7 @@ from opconform.backend.invocation import Invocation, Outputs, Trial, invoke
 from opconform.backend.observation import Observation, fetch, observing
 from opconform.backend.plugin import Backend
 from opconform.devices.device import is_host
+from opconform.devices.jax_arrays import DONATION, is_donated
 from opconform.tensors.containers import Tensor, values_of
 from opconform.tensors.memory import POISON, poison, same_bytes, same_tensors
 from opconform.worker.limits import address_space_limit
@@ -127,7 +128,8 @@ class _Rig:
             if overran:
                 self._fault("memory", f"wrote outside {name}, into the memory around or between its elements")
             elif changed and staged not in self._outs:
-                self._fault("aliasing", f"the input {name} was changed")
+                donated = staged and any(is_donated(array.view) for array in staged.arrays)
+                self._fault("aliasing", f"the input {name} {DONATION if donated else 'was changed'}")
 
     def _unchanged(self, tensor: Tensor, values: Tensor) -> bool:
         return same_bytes(self._device.download(values_of(tensor)), values)
