@@ -13,7 +13,7 @@ from opconform.cases.case_file import read_cases
 from opconform.judge.bounds import Allowances, Arithmetic, Bounded
 from opconform.judge.values import accepted_range, mismatches
 from opconform.spec.catalog import catalog
-from opconform.tensors.dtypes import FLOATS, cast, finfo
+from opconform.tensors.dtypes import cast, dtype_groups, finfo
 
 CONSUMER = Path(__file__).parents[2] / "examples" / "exported_cases.py"
 consumer = runpy.run_path(str(CONSUMER))
@@ -44,7 +44,7 @@ def test_errors_sparse_results_and_saved_outputs_are_exported_as_cases_that_repl
         assert len(read_cases(project.directory / "cases" / f"{name}.jsonl", catalog())) == len(found) > 20
 
 
-@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("dtype", dtype_groups()["floats"])
 def test_the_ranges_hold_exactly_what_the_judge_accepts(dtype):
     limits = finfo(dtype)
     edges = [

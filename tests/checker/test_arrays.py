@@ -22,6 +22,7 @@ from opconform.spec.catalog import catalog
 from opconform.tensors.dtypes import DTYPES, dtype_named
 from opconform.worker.process import Limits
 
+NUMBERS = [name for name, row in DTYPES.items() if row.group]
 needs_torch = pytest.mark.skipif(importlib.util.find_spec("torch") is None, reason="torch is not installed")
 
 # One operator for each fault, so that one worker, and one import of torch, serves them all.
@@ -95,7 +96,7 @@ def test_the_example_passes_in_every_layout_and_type(project):
     selection = ("where", "div_scalar", "--profile=quick", "--direction=forward")
     outcome = project.run("check", *selection, "--backend", example, "--seed", 0, "--jobs", 1)
     assert outcome.status == 0, outcome.out
-    assert all(outcome.statuses(op="where", dtype=dtype) == {"pass"} for dtype in DTYPES)
+    assert all(outcome.statuses(op="where", dtype=dtype) == {"pass"} for dtype in NUMBERS)
     assert outcome.statuses(op="div_scalar", dtype="bfloat16") == {"pass"}
 
 
@@ -119,7 +120,7 @@ def test_faults_of_strides_aliasing_and_memory_are_caught(project):
 
 
 @needs_torch
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("dtype", NUMBERS)
 def test_call_takes_and_returns_host_tensors(dtype):
     backend = Backend("mine", arrays="torch")
     seen = []

@@ -26,8 +26,8 @@ class Description:
     """A digest of the code that it loaded."""
     converts: bool
     """Whether it has `wrap` and `unwrap`."""
-    has_bfloat16: bool
-    """Another interpreter may lack ml_dtypes."""
+    lacking_dtypes: tuple[str, ...]
+    """Another interpreter may lack the library that defines them."""
     immutable: bool = False
     """Whether its arrays cannot be written to. Then they have neither strides nor guard bands."""
 

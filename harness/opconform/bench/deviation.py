@@ -17,7 +17,7 @@ from opconform.judge.verdict import Fault
 from opconform.spec.expression import TensorInfo
 from opconform.spec.plan import Plan
 from opconform.tensors.containers import Array, Tensor, storage_of, values_of
-from opconform.tensors.dtypes import is_float
+from opconform.tensors.dtypes import compute_dtype, is_float
 from opconform.tensors.memory import same_bytes, same_tensors
 
 _CHUNK = 1 << 15
@@ -77,7 +77,7 @@ def _deviation(plan: Plan, info: TensorInfo | None, observed: Tensor | None, pla
 
 
 def _of_values(found: Array, wanted: Array) -> Deviation:
-    wide = np.float64 if wanted.dtype == np.float64 else np.float32
+    wide = compute_dtype(wanted.dtype)
     sizes = np.abs(wanted[:: wanted.size // _SAMPLED | 1].astype(wide))
     sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
     typical = np.median(sizes) if sizes.size else np.finfo(wide).tiny

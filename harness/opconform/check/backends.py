@@ -57,7 +57,7 @@ class LoadedBackend:
 
     def can_hold(self, plan: Plan) -> bool:
         tensors = (*plan.inputs, *plan.outputs)
-        return self.description.has_bfloat16 or all(info.dtype != "bfloat16" for info in tensors if info)
+        return all(info.dtype not in self.description.lacking_dtypes for info in tensors if info)
 
     def leeway(self, case: Case) -> list[Convention]:
         """The conventions that loosen the form of this call's result."""

@@ -30,6 +30,7 @@ from opconform.check.case_cache import CaseCache
 from opconform.spec.expression import holds_if_defined, numbers_in
 from opconform.spec.operator import alternatives
 from opconform.spec.plan import Plan
+from opconform.tensors.dtypes import is_narrow
 from opconform.tensors.memory import LAYOUTS, STRIDED
 
 _RACE_REPEATS = 4
@@ -103,7 +104,7 @@ class CaseStream:
             takes_out=claim.takes_out,
             layouts=tuple(one for one in self.backend.layouts if not (claim.contiguous and one in STRIDED)),
             condition=claim.when,
-            is_stepwise=self.backend.precision.stepwise and np.dtype(dtype).itemsize == 2,
+            is_stepwise=self.backend.precision.stepwise and is_narrow(dtype),
             case_work=self.profile.work / 8,
         )
         return Drawer(_path_for(self.path, claim), dtype, constraints)

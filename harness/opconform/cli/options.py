@@ -102,7 +102,9 @@ limits = _together(
 
 kind_of_call = _together(
     specs,
-    click.option("--dtype", "dtypes", multiple=True, type=click.Choice(DTYPES), help="Only this value type."),
+    click.option(
+        "--dtype", "dtypes", multiple=True, type=click.Choice(list(DTYPES)), help="Only this value type."
+    ),
     click.option(
         "--storage",
         multiple=True,

@@ -5,6 +5,7 @@ from opconform.cases.primer import primer_call
 from opconform.judge.verdict import Verdict
 from opconform.spec.sources import added_as_text
 from opconform.tensors.containers import arrays_of, is_sparse, values_of
+from opconform.tensors.dtypes import DTYPES
 from opconform.tensors.text import tensor_source
 
 _MOST_CHARACTERS = 200_000
@@ -74,8 +75,9 @@ def snippet(case: Case, backend: str, verdict: Verdict) -> str | None:
     header = _HEADER
     if "distant" in case.layouts.values():
         header += "from opconform.tensors.distant import distant\n"
-    if any("bfloat16" in line for line in body):
-        header = f"import ml_dtypes  # It teaches NumPy the name bfloat16.\n{header}"
+    for name, row in DTYPES.items():
+        if row.library != "numpy" and any(name in line for line in body):
+            header = f"import {row.library}  # It teaches NumPy the name {name}.\n{header}"
     text = f"{header}\n{specs}{comment}for backend in ('reference', {backend!r}):\n" + "".join(
         f"    {line}\n" for line in body
     )

@@ -9,7 +9,7 @@ from opconform.devices.cuda import FLUSH_FACTOR, CudaDevice
 from opconform.devices.device import LibraryDevice
 from opconform.errors import Unavailable
 from opconform.tensors.containers import Array
-from opconform.tensors.dtypes import dtype_name, dtype_named
+from opconform.tensors.dtypes import dtype_name, dtype_named, library_of
 
 # Enough elements for torch to share out an operation among its threads.
 _PARALLEL_SIZE = 1 << 17
@@ -47,11 +47,11 @@ class _TorchDevice(LibraryDevice):
 
     def _as_numpy(self, tensor: Array) -> np.ndarray[Any, Any]:
         """It shares the memory of a tensor on the CPU."""
-        torch = self._module
-        if tensor.dtype != torch.bfloat16:
+        name = str(tensor.dtype).removeprefix("torch.")
+        if library_of(name) == "numpy":
             return np.asarray(tensor.numpy(force=True))
-        bits = tensor.detach().resolve_neg().view(torch.int16)
-        return np.asarray(bits.numpy(force=True)).view(dtype_named("bfloat16"))
+        bits = tensor.detach().resolve_neg().view(getattr(self._module, f"int{8 * tensor.element_size()}"))
+        return np.asarray(bits.numpy(force=True)).view(dtype_named(name))
 
 
 class TorchCpu(_TorchDevice):
@@ -62,9 +62,8 @@ class TorchCpu(_TorchDevice):
     def adopt(self, array: np.ndarray[Any, Any]) -> Array:
         """A tensor on the array's own memory."""
         torch, name = self._module, dtype_name(array.dtype)
-        return torch.from_numpy(array.view(np.int16) if name == "bfloat16" else array).view(
-            getattr(torch, name)
-        )
+        known = array if library_of(name) == "numpy" else array.view(f"i{array.itemsize}")
+        return torch.from_numpy(known).view(getattr(torch, name))
 
     def open(self) -> None:
         # Threads that first started under a huge case's limit on address space could end the process.

@@ -23,7 +23,7 @@ from opconform.spec.functions import apply, describe
 from opconform.spec.plan import Plan, densified
 from opconform.tensors.containers import Array, Tensor, storage_of, values_of, with_values
 from opconform.tensors.convert import to_dense
-from opconform.tensors.dtypes import cast, is_float
+from opconform.tensors.dtypes import cast, compute_dtype, is_float, is_narrow
 from opconform.tensors.text import shape_text
 from opconform.tracing.integers import Integers
 from opconform.tracing.stand_in import centre, freed
@@ -194,7 +194,7 @@ class Oracle:
         functions, settings = [operator.reference(self._native.rule)], [attrs]
         if is_float(self.plan.dtype):
             functions += operator.equivalents(self._native.rule)
-            if np.dtype(self.plan.dtype).itemsize == 2:
+            if is_narrow(self.plan.dtype):
                 scalars = [name for name, kind in operator.spec.attributes.items() if kind.type == "scalar"]
                 rounded = {name: float(cast(attrs[name], self.plan.dtype)) for name in scalars}
                 settings += [attrs | rounded] if any(rounded[name] != attrs[name] for name in scalars) else []
@@ -218,7 +218,7 @@ class Oracle:
             return [of(False)]
         # In float64 the oracle overflows where a kernel may, and cannot tell that from a true infinity.
         may_overflow = (
-            self.plan.dtype == "float64"
+            compute_dtype(self.plan.dtype) == np.float64
             and not accuracy.exact
             and size <= _EXTENDED_AT_MOST
             and any((np.abs(array) > _MAY_OVERFLOW).any() for array in arrays if is_float(array.dtype))
@@ -288,7 +288,7 @@ class Oracle:
             values = kind.lift(given, arithmetic)
             if policy == "open":
                 values = freed(values, ~np.isfinite(values.value))
-            values.is_wide = given.itemsize > 2
+            values.is_wide = not is_narrow(given.dtype)
             has_infinity |= policy == "defined" and bool(np.isinf(values.value).any())
             inputs[at] = with_values(inputs[at], values)
         numbers = {

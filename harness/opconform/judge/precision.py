@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from opconform.errors import InputError, suggestion
+from opconform.tensors.dtypes import is_narrow
 
 POLICIES = {
     "strict": "a 16-bit result is rounded once, and wherever the reference says may_round",
@@ -54,11 +55,9 @@ class Precision:
 
     def looser(self, dtype: str) -> Iterator["Precision"]:
         """The policies that allow more in this dtype, the least first."""
-        if dtype == "float64":
-            return
         if not self.tf32 and dtype == "float32":
             yield replace(self, tf32=True)
-        if not self.stepwise and dtype != "float32":
+        if not self.stepwise and is_narrow(dtype):
             yield replace(self, stepwise=True)
-        if not self.narrow_sums and dtype != "float32":
+        if not self.narrow_sums and is_narrow(dtype):
             yield replace(self, stepwise=True, narrow_sums=True)

@@ -14,7 +14,7 @@ import numpy as np
 from opconform.judge.noise import Noisy
 from opconform.judge.noise.elementwise import rounded_to
 from opconform.tensors.containers import Array
-from opconform.tensors.dtypes import finfo, spacing
+from opconform.tensors.dtypes import finfo, is_narrow, shows_overflow, spacing
 
 _WORST_ELEMENT = 12
 _ROOT_MEAN_SQUARE = 3
@@ -80,7 +80,7 @@ class ErrorScale:
         overlaps = np.triu(scores @ scores.T, 1) / some.size if some.size else np.zeros(1)
         pairs = max(math.comb(len(noisy.errors), 2), 1)
         free_bias = _FREE_BIAS * float(noisy.arithmetic.unit)
-        if noisy.dtype.itemsize == 2:
+        if is_narrow(noisy.dtype):
             free_bias += _FREE_NARROW_BIAS * float(finfo(noisy.dtype).eps) / 2
         bias_variance = sum(bias**2 for bias in biases) / max(len(biases), 1)
         return ErrorScale(variance, bias_variance, min(float((overlaps**2).sum()) / pairs, 1), free_bias)
@@ -142,9 +142,10 @@ def departure(scale: ErrorScale, value: Array, observed: Array, extra: Any, skip
     found, variance = observed[judged].astype(np.float64), scale.variance[judged]
     error = (found - value[judged]).astype(np.float64)
     value = value[judged].astype(np.float64)
-    if (is_infinite := np.isinf(found)).any():  # It stands for any value past the type's largest.
-        past = np.sign(found) * np.maximum(np.sign(found) * value, float(finfo(observed.dtype).max))
-        found, error = np.where(is_infinite, past, found), np.where(is_infinite, past - value, error)
+    if (overflowed := shows_overflow(observed[judged])).any():  # It stands for any value past the largest.
+        sign = np.sign(np.where(np.isnan(found), value, found))
+        past = sign * np.maximum(sign * value, float(finfo(observed.dtype).max))
+        found, error = np.where(overflowed, past, found), np.where(overflowed, past - value, error)
     if np.any(extra):
         error = np.copysign(np.maximum(np.abs(error) - extra[judged], 0), error)
     # The last rounding has a sure limit, so it is taken off and not estimated.

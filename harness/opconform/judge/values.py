@@ -7,7 +7,7 @@ import numpy as np
 from opconform.judge.bounds import Bounded
 from opconform.judge.verdict import ErrorSummary
 from opconform.tensors.containers import Array
-from opconform.tensors.dtypes import cast, finfo, is_float, spacing
+from opconform.tensors.dtypes import cast, finfo, is_float, is_narrow, shows_overflow, spacing
 
 _CHUNK = 1 << 14
 
@@ -51,13 +51,14 @@ def _within(value: Array, allowance: Array, observed: Array) -> tuple[Array, Err
             elements=error.size, freed=int((allowance == np.inf).sum())
         )
     ulp, accepted, free = spacing(value, observed.dtype), error <= allowance, allowance == np.inf
-    if observed.itemsize == 2:
+    if is_narrow(observed.dtype):
         accepted = _within_once_rounded(value, allowance, observed, found)
         allowance = allowance + ulp / 2
     measured = accepted & (error < np.inf) & (allowance < np.inf)
     if not measured.all():
         error = np.where(measured, error, 0)
-        overflowed = np.isinf(found) & (np.sign(found) * value + allowance > float(limits.max))
+        reach = np.where(np.isnan(found), np.abs(value), np.sign(found) * value) + allowance
+        overflowed = shows_overflow(observed) & (reach > float(limits.max))
         accepted = accepted | free | overflowed | (found == value) | (np.isnan(found) & np.isnan(value))
     # fmax passes over 0 / 0.
     ulps, share = (float(np.fmax.reduce(error / unit, initial=0)) for unit in (ulp, allowance))
@@ -66,13 +67,20 @@ def _within(value: Array, allowance: Array, observed: Array) -> tuple[Array, Err
 
 
 def _within_once_rounded(value: Array, allowance: Array, observed: Array, found: Array) -> Array:
-    """A 16-bit result is computed in float32 and rounded once. So its bound's ends may be rounded too."""
-    accepted = (cast(value, observed.dtype).view(np.uint16) == observed.view(np.uint16)) & np.isfinite(value)
+    """A narrow result is computed in a wider type and rounded once, so its bound's ends are rounded too."""
+    bits = f"u{observed.itemsize}"
+    accepted = (cast(value, observed.dtype).view(bits) == observed.view(bits)) & np.isfinite(value)
     if len(rest := np.flatnonzero(~accepted)):
         ends = value[rest] - allowance[rest], value[rest] + allowance[rest]
-        low, high = (cast(end, observed.dtype).astype(value.dtype) for end in ends)
+        low, high = (_rounded(end, observed.dtype) for end in ends)
         accepted[rest] = (low <= found[rest]) & (found[rest] <= high)
     return accepted
+
+
+def _rounded(end: Array, dtype: Any) -> Array:
+    """An end that overflows is infinite, even if the type has only NaN for that."""
+    nearest = cast(end, dtype).astype(end.dtype)
+    return np.where(np.isnan(nearest), end * np.inf, nearest)
 
 
 def accepted_range(expected: Any, dtype: str) -> tuple[Array, Array]:
@@ -86,6 +94,6 @@ def accepted_range(expected: Any, dtype: str) -> tuple[Array, Array]:
 def _greatest_accepted(value: Array, allowance: Array, dtype: str) -> Array:
     end = np.where(allowance == np.inf, np.inf, value + allowance)
     nearest = cast(end, dtype)
-    if nearest.itemsize > 2:
+    if not is_narrow(dtype):
         nearest = np.where(nearest > end, np.nextafter(nearest, nearest.dtype.type(-np.inf)), nearest)
     return np.where(end > float(finfo(dtype).max), np.inf, nearest.astype(np.float64))

@@ -52,7 +52,7 @@ def normalize(name: str, attribute: Attribute, value: Any, dtype: str) -> Any:
             return _choice(name, storage_name(value) if isinstance(value, str) else value, STORAGE_TYPES)
         case "dtype":
             name_of_type = value if isinstance(value, str) else getattr(value, "__name__", str(value))
-            return _choice(name, name_of_type, attribute.choices or DTYPES)
+            return _choice(name, name_of_type, attribute.choices or tuple(DTYPES))
         case "ints":
             entries = value if isinstance(value, tuple | list) else [value]
             return tuple(None if entry is None else _integer(name, entry) for entry in entries)

@@ -16,7 +16,7 @@ from opconform.spec.schema import Rule, Spec
 from opconform.spec.shapes import symbols_in, terms_of
 from opconform.spec.yaml_file import Document, Key
 from opconform.tensors.containers import STORAGE_TYPES, storage_name
-from opconform.tensors.dtypes import DTYPES, TENSOR_DTYPES
+from opconform.tensors.dtypes import DTYPES
 
 RESERVED = ("out", "req", "wrt", "backend", "dtype", "when", "out_grad", "arity")
 
@@ -81,7 +81,7 @@ class _Checker:
         if "T" not in spec.dtypes or "T" not in variables:
             raise self._document.error(("dtypes",), "T, the type of the values, must be listed and used")
         for name, tensor in spec.inputs.items():
-            self._known(("inputs", name, "dtype"), "dtype", tensor.dtype, [*spec.dtypes, *TENSOR_DTYPES])
+            self._known(("inputs", name, "dtype"), "dtype", tensor.dtype, [*spec.dtypes, *DTYPES])
             if tensor.in_range and not tensor.index_into:
                 raise self._document.error(("inputs", name, "in_range"), "it needs `index_into`")
         for name, output in spec.outputs.items():
@@ -89,7 +89,7 @@ class _Checker:
                 ("outputs", name, "dtype"),
                 "dtype",
                 output.dtype,
-                [*variables, *TENSOR_DTYPES, *spec.attributes],
+                [*variables, *DTYPES, *spec.attributes],
             )
         taken = set(RESERVED)
         for section in ("inputs", "outputs", "attributes"):

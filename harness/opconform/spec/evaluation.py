@@ -35,14 +35,17 @@ def number_positions(operator: Operator) -> list[int]:
 def evaluate_plainly(
     operator: Operator, rule: Rule | None, inputs: Sequence[Tensor], attrs: Mapping[str, Any]
 ) -> tuple[Tensor, ...]:
-    """The reference in the tensors' own type. 16-bit types are computed in float32 and rounded once."""
+    """The reference in the tensors' own type. A narrow type is computed in a wider one and rounded once."""
     positions = value_positions(operator)
     # An output, and so its gradient, may have another type than the values.
     own_inputs = [at for at in positions if operator.inputs[at] in operator.spec.inputs]
     dtype = inputs[(own_inputs or positions)[0]].dtype
     if not operator.direction.accuracy.exact:
+        numbers = number_positions(operator)
         inputs = [
-            _as(tensor, compute_dtype(dtype)) if at in positions else tensor
+            _as(tensor, compute_dtype(dtype if at in positions else tensor.dtype))
+            if at in numbers
+            else tensor
             for at, tensor in enumerate(inputs)
         ]
     results = _sparing_inputs(operator.reference(rule), inputs, attrs)

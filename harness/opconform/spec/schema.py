@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-import ml_dtypes  # noqa: F401 - Importing it teaches NumPy the name bfloat16.
+import ml_dtypes  # noqa: F401 - Importing it teaches NumPy the names of its types.
 from pydantic import (
     BeforeValidator,
     Field,
@@ -11,13 +11,14 @@ from pydantic import (
     ValidationInfo,
     WithJsonSchema,
     field_validator,
+    model_validator,
 )
 
 from opconform.errors import suggestion
 from opconform.spec.validation import Section
 from opconform.spec.yaml_file import unquoted
 from opconform.tensors.containers import STORAGE_TYPES, storage_name
-from opconform.tensors.dtypes import DTYPES, GROUPS
+from opconform.tensors.dtypes import DTYPES, dtype_groups
 
 FORMAT = 1
 
@@ -25,10 +26,11 @@ FORMAT = 1
 def _expand_dtypes(names: Any) -> Any:
     if not isinstance(names, list):
         names = [names]
+    groups = dtype_groups()
     for name in names:
-        if name not in DTYPES and name not in tuple(GROUPS):
-            raise ValueError(f"unknown dtype '{name}'.{suggestion(name, [*DTYPES, *GROUPS])}")
-    chosen = [dtype for name in names for dtype in GROUPS.get(name, [name])]
+        if name not in (*DTYPES, *groups):
+            raise ValueError(f"unknown dtype '{name}'.{suggestion(name, [*DTYPES, *groups])}")
+    chosen = [dtype for name in names for dtype in groups.get(name, [name])]
     return [dtype for dtype in DTYPES if dtype in chosen]
 
 
@@ -41,7 +43,7 @@ def _written_as(*forms: dict[str, Any]) -> WithJsonSchema:
     return WithJsonSchema({"anyOf": list(forms)})
 
 
-_DTYPE = {"enum": [*DTYPES, *GROUPS]}
+_DTYPE = {"enum": [*DTYPES, *dtype_groups()]}
 
 # YAML reads the word null as nothing at all.
 Request = Annotated[
@@ -80,6 +82,12 @@ class Input(Section):
     index_into: Expression | None = None
     in_range: bool = False
     repeat: Repeat | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _masks_hold_truth(cls, given: Any) -> Any:
+        row = DTYPES.get(str(given.get("dtype"))) if isinstance(given, dict) else None
+        return {"values": "truth"} | given if row and row.kind == "bool" else given
 
 
 class Output(Section):
@@ -218,7 +226,7 @@ class Spec(Direction):
     aliases: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     helpers: dict[Name, FunctionPath] = Field(default_factory=dict)
-    dtypes: dict[Name, Dtypes] = Field(default_factory=lambda: {"T": tuple[str, ...](GROUPS["floats"])})
+    dtypes: dict[Name, Dtypes] = Field(default_factory=lambda: {"T": dtype_groups()["floats"]})
     inputs: dict[Name, Input] = Field(min_length=1)
     attributes: dict[Name, Attribute] = Field(default_factory=dict)
     outputs: dict[Name, Output] = Field(default_factory=lambda: {"output": Output()}, min_length=1)

@@ -18,7 +18,7 @@ from opconform.tensors.containers import (
     storage_of,
     values_of,
 )
-from opconform.tensors.dtypes import TENSOR_DTYPES, cast, dtype_name, fits, is_float
+from opconform.tensors.dtypes import DTYPES, cast, counts_to, dtype_name, fits, is_float, library_of
 
 
 def encode_number(value: Any) -> Any:
@@ -30,8 +30,9 @@ def shortest(values: Array) -> list[Any]:
     """Python numbers, flat, each with the fewest digits that identify it in its own type."""
     if not is_float(values.dtype):
         return list(values.ravel().tolist())
-    if dtype_name(values.dtype) == "bfloat16":  # It has no shortest form of its own; four digits identify it.
-        return [float(f"{value:.4g}") for value in values.ravel().tolist()]
+    if library_of(dtype_name(values.dtype)) != "numpy":  # Only NumPy's own types have a shortest form.
+        digits = math.ceil(math.log10(counts_to(values.dtype))) + 1
+        return [float(f"{value:.{digits}g}") for value in values.ravel().tolist()]
     return [float(text) for text in values.ravel().astype(str)]
 
 
@@ -53,8 +54,8 @@ def decode_tensor(record: dict[str, Any]) -> Tensor:
     storage, dtype, shape = storage_name(record["stype"]), record["dtype"], tuple(record["shape"])
     if storage not in STORAGE_TYPES:
         raise ValueError(f"unknown stype '{storage}'.{suggestion(storage, STORAGE_TYPES)}")
-    if dtype not in TENSOR_DTYPES:
-        raise ValueError(f"unknown dtype '{dtype}'.{suggestion(dtype, TENSOR_DTYPES)}")
+    if dtype not in DTYPES:
+        raise ValueError(f"unknown dtype '{dtype}'.{suggestion(dtype, DTYPES)}")
     if not all(isinstance(length, int) and length >= 0 for length in shape):
         raise ValueError(f"{list(shape)} is not a shape")
     values = _decode_values(record["data"], dtype)

@@ -11,7 +11,7 @@ import numpy as np
 from opconform.errors import InputError
 from opconform.spec.consistency import RESERVED
 from opconform.tensors.containers import Array
-from opconform.tensors.dtypes import TENSOR_DTYPES, dtype_name, is_float
+from opconform.tensors.dtypes import DTYPES, dtype_name, is_float, kind_of
 
 _ORDINARY_REACH = 2
 """Drawn values may be this many times as large as the example's largest."""
@@ -31,10 +31,8 @@ class Example:
             values = list(given) if isinstance(given, tuple | list) else [given]
             arguments = dict(zip(_names(reference, values, names), values, strict=True))
         for name, value in arguments.items():
-            if isinstance(value, np.ndarray) and dtype_name(value.dtype) not in TENSOR_DTYPES:
-                raise InputError(
-                    f"the example's {name} is {value.dtype}; use one of {', '.join(TENSOR_DTYPES)}"
-                )
+            if isinstance(value, np.ndarray) and dtype_name(value.dtype) not in DTYPES:
+                raise InputError(f"the example's {name} is {value.dtype}; use one of {', '.join(DTYPES)}")
             if not isinstance(value, np.ndarray | np.generic) and hasattr(value, "__dlpack__"):
                 raise InputError(f"the example's {name} is a {type(value).__name__}; give a NumPy array")
         example = Example(arguments)
@@ -51,7 +49,9 @@ class Example:
     def dtype(self) -> str:
         """The type of the values: that of the largest array of floats."""
         arrays = self.arrays.values()
-        return dtype_name(max(arrays, key=lambda x: (is_float(x.dtype), x.dtype != bool, x.size)).dtype)
+        return dtype_name(
+            max(arrays, key=lambda x: (is_float(x.dtype), kind_of(x.dtype) == "integer", x.size)).dtype
+        )
 
     def described(self, name: str, given: Any) -> dict[str, Any]:
         """An entry of `inputs`: what the caller has given, with the rest from the example."""

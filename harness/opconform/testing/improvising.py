@@ -16,7 +16,7 @@ from opconform.spec.operator import Operator
 from opconform.spec.schema import Spec
 from opconform.spec.yaml_file import Document
 from opconform.tensors.containers import Tensor, storage_of
-from opconform.tensors.dtypes import TENSOR_DTYPES, dtype_name, is_float
+from opconform.tensors.dtypes import DTYPES, dtype_name, kind_of
 from opconform.testing.probing import Probe
 
 _HELPER = "shape_of_output"
@@ -104,8 +104,6 @@ def _input(name: str, given: Any, names: Mapping[str, Any]) -> dict[str, Any]:
     described["shape"] = _distinct(shape if "(" in shape else shape.replace(",", " "), names)
     if "dtype" in described:
         (described["dtype"],) = claimed_dtypes([described["dtype"]])
-    if described.get("dtype") == "bool":
-        described["values"] = "truth"
     if "index_into" in described:
         described = {"dtype": "int64", "in_range": True} | described
         described["index_into"] = _distinct(str(described["index_into"]), names)
@@ -141,6 +139,6 @@ def _attribute(name: str, given: Any) -> dict[str, Any]:
 def _output(result: Tensor, values: str) -> dict[str, str]:
     """A result has the type of the values, unless it is an index that was found from floats."""
     dtype = dtype_name(result.dtype)
-    if dtype not in TENSOR_DTYPES:
-        raise InputError(f"the reference returns {dtype}; convert that to one of {', '.join(TENSOR_DTYPES)}")
-    return {"dtype": "T" if is_float(dtype) == is_float(values) and dtype != "bool" else dtype}
+    if dtype not in DTYPES:
+        raise InputError(f"the reference returns {dtype}; convert that to one of {', '.join(DTYPES)}")
+    return {"dtype": "T" if kind_of(dtype) == kind_of(values) else dtype}

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from opconform.tensors.containers import Array, Shape
+from opconform.tensors.dtypes import is_narrow
 from opconform.tracing import tape
 from opconform.tracing.composites import axes_of
 from opconform.tracing.integers import COMPARISONS
@@ -84,7 +85,7 @@ class Hollow(StandIn):
         return nothing(self.shape, dtype) if np.dtype(dtype).kind in "iub" else self
 
     def may_round(self) -> "Hollow":
-        return self.made(self.shape) if self.dtype.itemsize == 2 else self
+        return self.made(self.shape) if is_narrow(self.dtype) else self
 
     def bilinear(self, product: Callable[[Array, Array], Array], a: Any, b: Any, terms: Any) -> "Hollow":
         shape = np.shape(product(*(np.zeros(np.shape(x), np.float32) for x in (a, b))))

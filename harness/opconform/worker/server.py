@@ -27,6 +27,7 @@ from opconform.backend.observation import Observation, describe_exception, obser
 from opconform.devices.cuda import benchmarking
 from opconform.devices.device import Device, ImmutableDevice, is_host
 from opconform.errors import InputError, Unavailable
+from opconform.tensors.dtypes import DTYPES
 from opconform.timing.ceilings import measure_ceilings
 from opconform.timing.stopwatch import Stopwatch
 from opconform.worker import wire
@@ -78,8 +79,8 @@ class Server:
             versions=_versions(),
             code=_code_digest(),
             converts=plugin.conversion_of(backend) is not None,
-            has_bfloat16=find_spec("ml_dtypes") is not None,
             immutable=isinstance(backend.device, ImmutableDevice),
+            lacking_dtypes=tuple(name for name, row in DTYPES.items() if not find_spec(row.library)),
         )
 
     def call(self, call: Invocation, outs: Outputs) -> Observation:

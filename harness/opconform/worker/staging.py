@@ -47,7 +47,8 @@ def view_in(buffer: Array, shape: Shape, layout: str, guard: int = _GUARD) -> Ar
 def _repeated(row: Array, shape: Shape) -> Array:
     """On the host only, where an array is NumPy's or torch's."""
     if isinstance(row, np.ndarray):
-        return np.lib.stride_tricks.as_strided(row, shape, (0, *row.strides[1:]))
+        bits = row.view(f"u{row.itemsize}")  # as_strided cannot describe every type of ml_dtypes.
+        return np.lib.stride_tricks.as_strided(bits, shape, (0, *row.strides[1:])).view(row.dtype)
     return row.expand(shape)
 
 

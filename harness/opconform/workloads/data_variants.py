@@ -5,7 +5,7 @@ import numpy as np
 from opconform.cases.drawing.values import within
 from opconform.spec.evaluation import value_positions
 from opconform.tensors.containers import Array, Csr, Tensor, is_sparse, values_of, with_values
-from opconform.tensors.dtypes import cast, is_float
+from opconform.tensors.dtypes import cast, compute_dtype, is_float
 from opconform.workloads.task import Task
 
 _LEAST_SHIFTS, _SHIFTED_SHARE = 1024, 64
@@ -32,9 +32,11 @@ def varied_data(rng: np.random.Generator, task: Task, name: str, rotation: int) 
 def _other_numbers(rng: np.random.Generator, values: Array) -> Array:
     """Moving the values would not do: their sum would stay, and a matrix of ones would not change at all."""
     if is_float(values.dtype):
-        wide = np.float64 if values.dtype == np.float64 else np.float32
+        wide = compute_dtype(values.dtype)
         return cast(np.asarray(values * (1 - rng.random(values.shape, wide) / 2)), values.dtype)
-    return np.asarray(np.sign(values) * rng.integers(1, 100, values.shape, np.int8), values.dtype)
+    return np.asarray(
+        np.sign(values + np.int8(0)) * rng.integers(1, 100, values.shape, np.int8), values.dtype
+    )
 
 
 def _shift(rotation: int, length: int) -> int:

@@ -10,7 +10,7 @@ from opconform.errors import InputError
 from opconform.spec.expression import TensorInfo
 from opconform.tensors.containers import Array, Tensor
 from opconform.tensors.convert import zeros
-from opconform.tensors.dtypes import is_float
+from opconform.tensors.dtypes import compute_dtype, is_float, kind_of
 from opconform.workloads.data_variants import varied_data
 from opconform.workloads.patterns import distinct, draw_cells, draw_picks
 from opconform.workloads.task import Task
@@ -59,11 +59,11 @@ def _values(rng: np.random.Generator, task: Task, name: str, count: int) -> Arra
     if described and described.index_into:
         length = task.plan.operator.evaluate(described.index_into, task.plan.names)
         return _indices(rng, task, name, count, length).astype(info.dtype)
-    if described and described.values == "truth" and count == info.size:
+    if (kind_of(info.dtype) == "bool" or (described and described.values == "truth")) and count == info.size:
         return rng.integers(2, size=count, dtype=np.int8).astype(info.dtype)
     if not is_float(info.dtype):
         return rng.integers(1, 100, count, np.int8).astype(info.dtype)
-    values = rng.random(count, np.float64 if info.dtype == "float64" else np.float32)
+    values = rng.random(count, compute_dtype(info.dtype))
     values -= 0.5
     values *= 4
     values = values.astype(info.dtype, copy=False)

@@ -7,7 +7,7 @@ import numpy as np
 from opconform.cases.drawing.patterns import positions
 from opconform.spec.schema import KernelError
 from opconform.tensors.containers import Array
-from opconform.tensors.dtypes import cast, finfo, is_float
+from opconform.tensors.dtypes import cast, counts_to, finfo, fits, integer_range, is_float
 
 REGIMES = ("mixed", "inside", "sorted", "rising", "consecutive", "same", "edges", "fractional", "far")
 BAD_INDICES = (
@@ -28,8 +28,8 @@ def suits(regime: str, dtype: str) -> bool:
     if regime in ("fractional", "just past the end", "just negative"):
         return is_float(dtype)
     if regime == "far":
-        return dtype in ("int64", "float64")
-    return dtype != "uint8" or regime not in ("edges", "negative")
+        return counts_to(dtype) >= 2**53
+    return fits(-1, dtype) or regime not in ("edges", "negative")
 
 
 def draw_indices(
@@ -91,7 +91,7 @@ def _draw(
         ]
         drawn = _among(rng, [0, length - 1, *([] if in_range else beyond)], count)
     elif regime == "far" and not in_range:
-        reach = float(finfo(dtype).max) if is_float(dtype) else np.iinfo(dtype).max
+        reach = float(finfo(dtype).max) if is_float(dtype) else integer_range(dtype)[1]
         far = [offset for offset in _FAR if offset < reach] or [int(reach) // 2]
         drawn = inside + _among(rng, [*far, *far, *(-offset for offset in far)], count)
     elif regime == "fractional" and is_float(dtype):
@@ -108,8 +108,7 @@ def _representable(values: Array, dtype: str) -> Array:
     if is_float(dtype):
         reach = float(finfo(dtype).max)
         return cast(np.clip(values.astype(np.float64), -reach, reach), dtype)
-    limits = np.iinfo(dtype)
-    return np.clip(values, limits.min, limits.max).astype(dtype)
+    return np.clip(values, *integer_range(dtype)).astype(dtype)
 
 
 def spoil(indices: Array, length: int, bad_index: str, place: float) -> None:

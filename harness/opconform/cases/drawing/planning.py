@@ -20,6 +20,7 @@ from opconform.errors import OperatorError
 from opconform.spec.expression import numbers_in
 from opconform.spec.plan import Plan
 from opconform.spec.storing import row_demands
+from opconform.tensors.dtypes import counts_to
 
 Item = TypeVar("Item")
 
@@ -119,13 +120,9 @@ class Planner:
         if recipe.request == "inplace" and self.dtype in allowed and rejections < 2:
             return self.dtype  # Only an input of the values' own type can be overwritten.
         if recipe.size in ("far", "huge"):
-            preferred = [
-                dtype
-                for dtype in allowed
-                if dtype == "int64" or (rejections and np.dtype(dtype).itemsize > 2)
-            ]
+            preferred = [dtype for dtype in allowed if counts_to(dtype) > (2**16 if rejections else 2**53)]
         elif recipe.size == "large" or (recipe.size == "long" and recipe.indices == "same"):
-            preferred = [dtype for dtype in allowed if np.dtype(dtype).itemsize >= 4]
+            preferred = [dtype for dtype in allowed if counts_to(dtype) > 2**16]
         else:
             preferred = [dtype for dtype in allowed if suits(recipe.bad_index or recipe.indices, dtype)]
         return pick(rng, preferred if preferred and (rejections < 40 or recipe.bad_index) else allowed)

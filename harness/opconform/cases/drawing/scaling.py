@@ -13,7 +13,7 @@ import numpy as np
 from opconform.spec.formula import if_followed, surveyed
 from opconform.spec.plan import Plan
 from opconform.tensors.containers import Array
-from opconform.tensors.dtypes import cast, finfo
+from opconform.tensors.dtypes import cast, compute_dtype, finfo, is_narrow
 from opconform.tracing.survey import Measure, Survey
 
 _ROUNDS = 4
@@ -61,6 +61,6 @@ def distinct_constants(survey: Survey) -> list[tuple[float, Measure]]:
 
 
 def _times(values: Array, log: float) -> Array:
-    reach = math.log(float(finfo(values.dtype).max)) / (1.5 if values.itemsize == 2 else 4)
-    wide = values if values.itemsize > 2 else values.astype(np.float32)
+    reach = math.log(float(finfo(values.dtype).max)) / (1.5 if is_narrow(values.dtype) else 4)
+    wide = cast(values, compute_dtype(values.dtype))
     return cast(wide * math.exp(min(max(log, -reach), reach)), values.dtype)

@@ -121,4 +121,4 @@ def _plant_sentinels(
             for other in survey.maskable if masks else ():
                 if inputs[other].shape[:-1] == values.shape and inputs[other].size:
                     hidden = masked_runs(rng, inputs[other].shape, False) & chosen.reshape(*values.shape, 1)
-                    inputs[other] = np.where(hidden, np.array(-np.inf, inputs[other].dtype), inputs[other])
+                    inputs[other] = np.where(hidden, cast(-np.inf, inputs[other].dtype), inputs[other])

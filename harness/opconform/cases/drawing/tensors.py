@@ -16,7 +16,7 @@ from opconform.spec.schema import KernelError
 from opconform.spec.storing import row_demands
 from opconform.tensors.containers import Array, Csr, RowSparse, Tensor, values_of, with_values
 from opconform.tensors.convert import csr_from_cells, zeros
-from opconform.tensors.dtypes import is_float
+from opconform.tensors.dtypes import is_float, kind_of
 
 
 def possible_errors(plan: Plan) -> list[KernelError]:
@@ -132,7 +132,7 @@ class TensorDrawer:
             return self._indices(
                 name, info, count, self._plan.operator.evaluate(described.index_into, self._plan.names)
             )
-        if info.dtype == "bool" or (described and described.values == "truth"):
+        if kind_of(info.dtype) == "bool" or (described and described.values == "truth"):
             return draw_truth(rng, count, info.dtype, regime)
         values = draw_values(rng, count, info.dtype, regime)
         if regime == "holes" and info.stype == "dense" and info.ndim > 1 and count:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from opconform.tensors.containers import Array
-from opconform.tensors.dtypes import cast, finfo, is_float
+from opconform.tensors.dtypes import cast, finfo, integer_range, is_float, is_narrow, kind_of
 
 INTEGER_REGIMES = (
     *("ordinary", "whole", "holes", "lone", "zeros", "positive", "equal", "opposite", "near"),
@@ -32,7 +32,7 @@ def draw_values(rng: np.random.Generator, count: int, dtype: str, regime: str) -
         case "positive":
             return rng.integers(1, 4, count, np.int8).astype(dtype)
         case "level":  # The mean is whole, the sum needs a wider type, and the squares more than 53 bits.
-            return np.full(count, min(np.iinfo(dtype).max, 2**29 + 1), dtype)
+            return np.full(count, min(integer_range(dtype)[1], 2**29 + 1), dtype)
         case "lone" | "lone nan":  # A kernel that only samples, or that stops early, finds nothing.
             values = np.zeros(count, dtype)
             lone = np.nan if regime == "lone nan" and is_float(dtype) else 3
@@ -64,7 +64,7 @@ def _floats(rng: np.random.Generator, count: int, dtype: str, regime: str) -> Ar
         case "mean":  # Differences of these cancel, and sums of them lose what a narrow type cannot hold.
             return ordinary + 1000
         case "clustered":  # Thousands of them differ only in their last places.
-            return 1 + np.abs(ordinary) * (float(limits.eps) * 2 if limits.bits == 16 else 1e-4)
+            return 1 + np.abs(ordinary) * (float(limits.eps) * 2 if is_narrow(dtype) else 1e-4)
         case "spread":
             return ordinary * 2.0 ** rng.integers(-limits.nmant, min(limits.nmant, limits.maxexp - 3), count)
         case "saturating":  # Around where exp overflows or underflows, in each type.
@@ -93,16 +93,16 @@ def _floats(rng: np.random.Generator, count: int, dtype: str, regime: str) -> Ar
 
 
 def _integers(rng: np.random.Generator, count: int, dtype: str, regime: str) -> Array:
-    limits = np.iinfo(dtype)
+    least, greatest = integer_range(dtype)
     if regime == "high codes":  # A sum of a few hundred outgrows 16 bits.
         return rng.integers(64, 128, count).astype(dtype)
-    if regime == "huge" or (regime == "all codes" and limits.bits == 8):
-        return rng.integers(limits.min, limits.max, count, np.dtype(dtype), endpoint=True)
-    ordinary = rng.integers(max(limits.min, -100), 100, count, np.dtype(dtype))
+    if regime == "huge" or (regime == "all codes" and greatest < 2**8):
+        return rng.integers(least, greatest, count, np.dtype(dtype), endpoint=True)
+    ordinary = rng.integers(max(least, -100), min(greatest + 1, 100), count, np.dtype(dtype))
     if regime != "special":
         return ordinary
-    edges = [limits.min, limits.min, limits.max, limits.min + 1, 0, 1, -1, 2**24 + 1, 2**32, 2**53 + 1]
-    return _sprinkled(rng, ordinary, [edge for edge in edges if limits.min <= edge <= limits.max], 0.8)
+    edges = [least, least, greatest, least + 1, 0, 1, -1, 2**24 + 1, 2**32, 2**53 + 1]
+    return _sprinkled(rng, ordinary, [edge for edge in edges if least <= edge <= greatest], 0.8)
 
 
 def _sprinkled(rng: np.random.Generator, values: Array, extras: list[float], share: float) -> Array:
@@ -119,11 +119,11 @@ def with_edges(rng: np.random.Generator, values: Array, attributes: list[float])
     edges = np.array([0.5, 1.5, 2.5, 0, 1, 2, *attributes * 3])
     edges = np.concatenate([edges, -edges[:6]])
     if not is_float(values.dtype):
-        limits = np.iinfo(values.dtype)
+        least, greatest = integer_range(values.dtype)
         near = [
             int(edge) + step for edge in [0, *attributes] if math.isfinite(edge) for step in (0, 0, 1, -1)
         ]
-        return _sprinkled(rng, values, [edge for edge in near if limits.min <= edge <= limits.max], 0.9)
+        return _sprinkled(rng, values, [edge for edge in near if least <= edge <= greatest], 0.9)
     exact = cast(np.append(edges, 2.0 ** finfo(values.dtype).nmant + 1), values.dtype)
     bits = exact.view(f"u{exact.itemsize}")
     neighbours = np.concatenate([bits + 1, bits - 1]).view(exact.dtype)
@@ -150,19 +150,15 @@ def draw_truth(rng: np.random.Generator, count: int, dtype: str, regime: str) ->
     """Half false. The true values include those that a cast, a sign test or a comparison would lose."""
     if regime == "zeros":
         return np.zeros(count, dtype)
-    if dtype == "bool":
+    if kind_of(dtype) == "bool":
         true: list[float] = [1]
         choices = [*true, *true, 0]
     elif is_float(dtype):
         true = [1, 1, -2, 0.25, 256, np.nan, -np.inf, float(finfo(dtype).smallest_subnormal)]
         choices = true + [0, 0, 0, -0.0] * 2
     else:
-        limits = np.iinfo(dtype)
-        true = [
-            value
-            for value in (1, 2, -1, 128, 256, 2**32, limits.min)
-            if value and limits.min <= value <= limits.max
-        ]
+        least, greatest = integer_range(dtype)
+        true = [value for value in (1, 2, -1, 128, 256, 2**32, least) if value and least <= value <= greatest]
         choices = true + [0] * len(true)
     return rng.choice(np.array(true if regime == "positive" else choices, dtype), count)
 

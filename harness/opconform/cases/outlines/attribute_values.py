@@ -3,11 +3,9 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from opconform.spec.schema import Attribute
 from opconform.tensors.containers import STORAGE_TYPES
-from opconform.tensors.dtypes import fits, is_float
+from opconform.tensors.dtypes import fits, integer_range, is_float
 
 _ORDINARY = (2.5, -3.0, 0.1, 7.0, -1 / 3)
 _SPECIAL = (1.0, 0.0, -0.0, -1.0, 0.25, 1000.0, 1e-5, 1e30, math.nan, math.inf, -math.inf)
@@ -25,7 +23,7 @@ def ordinary_numbers(attribute: Attribute, dtype: str) -> tuple[Any, ...]:
     if attribute.draw:
         usable = (value for value in attribute.draw if abs(value) <= _LARGEST_ORDINARY)
         return tuple(value for value in usable if value not in (0, 1)) or attribute.draw
-    return _ORDINARY if is_float(dtype) else tuple(value for value in _WHOLE if fits(value, dtype))
+    return _ORDINARY if is_float(dtype) else tuple(value for value in _WHOLE if fits(value, dtype)) or (1,)
 
 
 def all_numbers(attribute: Attribute, dtype: str) -> tuple[Any, ...]:
@@ -33,8 +31,8 @@ def all_numbers(attribute: Attribute, dtype: str) -> tuple[Any, ...]:
         return attribute.draw
     if is_float(dtype):
         return _ORDINARY + _SPECIAL
-    limits = np.iinfo(dtype)
-    edges = (1, 0, -1, 8, 97, 2**24 + 1, 2**53 + 1, int(limits.max), int(limits.min))
+    least, greatest = integer_range(dtype)
+    edges = (1, 0, -1, 8, 97, 2**24 + 1, 2**53 + 1, greatest, least)
     return tuple(dict.fromkeys(value for value in _WHOLE + edges if fits(value, dtype)))
 
 

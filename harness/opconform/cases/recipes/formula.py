@@ -11,7 +11,7 @@ from opconform.cases.drawing.recipe import Recipe, seeded
 from opconform.cases.drawing.scaling import distinct_constants
 from opconform.cases.drawing.shaping import WORKING_RANGE
 from opconform.spec.evaluation import value_positions
-from opconform.tensors.dtypes import is_float
+from opconform.tensors.dtypes import DTYPES, counts_to, is_float, kind_of
 
 LABEL = "formula"
 _FLAT, _STEEP, _SATURATED = 0.25, 5.0, 14.0
@@ -86,6 +86,11 @@ def _changes(drawer: Drawer) -> Iterator[dict[str, Any]]:
         regimes = "whole", "clustered", "negative"
         yield from ({"outline": outline, "values": values, "gain": 0} for values in regimes)
     inputs = drawer.path.operator.spec.inputs.values()
-    if traits.has_sums and any(one.dtype in ("int8", "uint8") for one in inputs):
+    if traits.has_sums and any(_holds_codes(one.dtype) for one in inputs):
         yield {"values": "high codes", "gain": 0}
         yield {"values": "all codes"}
+
+
+def _holds_codes(dtype: str) -> bool:
+    """Whether an input's stated type is one that quantised weights are kept in."""
+    return dtype in DTYPES and kind_of(dtype) == "integer" and counts_to(dtype) < 2**8

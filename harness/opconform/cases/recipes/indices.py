@@ -9,6 +9,7 @@ from opconform.cases.drawing import indices
 from opconform.cases.drawing.lengths import focuses
 from opconform.cases.drawing.recipe import Recipe
 from opconform.cases.outlines.dispatch_path import DispatchPath
+from opconform.tensors.dtypes import counts_to
 
 # Longer than a byte can count. In float16 the last position rounds down in one, and up in the other.
 _LONG_AXES = (2050, 2052)
@@ -54,7 +55,8 @@ def index_recipes(path: DispatchPath) -> Iterator[Recipe]:
         )
     many = Recipe("indices", size="lookup", length=_LONG_AXES[0], values="whole")
     for dtypes, choice in product(types or [()], choices(path)):
-        for length in _LONG_AXES if "float16" in dict(dtypes).values() else _LONG_AXES[:1]:
+        rounds = any(counts_to(dtype) in range(_LONG_AXES[0] // 2, _LONG_AXES[0]) for _, dtype in dtypes)
+        for length in _LONG_AXES if rounds else _LONG_AXES[:1]:
             yield replace(many, attrs=choice, dtypes=dtypes, length=length)
     if path.operator.direction.errors:
         yield from _errors(path, types or [()], replace(many, label="errors", indices="inside"))

@@ -5,8 +5,6 @@ from dataclasses import replace
 from itertools import cycle, product
 from typing import Any
 
-import numpy as np
-
 from opconform.cases.case import SHUFFLED
 from opconform.cases.drawing.drawer import Drawer
 from opconform.cases.drawing.lengths import focuses, geometries, is_product, is_summed
@@ -14,7 +12,7 @@ from opconform.cases.drawing.recipe import Recipe, seeded
 from opconform.cases.outlines.dispatch_path import DispatchPath
 from opconform.cases.profile import Profile
 from opconform.cases.recipes.indices import choices, has_indices
-from opconform.tensors.dtypes import is_float
+from opconform.tensors.dtypes import is_float, is_narrow
 
 # Multiples of every usual block, and lengths one more and one less.
 _LONG = (17, 64, 127, 257, 1024)
@@ -71,7 +69,7 @@ def summed_recipes(path: DispatchPath, dtype: str) -> Iterator[Recipe]:
         if not is_float(dtype):
             # 49 is the first count whose reciprocal, times itself, is less than 1.
             yield from (replace(piled, length=length, values="level") for length in (49, _LONGEST))
-        elif np.dtype(dtype).itemsize == 2:
+        elif is_narrow(dtype):
             yield replace(piled, length=_UNCOUNTABLE, values="positive")
         if accuracy.overflow == "avoided":
             yield from (replace(piled, length=_LONGEST, values="vast", attrs=attrs) for attrs in _modes(path))

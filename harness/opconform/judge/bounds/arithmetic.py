@@ -10,7 +10,7 @@ import numpy as np
 
 from opconform.judge.bounds.choices import Choices
 from opconform.judge.precision import Precision
-from opconform.tensors.dtypes import compute_dtype, finfo
+from opconform.tensors.dtypes import compute_dtype, finfo, is_narrow
 
 TF32_UNIT = 2.0**-10
 """Hardware truncates a float32 that was not converted first, so this is a whole ulp."""
@@ -91,7 +91,7 @@ class Arithmetic:
         """Whether NaN and the infinities are demanded only where every right algorithm gives them."""
         self.ulps = LIBRARY_ULPS | {name: max(ulps, LIBRARY_ULPS[name]) for name, ulps in allowances.ulps}
         limits, number, precision = np.finfo(self.compute), self.wide.type, allowances.precision
-        self.stepwise = precision.stepwise and self.stored != self.compute
+        self.stepwise = precision.stepwise and is_narrow(dtype)
         self.tf32 = precision.tf32 and self.compute == np.float32
         # The oracle rounds too: once in the value, and once in taking the difference from it.
         self.unit = number(limits.eps) / 2 + number(np.finfo(self.wide).eps)
@@ -112,7 +112,7 @@ class Arithmetic:
         any_algorithm: bool = False,
     ) -> "Arithmetic":
         """`fast` gives up the extended type, which has no vector unit, for a looser float64 bound."""
-        wide = np.longdouble if dtype == "float64" and not fast else np.float64
+        wide = np.longdouble if compute_dtype(dtype) == np.float64 and not fast else np.float64
         return _shared(dtype, allowances, overflow_frees, wide, any_algorithm).for_a_run(Choices())
 
     def for_a_run(self, choices: Choices) -> "Arithmetic":

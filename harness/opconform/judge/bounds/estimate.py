@@ -7,7 +7,7 @@ import numpy as np
 
 from opconform.judge.bounds.arithmetic import LIBRARY_ULPS, Arithmetic
 from opconform.tensors.containers import Array
-from opconform.tensors.dtypes import is_float
+from opconform.tensors.dtypes import is_float, is_narrow
 from opconform.tracing.stand_in import Rule, StandIn
 
 _ROUNDING = {*LIBRARY_ULPS, "add", "subtract", "multiply", "sum", "cumsum", "matmul", "dot", "bilinear"}
@@ -68,7 +68,7 @@ class Estimate(StandIn):
         """To a narrower float, it marks a point where a kernel may round."""
         if np.dtype(dtype).kind == "f" or is_float(dtype):
             converted = self.rules["may_round"](self, np.dtype(dtype)).copy()
-            converted.is_wide = np.dtype(dtype).itemsize > 2
+            converted.is_wide = not is_narrow(dtype)
             return converted
         if np.dtype(dtype).kind == "b":
             return self != 0
