@@ -42,8 +42,9 @@ class Outcome:
 class Project:
     """A user's directory, in which the real command runs."""
 
-    def __init__(self, directory):
+    def __init__(self, directory, warm):
         self.directory = directory
+        self._warm = warm
 
     def backend(self, source, name="mine.py"):
         (self.directory / name).write_text(BACKEND_HEADER + textwrap.dedent(source))
@@ -60,18 +61,43 @@ class Project:
         )
 
     def run(self, *arguments, **options):
-        with self.start(*arguments, **options) as process:
-            out, err = process.communicate(timeout=900)
+        """With options for its process, the command starts from nothing."""
+        if options:
+            with self.start(*arguments, **options) as process:
+                out, err = process.communicate(timeout=900)
+            status = process.returncode
+        else:
+            status, out, err = self._warm(arguments, self.directory)
         assert "Traceback" not in err, err
-        return Outcome(process.returncode, out, err, self.directory)
+        return Outcome(status, out, err, self.directory)
 
     def check(self, source, *arguments):
         return self.run("check", "--backend", self.backend(source), "--seed", 1, "--jobs", 1, *arguments)
 
 
+@pytest.fixture(scope="session")
+def warm_command(tmp_path_factory):
+    home = tmp_path_factory.mktemp("warm")
+    outputs, pipes = [home / "out", home / "err"], {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(
+        [sys.executable, TESTS / "warm_command.py"], cwd=home, text=True, **pipes
+    ) as server:
+
+        def run(arguments, directory):
+            request = {"arguments": list(map(str, arguments)), "directory": directory, "outputs": outputs}
+            print(
+                json.dumps(request | {"environment": dict(os.environ)}, default=str),
+                file=server.stdin,
+                flush=True,
+            )
+            return int(server.stdout.readline()), *(path.read_text() for path in outputs)
+
+        yield run
+
+
 @pytest.fixture
-def project(tmp_path):
-    return Project(tmp_path)
+def project(tmp_path, warm_command):
+    return Project(tmp_path, warm_command)
 
 
 @pytest.fixture

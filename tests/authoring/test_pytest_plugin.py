@@ -74,10 +74,11 @@ def test_one_test_for_each_rule_under_xdist_and_k(tested):
     ) == {
         ("PASSED", "test_rule[mine-relu-dense]"),
         ("FAILED", "test_rule[mine-relu-csr]"),
+        ("FAILED", "test_rule[mine-relu-row_sparse]"),
         ("FAILED", "test_rule[broken]"),
         ("ERROR", "test_forgetful[mine-relu-dense]"),
     }, printed
-    assert re.search(r"SKIPPED .*not yet", printed)
+    assert re.search(r"Nothing ran on mine: declined .*not yet", printed)
     assert re.search(r"(?s)out\[0, 0\] is .*opconform replay", printed)
 
 

@@ -14,7 +14,7 @@ from opconform.cases.profile import PROFILES
 from opconform.cases.recipes.search import searched_recipes
 from opconform.cases.recipes.sizes import large_recipes
 from opconform.spec.catalog import catalog
-from opconform.tensors.containers import values_of
+from opconform.tensors.containers import values_of, with_values
 from opconform.tensors.invariants import defect
 from opconform.tensors.memory import LAYOUTS, same_tensors
 from opconform_numba.loops.tiles import STREAMED_FROM
@@ -102,9 +102,14 @@ def test_a_case_survives_its_file(op, dtype):
             line = case_line(encode_case(case))
             read = decode_case(json.loads(line, parse_constant=pytest.fail), catalog())
             assert case_line(encode_case(read)) == line
-            assert all(
-                same_tensors(a, b) or "nan" in line for a, b in zip(read.given, case.given, strict=True)
-            )
+            assert all(map(same_tensors, map(with_one_nan, read.given), map(with_one_nan, case.given)))
+
+
+def with_one_nan(tensor):
+    """A file keeps neither the sign of a NaN nor its payload."""
+    values = values_of(tensor).copy()
+    values[values != values] = np.nan if values.dtype.kind == "f" else 0
+    return with_values(tensor, values)
 
 
 def searched(seed):

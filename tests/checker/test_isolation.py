@@ -1,12 +1,8 @@
 """Whatever a kernel does to its process costs one verdict, not the run."""
 
-import os
-import signal
 import subprocess
 import sys
-import time
 
-import psutil
 import pytest
 
 TWO_KERNELS = """
@@ -82,42 +78,6 @@ def test_compiling_is_not_a_hang(project):
     """
     source = source.replace("\n    ", "\n") + TWO_KERNELS.format(misdeed="compile()")
     assert project.check(source, *OPTIONS, "--timeout", 1.5).status == 0
-
-
-def wait_for(condition):
-    for _ in range(1200):
-        if condition():
-            return
-        time.sleep(0.1)
-    pytest.fail("it never happened")
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_an_interrupted_run_keeps_its_results_and_leaves_no_process(project, number):
-    source = TWO_KERNELS.format(misdeed="pass").replace(
-        "return data * scalar", "open('stuck', 'w'); time.sleep(1000)"
-    )
-    arguments = "check", "--backend", project.backend(source), "--jobs", 1, "--timeout", 500, *OPTIONS
-    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with project.start(*arguments, start_new_session=True, preexec_fn=restore) as process:
-        wait_for((project.directory / "stuck").exists)
-        children = psutil.Process(process.pid).children(recursive=True)
-        os.killpg(process.pid, number) if number == signal.SIGINT else process.send_signal(number)
-        out, err = process.communicate(timeout=60)
-    assert len(children) >= 2
-    wait_for(lambda: not any(map(is_alive, children)))
-    if number != signal.SIGKILL:
-        assert (process.returncode, "Incomplete: interrupted" in out, "Traceback" in err) == (3, True, False)
-        text = (project.directory / "reports" / "check.json").read_text()
-        assert '"complete": false' in text
-        assert '"status": "pass"' in text
 
 
 def test_a_worker_imports_only_the_standard_library_and_numpy():

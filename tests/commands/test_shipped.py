@@ -48,12 +48,15 @@ def test_the_core_operators_pass(project, arguments):
     assert outcome.status == 0, outcome.out
 
 
-@pytest.mark.parametrize(("name", "status"), [("my_backend.py", 0), ("wrong_backend.py", 1)])
-def test_the_example_backends(project, name, status):
+@pytest.mark.parametrize(
+    ("name", "failures"), [("my_backend.py", []), ("wrong_backend.py", [("where", "inplace over x")])]
+)
+def test_the_example_backends(project, name, failures):
     outcome = project.run(
         "check", "where", "div_scalar", "--backend", ROOT / "examples" / name, "--seed", 0, "--jobs", 1
     )
-    assert outcome.status == status, outcome.out
+    assert [(one["op"], one["request"]) for one in outcome.results()["failures"]] == failures, outcome.out
+    assert outcome.status == int(bool(failures))
 
 
 @pytest.mark.parametrize(

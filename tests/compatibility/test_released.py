@@ -77,7 +77,7 @@ def test_settings_specs_workloads_and_known_failures_still_apply(stored):
     outcome = stored.run("check", "--known", "known.yaml", "--workloads", "workloads.yaml")
     (check,) = outcome.results()["checks"]
     assert (outcome.status, check["op"], check["status"]) == (0, "scale", "known")
-    assert check["skipped"] and check["coverage"]["classes"]["workload"] == 1
+    assert check["failed_as_known"] and check["coverage"]["classes"]["workload"] == 1
 
 
 def test_results_open_whole(stored):
