@@ -5,9 +5,14 @@ import sys
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
+
+from opconform.backend.discovery import Source
+from opconform.worker.conditions import CHECKING
+from opconform.worker.process import Limits, Worker
 
 TESTS = Path(__file__).parent
 
@@ -100,7 +105,9 @@ def project(tmp_path, warm_command):
     return Project(tmp_path, warm_command)
 
 
-@pytest.fixture
-def zoo_is_importable(monkeypatch):
-    """In workers too."""
-    monkeypatch.setenv("PYTHONPATH", str(TESTS), prepend=os.pathsep)
+@pytest.fixture(scope="module")
+def zoo_worker():
+    """One process for many kernels, since starting one takes longer than most of their checks."""
+    search_path = os.pathsep.join(filter(None, [str(TESTS), os.environ.get("PYTHONPATH")]))
+    with patch.dict(os.environ, PYTHONPATH=search_path), Worker(Source("", ""), Limits(), CHECKING) as worker:
+        yield worker

@@ -1,15 +1,19 @@
 """The verdicts of a check on one kernel of the zoo, without the shrinking that follows a failure."""
 
 import re
+from contextlib import nullcontext
 from dataclasses import replace
 from unittest.mock import patch
 
 from opconform import assert_conforms
+from opconform.backend.locating import locate
 from opconform.cases.outlines.dispatch_path import paths_of
 from opconform.cases.recipes.budget import Stage
+from opconform.check.backends import backend_of
 from opconform.check.case_stream import CaseStream
 from opconform.check.examiner import Examiner
 from opconform.spec.catalog import catalog
+from opconform.worker.process import Limits
 
 _WRONG_RESULTS = {"value", "non-finite", "pattern", "structure", "storage", "memory"}
 _SYMPTOMS = {
@@ -33,9 +37,10 @@ class SearchOnly(CaseStream):
         return [Stage(1, self.searched(drawer))]
 
 
-def verdicts(backend, op, profile, seeds, limits, kind=CaseStream):
+def verdicts(backend, op, profile, seeds, limits, kind=CaseStream, worker=None):
     operator = catalog().operator(op)
-    with Examiner(backend, limits) as examiner:
+    examiner = Examiner(backend, limits, worker=worker)
+    with nullcontext() if worker else examiner:
         for path in paths_of(operator):
             stream = kind(backend, path, profile, 0)
             for dtype in operator.dtypes:
@@ -43,6 +48,12 @@ def verdicts(backend, op, profile, seeds, limits, kind=CaseStream):
                     for seed in seeds:
                         cases = replace(stream, seed=seed).for_kernel(claim, dtype)
                         yield from _examined(examiner, cases)
+
+
+def verdicts_in(worker, source, op, profile, limits=Limits()):  # noqa: B008
+    """On seed 0, in a worker that has served other kernels before."""
+    located = locate(source)
+    return verdicts(backend_of(located, worker.load(located)), op, profile, [0], limits, worker=worker)
 
 
 def _examined(examiner, cases):

@@ -131,3 +131,26 @@ def test_one_backend_runs_under_several_labels_in_other_interpreters(project):
     ).splitlines()
     reference, spoilt = (line.split(maxsplit=1) for line in printed)
     assert (reference[0], spoilt[0], reference[1] != spoilt[1]) == ("reference", "spoilt", True)
+
+
+@pytest.mark.parametrize(
+    ("allows", "body", "status"),
+    [
+        ("dtype", "data * data * a + data * b + c", "fail"),
+        ("stepwise", "data * data * a + data * b + c", "pass"),
+        ("stepwise", "(data * data * a + data * b + c) * 1.01", "fail"),
+    ],
+)
+def test_a_library_may_declare_that_it_rounds_each_step(project, allows, body, status):
+    source = f"""
+        from opconform import Convention
+        backend = Backend("mine", conventions=[Convention("It rounds.", allows="{allows}")])
+
+        @backend.kernel("quadratic", "dense", dtypes=["float16", "float32"], when="a == b == c == 7")
+        def quadratic(data, *, a, b, c):
+            return {body}
+    """
+    outcome = project.check(source, "quadratic", "--profile=quick", "--storage=dense", "--direction=forward")
+    checks = {row["dtype"]: row for row in outcome.results()["checks"]}
+    assert (checks["float16"]["status"], checks["float32"]["conventions"]) == (status, [])
+    assert checks["float16"]["conventions"] == ["It rounds."] * (allows == "stepwise")

@@ -3,8 +3,13 @@
 import numpy as np
 import pytest
 
+from drawn import native_paths
 from opconform.cases.case import Case
+from opconform.cases.drawing.constraints import Constraints
+from opconform.cases.drawing.drawer import Drawer
 from opconform.cases.primer import primer_call
+from opconform.cases.profile import PROFILES
+from opconform.cases.recipes.sizes import large_recipes
 from opconform.check.backends import load_backends
 from opconform.check.examiner import Examiner
 from opconform.spec.catalog import catalog
@@ -67,3 +72,19 @@ def test_a_primer_keeps_to_the_conventions_and_the_claim(project):
     with Examiner(backend, Limits()) as examiner:
         statuses = [examiner.examine(case, examiner.route(case)).status for case in cases]
     assert statuses == ["pass", "pass", "pass", "fail"]
+
+
+def test_results_that_are_kept_by_a_checksum_are_found_out(project):
+    source = """
+        kept = {}
+
+        @backend.kernel("abs", "dense", dtypes=["float32"])
+        def absolute(data):
+            key = data.shape, int(data.copy().view("u4").sum())
+            return kept.setdefault(key, np.abs(data)).copy() if data.size > 20_000 else np.abs(data)
+    """
+    (backend,) = load_backends([str(project.directory / project.backend(source))], Limits())
+    drawer = Drawer(native_paths("abs")[0], "float32", Constraints())
+    case = drawer.draw(large_recipes(drawer, PROFILES["default"], 1, False)[0])
+    with Examiner(backend, Limits()) as examiner:
+        assert examiner.examine(case, examiner.route(case)).kind == "value"

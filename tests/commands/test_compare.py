@@ -161,3 +161,13 @@ def test_two_backends_are_compared_in_one_run(project):
     assert "NEW FAILURE  mine (new.py) · mul_scalar(dense) · float32" in outcome.out
     assert "LOST COVERAGE  mine (new.py) · mul_scalar(dense) · float64" in outcome.out
     assert project.run("compare", old, old, *options, "--only", "check").status == 0
+
+
+def test_timings_that_cannot_be_compared_are_no_success(project):
+    check = {"backend": "mine", "op": "take", "dtype": "int8", "status": "pass", "cases": 9}
+    for host in ("old", "new"):
+        row = {"backend": "mine", "op": "take", "workload": "rows", "median_s": 1, "host": host}
+        results = {"format": 1, "checks": [check], "benchmarks": [row]}
+        (project.directory / f"{host}.json").write_text(json.dumps(results))
+    assert project.run("compare", "old.json", "new.json").status == 3
+    assert project.run("compare", "old.json", "new.json", "--only=check").status == 0

@@ -44,7 +44,7 @@ def whole(project):
 
 def test_shards_merge_into_the_whole_run_and_a_missing_one_is_noticed(project, whole):
     shards = [project.check(SOURCE, *OPTIONS, "--shard", f"{i}/3", "--out", f"{i}.json") for i in (1, 2, 3)]
-    assert sorted(shard.status for shard in shards) == [0, 0, 1]
+    assert sorted(shard.status for shard in shards) == [0, 1, 3]
     merged = project.run("report", "1.json", "2.json", "3.json", "--merged", "reports/all.json")
     assert verdicts(merged.results("all.json")) == whole
     partial = project.run("report", "1.json", "3.json", "3.json", "--merged", "reports/all.json")

@@ -64,3 +64,30 @@ def test_a_timing_of_one_operator_joins_a_check_of_another(project):
     timing = ("exp", "--direction", "forward", "-b", "reference", "--scale", "0.001", "--rounds", "2")
     assert project.run("bench", *timing).status == 0
     assert project.run("report", "reports/check.json", "reports/bench.json").status == 0
+
+
+def test_a_kernel_that_no_case_reaches_is_no_success(project):
+    outcome = project.check(
+        RIGHT + 'backend.kernel("relu", "csr", when="data.size > 1e30")(relu)', "relu", *QUICK
+    )
+    assert (outcome.status, "no case came to it" in outcome.out) == (3, True)
+
+
+def test_a_workload_that_no_kernel_takes_is_no_success(project):
+    workload = "{op: relu, name: wide, dtype: float64, inputs: {data: {shape: [9]}}}"
+    (project.directory / "own.yaml").write_text(f"workloads: [{workload}]")
+    outcome = project.check(RIGHT, "--workloads=own.yaml", *QUICK, *SUMMARIES)
+    assert (outcome.status, "wide is not checked on mine" in errors(project)[0]) == (3, True)
+
+
+def test_a_saved_failure_that_cannot_be_read_is_no_success(project):
+    (saved := project.directory / "reports/failures").mkdir(parents=True)
+    (saved / "mine-relu-1.jsonl").write_text('{"op": "relu", "inputs"')
+    outcome = project.check(RIGHT, "relu", "--storage=dense", *QUICK)
+    assert (outcome.status, "mine-relu-1.jsonl:1: not valid JSON" in outcome.out) == (3, True)
+
+
+def test_an_empty_workload_is_not_ranked(project):
+    (project.directory / "own.yaml").write_text("workloads: [{op: relu, inputs: {data: {shape: [0, 9]}}}]")
+    outcome = project.run("bench", "--workloads=own.yaml", "-b", project.backend(RIGHT))
+    assert (outcome.status, "nothing to time" in outcome.out) == (3, True)

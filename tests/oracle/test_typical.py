@@ -7,6 +7,9 @@ import pytest
 from formulas import mlp, softmax, to_tf32
 from judging import normal, passes, verdicts_on
 from opconform import may_round
+from opconform.judge.bounds import Allowances, Arithmetic
+from opconform.judge.bounds.choices import Choices
+from opconform.judge.noise import Noisy, NoisyArithmetic
 from opconform.judge.typical import look_random
 
 
@@ -152,3 +155,12 @@ def test_only_random_values_are_held_to_it():
     assert all(look_random([one]) for one in (x, thin, masked)) and look_random([x, np.abs(x)])
     patterned = [np.sort(x), np.abs(x), np.repeat(x[:2], 500), np.concatenate([np.abs(x), -np.abs(x)])]
     assert not any(look_random([one]) for one in (*patterned, x * 1e30, np.where(x > 2, np.nan, x)))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_nearly_equal_values_may_round_to_either_side_of_a_step(seed):
+    ulp, plain = 2.0**-7, Arithmetic.of("bfloat16", Allowances())
+    pair = Noisy.lift(
+        1.5 + ulp * np.float32([0.49, 0.51]), NoisyArithmetic(plain, Choices(), 32, seed)
+    ).may_round()
+    assert (pair[1] - pair[0]).tolerance() > ulp

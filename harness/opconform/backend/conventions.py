@@ -11,7 +11,7 @@ from opconform.tensors.convert import from_dense, to_dense
 from opconform.tensors.dtypes import cast, dtype_name
 from opconform.tensors.invariants import defect
 
-LEEWAYS = ("unsorted", "duplicates", "dtype", "shape", "storage", "pattern", "errors")
+LEEWAYS = ("unsorted", "duplicates", "dtype", "shape", "storage", "pattern", "errors", "stepwise")
 
 
 @dataclass(frozen=True, init=False)

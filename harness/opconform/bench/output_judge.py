@@ -29,7 +29,7 @@ class OutputJudge:
 
     def by_oracle(self, variant: Variant, observation: Observation) -> Verdict:
         case, backend = variant.case, self._backend
-        requests, oracle = [to.request for to in case.outputs], variant.oracle(backend.allowances)
+        requests, oracle = [to.request for to in case.outputs], variant.oracle(backend.allowances_for(case))
         return judge_observation(oracle, observation, requests, (None,) * len(requests), backend.leeway(case))
 
     def judge(self, variant: Variant, observation: Observation, plain: Outputs, is_audited: bool) -> Verdict:

@@ -19,6 +19,7 @@ from opconform.results.model import BackendEntry, ConventionEntry
 from opconform.spec.catalog import catalog
 from opconform.spec.plan import Plan
 from opconform.tensors.distant import has_room
+from opconform.tensors.dtypes import is_narrow
 from opconform.tensors.memory import LAYOUTS
 from opconform.worker.process import Limits, Worker
 
@@ -37,6 +38,12 @@ class LoadedBackend:
     def allowances(self) -> Allowances:
         about = self.description
         return Allowances(about.flush_to_zero, tuple(sorted(about.ulps.items())), self.precision)
+
+    def allowances_for(self, case: Case) -> Allowances:
+        """With the stepwise precision, where a convention declares that a narrow type is rounded so."""
+        if not any("stepwise" in one.allows for one in self.leeway(case)):
+            return self.allowances
+        return replace(self.allowances, precision=replace(self.precision, stepwise=True))
 
     @property
     def layouts(self) -> list[str]:
@@ -60,8 +67,9 @@ class LoadedBackend:
         return all(info.dtype not in self.description.lacking_dtypes for info in tensors if info)
 
     def leeway(self, case: Case) -> list[Convention]:
-        """The conventions that loosen the form of this call's result."""
-        return applying([one for one in self.description.conventions if one.allows], case)
+        """The conventions that loosen the verdict on this call's result."""
+        idle = () if is_narrow(case.plan.dtype) and not self.precision.stepwise else ("stepwise",)
+        return applying([one for one in self.description.conventions if set(one.allows) - set(idle)], case)
 
     def excuse(self, case: Case) -> Convention | None:
         """The convention by which this call means something else here, so that it is not made."""

@@ -134,14 +134,15 @@ class Examiner:
         """
         if (verdict := self._overwhelmed.get(batch[0][1].claim.number)) and is_huge(batch[0][0]):
             return {0: verdict}
-        oracles, trials, allowances = [], [], allowances or self.backend.allowances
+        oracles, trials, declares = [], [], bool(self.backend.description.conventions)
         self.oracles = {}
         for case, route in batch:
             inputs = tuple(map(to_dense, case.inputs)) if route.densifies else case.inputs
             added_to = tuple(to.old if to.request == "add" else None for to in case.outputs)
             refusal = case.refusal if case.refused else None
-            consult = partial(Oracle, route.plan, inputs, added_to, allowances, refusal)
-            oracles.append(self.cache.oracle(case, (route.densifies, allowances), consult))
+            allowed = allowances or self.backend.allowances_for(case)
+            consult = partial(Oracle, route.plan, inputs, added_to, allowed, refusal)
+            oracles.append(self.cache.oracle(case, (route.densifies, allowed), consult))
             trials.append(_trial(case, route, oracles[-1], inputs, self))
         self.oracles = {case: oracle for (case, _), oracle in zip(batch, oracles, strict=True)}
         try:
@@ -151,7 +152,6 @@ class Examiner:
         if observations[-1].is_damaging:
             self.restart()
         cases = (case for case, _ in batch)
-        declares = bool(self.backend.description.conventions)
         leeways = (self.backend.leeway(as_served(*pair)) if declares else [] for pair in batch)
         return dict(enumerate(map(_verdict, cases, oracles, trials, observations, leeways)))
 

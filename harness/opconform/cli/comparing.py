@@ -32,7 +32,7 @@ def run_comparison(
     print_comparison(new_console(), comparison)
     if comparison.has_regressed:
         return 1
-    return 0 if is_whole and (comparison.checks or comparison.timings) else 3
+    return 0 if is_whole and not comparison.incomparable and (comparison.checks or comparison.timings) else 3
 
 
 def _is_results_file(name: str) -> bool:

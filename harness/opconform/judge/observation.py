@@ -23,7 +23,9 @@ def judge_observation(
         return _judge(oracle, observation, requests, prefilled)
     allows = {leeway for convention in conventions for leeway in convention.allows}
     observation, used = with_leeway(oracle, observation, requests, allows)
-    reasons = tuple(convention.reason for convention in conventions if used & set(convention.allows))
+    reasons = tuple(
+        convention.reason for convention in conventions if {*used, "stepwise"} & set(convention.allows)
+    )
     return replace(_judge(oracle, observation, requests, prefilled), conventions=reasons)
 
 

@@ -121,9 +121,6 @@ def _print_backend(console: Console, backend: BackendEntry, checks: Sequence[Che
     if narrowed := [check for check in checks if check.status == "pass" and check.claim]:
         first = f"{narrowed[0].op}({', '.join(narrowed[0].storage)}): {narrowed[0].claim}"
         say(console, f"  {len(narrowed):,} of the passes are narrowed to a claim, such as {first}.")
-    for check in checks:
-        if (check.status, check.served, check.dtype) == ("unsupported", "native", ""):
-            _warn(console, f"{check.op}: {check.reason}")
     if weak := [check for check in checks if check.status == "pass" and check.survivors]:
         first = f"{weak[0].op} in {weak[0].dtype}, {weak[0].survivors[0]}"
         _warn(console, f"a wrong result would have passed in {counted(len(weak), 'check')}, such as {first}.")

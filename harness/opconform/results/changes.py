@@ -38,6 +38,8 @@ class Comparison:
     checks: int = 0
     timings: int = 0
     """How many of each were in both."""
+    incomparable: int = 0
+    """Timings that were in both, and say nothing of each other."""
 
     @property
     def has_regressed(self) -> bool:
@@ -62,6 +64,7 @@ def compare(old: Results, new: Results, pairs: Mapping[str, str], threshold: flo
             and not (before.reason or after.reason)  # The speed of a kernel that failed elsewhere is no news.
         ):
             if obstacle := _incomparable(before, after, old, new):
+                comparison.incomparable += 1
                 comparison.warnings += [obstacle] * (obstacle not in comparison.warnings)
             else:
                 timed.append((before, after))

@@ -50,6 +50,8 @@ class Run(Entry):
     shard: Shard | None = None
     threads: int | None = None
     """What every backend of a benchmark was given."""
+    left_out: list[str] = Field(default_factory=list)
+    """The user's workloads and saved failures that it could not check, in sentences."""
     digests: dict[str, str] = Field(default_factory=dict)
     """Of each option, and each backend's code, that the verdicts depend on. `--resume` compares them."""
 

@@ -22,6 +22,12 @@ def unchecked(results: Results) -> list[str]:
         for check in results.checks
         if check.blind
     ]
+    found += [
+        f"{check.op} on {check.backend}: {check.reason}."
+        for check in results.checks
+        if (check.status, check.served, check.dtype) == ("unsupported", "native", "")
+    ]
+    found += dict.fromkeys(sentence for run in results.runs for sentence in run.left_out)
     for name, ops in _named(results).items() if results.complete else ():
         if name not in absent:
             found += _idle(name, ops, rows[name])

@@ -93,7 +93,7 @@ def run_check(
             record_absence(results, one, share)
         else:
             known = _active_known(results, one, share, options)
-            jobs += _jobs(one, share, known, own_cases, options, listener)
+            jobs += _jobs(one, share, known, own_cases, options, run.left_out.append)
     recorder = Recorder(jobs, partial(_save, backends, options.failures, listener))
     recorder.adopt(options.earlier)
 
@@ -133,7 +133,7 @@ def _jobs(
     known: Sequence[KnownFailure],
     own_cases: dict[str, Case],
     options: Options,
-    listener: Listener,
+    leave_out: Callable[[str], None],
 ) -> list[Job]:
     names = {op.name for op in operators}
     jobs = jobs_for(
@@ -145,7 +145,7 @@ def _jobs(
         saved=[
             case
             for op in operators
-            for case in saved.saved_cases(options.failures, backend.name, op, listener.warning)
+            for case in saved.saved_cases(options.failures, backend.name, op, leave_out)
         ],
         workloads=list(own_cases.values()),
     )
@@ -153,7 +153,7 @@ def _jobs(
         is_served = backend.claims.route(case.plan) and any(case in job.workloads for job in jobs)
         if case.operator.name in names and not is_served:
             call = f"{case.plan.signature} in {case.plan.dtype}"
-            listener.warning(f"{title} is not checked on {backend.name}: no kernel takes this {call}")
+            leave_out(f"{title} is not checked on {backend.name}: no kernel takes this {call}.")
     return jobs
 
 

@@ -36,11 +36,13 @@ def save(failure: Failure, directory: Path, backend_argument: str) -> None:
         failure.case = None
 
 
-def saved_cases(directory: Path, backend: str, operator: Operator, warn: Callable[[str], None]) -> list[Case]:
+def saved_cases(
+    directory: Path, backend: str, operator: Operator, leave_out: Callable[[str], None]
+) -> list[Case]:
     cases = []
     for path in sorted(directory.glob(f"{safe_name(backend)}-{operator.name}-*.jsonl")):
         try:
             cases += read_cases(path, catalog())
         except InputError as error:
-            warn(f"A saved failure is left out: {error}")
+            leave_out(f"A saved failure did not run; mend or delete it: {error}")
     return cases

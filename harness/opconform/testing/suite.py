@@ -199,7 +199,7 @@ class WorkloadTest:
 
     def _require_right(self, uploaded: UploadedCall, prepared: KernelCall, returned: Any) -> None:
         first, outputs = _first_variant(self.task, self.seed), uploaded.download(prepared.outputs(returned))
-        case, oracle = first.case, first.oracle(self.backend.allowances)
+        case, oracle = first.case, first.oracle(self.backend.allowances_for(first.case))
         requests, nowhere = [to.request for to in case.outputs], (None,) * len(outputs)
         verdict = judge_observation(
             oracle, Observation([outputs]), requests, nowhere, self.backend.leeway(case)

@@ -141,7 +141,9 @@ class Worker:
             self._log.close()
             self._steps.close()
 
-    def load(self) -> Description | LoadFailure:
+    def load(self, source: Source | None = None) -> Description | LoadFailure:
+        """With a `source` that has the same interpreter, it serves that backend from now on."""
+        self._source = source or self._source
         loaded: Description | LoadFailure = self._import("load")
         self._description = loaded if isinstance(loaded, Description) else None
         return loaded

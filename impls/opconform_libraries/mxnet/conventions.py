@@ -3,20 +3,25 @@
 from opconform import Convention
 
 _UNIONS = ["elemwise_add", "elemwise_sub", "elemwise_mul", "grad_add", "hypot", "maximum", "minimum"]
-_COMPOUND = "add_n dot* fully_connected* mean norm quadratic square_sum sum *_update"
+_COMPOUND = "add_n mean norm quadratic square_sum sum *_update"
 _COMPOUND_GRADIENTS = """
     arcsin arcsinh arctan arctanh broadcast_* cbrt cos cosh degrees *elemwise_div *embedding expm1 hypot
     linear_regression_output log log1p logistic_regression_output mean norm power quadratic radians sigmoid
     sin sinh sqrt square square_sum take tan tanh
 """
 
-ROUNDS_EACH_STEP = Convention(
-    "float16 is not claimed where MXNet rounds to it after each step of a formula, or has no such product.",
+_ROUNDS_EACH_STEP = Convention(
+    "MXNet rounds to float16 after each step of a formula.",
+    allows="stepwise",
     ops=[*_COMPOUND.split(), *(f"{name}.backward" for name in _COMPOUND_GRADIENTS.split())],
+)
+NO_HALF_PRODUCT = Convention(
+    "On the CPU, products of matrices take no float16.", ops=["dot*", "fully_connected*"]
 )
 
 _TYPES = [
-    ROUNDS_EACH_STEP,
+    _ROUNDS_EACH_STEP,
+    NO_HALF_PRODUCT,
     Convention("An NDArray has no strides and takes no bfloat16 from NumPy, so neither is claimed."),
     Convention(
         "SparseEmbedding has no int8 or int64, and its gradient is float32 or float64.",

@@ -10,7 +10,7 @@ from typing import Any
 
 from opconform_libraries.mxnet import backend
 from opconform_libraries.mxnet.calling import finished, parameters
-from opconform_libraries.mxnet.conventions import ROUNDS_EACH_STEP
+from opconform_libraries.mxnet.conventions import NO_HALF_PRODUCT
 from opconform_libraries.mxnet.gradients import Forward, prepared
 from opconform_libraries.mxnet.tensors import NDArray
 
@@ -23,7 +23,7 @@ Operator = Callable[..., NDArray]
 def claim(name: str, kernel: Callable[..., Any], storage: Sequence[str] = ("any...",), **terms: Any) -> None:
     """Each entry of `storage` has one word per input."""
     kernel.__name__ = name
-    terms.setdefault("dtypes", _NO_HALF if ROUNDS_EACH_STEP.concerns(name) else (*_NO_HALF, "float16"))
+    terms.setdefault("dtypes", _NO_HALF if NO_HALF_PRODUCT.concerns(name) else (*_NO_HALF, "float16"))
     for combination in storage:
         backend.kernel(name, *combination.split(), contiguous=True, **terms)(kernel)
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from opconform import Backend
-from opconform_libraries.numpy_like import FLOATS, Array
+from opconform_libraries.numpy_like import DENSE_FLOATS, FLOATS, Array
 
 _LAYERS: dict[str, tuple[Callable[[Array], Array], Callable[[Array], Array]]] = {
     "linear_regression_output": (np.copy, np.asarray),
@@ -22,8 +22,9 @@ def register_regression(
 ) -> None:
     """`subtract` gives the output less the label, as a new NumPy array."""
     for op, (predict, slope) in _LAYERS.items():
-        backend.kernel(op, "dense", label_storage, dtypes=FLOATS)(_forward(predict))
-        backend.kernel(f"{op}.backward", "dense", "dense", label_storage, dtypes=FLOATS)(
+        dtypes = DENSE_FLOATS if label_storage == "dense" and predict is not special.expit else FLOATS
+        backend.kernel(op, "dense", label_storage, dtypes=dtypes)(_forward(predict))
+        backend.kernel(f"{op}.backward", "dense", "dense", label_storage, dtypes=dtypes)(
             _backward(slope, subtract)
         )
 

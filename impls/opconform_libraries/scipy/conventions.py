@@ -9,16 +9,14 @@ CONVENTIONS = (
     *SHARED,
     Convention("scipy.special has no float16.", ops=["sigmoid", "logistic_regression_output"]),
     Convention(
-        "NumPy rounds each step in float16, so sums and formulas of several steps do not claim it.",
+        "NumPy rounds to float16 after each step of a formula.",
+        allows="stepwise",
         ops=[
-            "sum",
             "norm",
             "add_n",
             "quadratic",
             "fully_connected",
             "*regression*",
-            "take.backward",
-            "embedding.backward",
         ],
     ),
     Convention(

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from opconform_libraries.numpy_like import DENSE_NUMBERS, FLOATS, NUMBERS
+from opconform_libraries.numpy_like import DENSE_FLOATS, DENSE_NUMBERS, FLOATS
 from opconform_libraries.numpy_like.idioms import COMPARISONS, add_n, copy, quadratic
 from opconform_libraries.numpy_like.ufuncs import BINARY, FILLING, KEEPING_ZERO, SHIFTS, register_ufunc
 from opconform_libraries.scipy import backend
@@ -22,5 +22,5 @@ for op, compare in COMPARISONS.items():
 kernel("copy", "dense")(copy)
 kernel("cast_storage", "dense", when="stype == 'dense'")(copy)
 kernel("zeros_like", "dense")(lambda data: np.zeros(data.shape, data.dtype))
-kernel("quadratic", "dense", dtypes=FLOATS)(quadratic)
-kernel("add_n", "dense...", dtypes=NUMBERS)(add_n)
+kernel("quadratic", "dense", dtypes=DENSE_FLOATS)(quadratic)
+kernel("add_n", "dense...")(add_n)

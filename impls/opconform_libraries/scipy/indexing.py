@@ -42,7 +42,9 @@ def take(a: Array, indices: Array, *, axis: int, mode: str, out: Array, req: str
     return a.take(indices, axis, out, mode)
 
 
-@kernel("take.backward", "dense", "dense|csr", "dense", dtypes={"out_grad": NUMBERS, "indices": INTEGERS})
+@kernel(
+    "take.backward", "dense", "dense|csr", "dense", dtypes={"out_grad": DENSE_NUMBERS, "indices": INTEGERS}
+)
 def take_backward(
     out_grad: Array, a: Array, indices: Array, *, axis: int, mode: str, wrt: tuple[int, ...]
 ) -> tuple[Array, Array]:
@@ -75,7 +77,7 @@ def embedding(data: Array, weight: Array, *, out: Array, req: str, **_: object) 
 @kernel(
     "embedding.backward",
     *["dense"] * 3,
-    dtypes={"out_grad": NUMBERS, "data": INTEGERS},
+    dtypes={"out_grad": DENSE_NUMBERS, "data": INTEGERS},
     when="not sparse_grad",
 )
 def embedding_backward(
@@ -89,8 +91,9 @@ def embedding_backward(
 
 def _scatter_add(values: Array, indices: Array, shape: tuple[int, ...], axis: int, mode: str) -> Array:
     targets = positions(indices, shape[axis], mode)
-    # A product with a selection matrix is several times faster than `add.at`, but checks no index.
-    if axis == 0 and mode != "raise":
+    # A product with a selection matrix is several times faster than `add.at`, but checks no index
+    # and takes no float16.
+    if axis == 0 and mode != "raise" and values.dtype != np.float16:
         count = targets.size
         selection = csc_array(
             (np.ones(count, values.dtype), targets.ravel(), np.arange(count + 1)), shape=(shape[0], count)

@@ -31,7 +31,7 @@ def dot_to_csr(lhs: Array, rhs: Array, **_: object) -> Array:
     return csr_array(lhs @ rhs)
 
 
-@backend.kernel("fully_connected", "dense...", dtypes=FLOATS)
+@backend.kernel("fully_connected", "dense...", dtypes=DENSE_FLOATS)
 def fully_connected(data: Array, weight: Array, bias: Array = None, *, flatten: bool, **_: object) -> Array:
     output = (data.reshape(len(data), math.prod(data.shape[1:])) if flatten else data) @ weight.T
     if bias is not None:

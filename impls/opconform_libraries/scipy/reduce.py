@@ -5,7 +5,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from scipy import sparse
 from scipy.sparse import linalg
 
-from opconform_libraries.numpy_like import DENSE_FLOATS, FLOATS, NUMBERS, Array
+from opconform_libraries.numpy_like import DENSE_FLOATS, DENSE_NUMBERS, FLOATS, NUMBERS, Array
 from opconform_libraries.numpy_like.idioms import Axes, mean, only_axis, total
 from opconform_libraries.scipy import backend
 
@@ -13,7 +13,7 @@ backend.kernel("sum", "csr", dtypes=NUMBERS)(total)
 backend.kernel("mean", "csr", dtypes=FLOATS)(mean)
 
 
-@backend.kernel("sum", "dense", dtypes=NUMBERS)
+@backend.kernel("sum", "dense", dtypes=DENSE_NUMBERS)
 def dense_total(data: Array, *, axis: Axes, keepdims: bool, exclude: bool) -> Array:
     return data.sum(_reduced_axes(data, axis, exclude), data.dtype, keepdims=keepdims)
 
@@ -23,7 +23,7 @@ def dense_mean(data: Array, *, axis: Axes, keepdims: bool, exclude: bool) -> Arr
     return data.mean(_reduced_axes(data, axis, exclude), keepdims=keepdims)
 
 
-@backend.kernel("norm", "dense", dtypes=FLOATS)
+@backend.kernel("norm", "dense", dtypes=DENSE_FLOATS)
 def norm(data: Array, *, ord: int, axis: Axes, out_dtype: str | None, keepdims: bool) -> Array:
     values = data.astype(out_dtype or data.dtype, copy=False)
     return np.linalg.vector_norm(values, axis=_reduced_axes(data, axis), keepdims=keepdims, ord=ord)

@@ -7,45 +7,42 @@ from typing import Any
 import torch
 
 from opconform_libraries.torch.gradients import Pass, Positions, recorded
-from opconform_libraries.torch.registry import FLOATS, INTEGERS, WIDE_FLOATS, backward, kernel
+from opconform_libraries.torch.registry import FLOATS, WIDE_FLOATS, backward, kernel
 from opconform_libraries.torch.tensors import Tensor
-
-_NO_16_BIT = (*WIDE_FLOATS, *INTEGERS)
 
 
 def divide(lhs: Tensor, rhs: Tensor | float, *, out: Tensor = None) -> Tensor:
     return torch.div(lhs, rhs, rounding_mode=None if lhs.is_floating_point() else "trunc", out=out)
 
 
-# Each operator's function, and the types in which its gradient is claimed.
 _DENSE = {
-    "broadcast_add": (torch.add, FLOATS),
-    "broadcast_sub": (torch.sub, FLOATS),
-    "broadcast_mul": (torch.mul, WIDE_FLOATS),
-    "broadcast_div": (divide, WIDE_FLOATS),
-    "elemwise_mul": (torch.mul, FLOATS),
-    "elemwise_div": (divide, WIDE_FLOATS),
-    "hypot": (torch.hypot, WIDE_FLOATS),
-    "maximum": (torch.maximum, FLOATS),
-    "minimum": (torch.minimum, FLOATS),
-    "power": (torch.pow, WIDE_FLOATS),
+    "broadcast_add": torch.add,
+    "broadcast_sub": torch.sub,
+    "broadcast_mul": torch.mul,
+    "broadcast_div": divide,
+    "elemwise_mul": torch.mul,
+    "elemwise_div": divide,
+    "hypot": torch.hypot,
+    "maximum": torch.maximum,
+    "minimum": torch.minimum,
+    "power": torch.pow,
 }
 
 
-def _declare(op: str, function: Callable[..., Tensor], gradient_types: tuple[str, ...]) -> None:
+def _declare(op: str, function: Callable[..., Tensor]) -> None:
     kernel(op, "dense", "dense", out=True)(function)
 
-    @backward(op, "dense", "dense", "dense", dtypes=gradient_types)
+    @backward(op, "dense", "dense", "dense", dtypes=FLOATS)
     def gradients(out_grad: Tensor, lhs: Tensor, rhs: Tensor, *, wrt: Positions) -> Pass:
         return recorded(function, [lhs, rhs], out_grad, wrt)
 
 
-for _op, _entry in _DENSE.items():
-    _declare(_op, *_entry)
+for _op, _function in _DENSE.items():
+    _declare(_op, _function)
 
 for _op, _function in {"elemwise_add": torch.add, "grad_add": torch.add, "elemwise_sub": torch.sub}.items():
     kernel(_op, "dense", "dense", out=True)(_function)
-    kernel(_op, "row_sparse", "row_sparse", out=True, dtypes=_NO_16_BIT)(_function)
+    kernel(_op, "row_sparse", "row_sparse", out=True)(_function)
 for _op in ("elemwise_add", "grad_add"):
     kernel(_op, "csr", "csr", out=True, dtypes=WIDE_FLOATS)(torch.add)
 kernel("elemwise_add", "dense", "csr|row_sparse", out=True)(torch.add)
@@ -69,20 +66,18 @@ def subtract_csr(lhs: Tensor, rhs: Tensor, *, out: Tensor) -> Tensor:
     return torch.add(lhs, rhs, alpha=-1, out=out)
 
 
-@backward("elemwise_add", "dense", dtypes=FLOATS)
-@backward("elemwise_add", "csr|row_sparse", dtypes=WIDE_FLOATS)
+@backward("elemwise_add", "any", dtypes=FLOATS)
 def add_backward(out_grad: Tensor, *, wrt: Positions) -> Pass:
     return recorded(torch.add, [out_grad, out_grad], out_grad, wrt)
 
 
-@backward("elemwise_sub", "dense", dtypes=FLOATS)
-@backward("elemwise_sub", "row_sparse", dtypes=WIDE_FLOATS)
+@backward("elemwise_sub", "dense|row_sparse", dtypes=FLOATS)
 def sub_backward(out_grad: Tensor, *, wrt: Positions) -> Pass:
     return recorded(torch.sub, [out_grad, out_grad], out_grad, wrt)
 
 
-@kernel("add_n", "dense...", dtypes=_NO_16_BIT)
-@kernel("add_n", "row_sparse...", dtypes=_NO_16_BIT)
+@kernel("add_n", "dense...")
+@kernel("add_n", "row_sparse...")
 def add_n(first: Tensor, *others: Tensor, **_: Any) -> Tensor:
     return reduce(torch.Tensor.add_, others[1:], first + others[0]) if others else first.clone()
 

@@ -10,7 +10,23 @@ _ON_STORED_VALUES = [
     *("negative", "radians", "sign", "sin", "sinh", "sqrt", "tan", "tanh", "trunc"),
 ]
 
+_IN_SEVERAL_STEPS = """
+    arcsin arcsinh arctan arctanh broadcast_mul broadcast_div cos cosh elemwise_div expm1 hypot log1p
+    norm power *_regression_output sigmoid sin sinh square tan
+"""
+
 _FORMS = [
+    Convention(
+        "What torch computes in several steps is rounded to a 16-bit type after each.",
+        ops=[
+            "add_n",
+            "fully_connected",
+            "square_sum",
+            "*_update",
+            *(f"{op}.backward" for op in _IN_SEVERAL_STEPS.split()),
+        ],
+        allows="stepwise",
+    ),
     Convention(
         "A result that keeps no axis has the shape (), not (1,).",
         ops=["sum", "mean", "norm", "getnnz", "dot"],
@@ -69,11 +85,6 @@ _LIMITS = [
         when="dtype == 'int64' and isfinite(scalar) and abs(scalar) > 9223372036854775807",
     ),
     Convention(
-        "`linear` on strided tensors rounds the product before it adds the bias, but for a matrix.",
-        ops="fully_connected",
-        when="dtype in ('float16', 'bfloat16') and arity == 3 and strided and data.ndim != 2 and not flatten",
-    ),
-    Convention(
         "`tensordot` to a single number rounds each product of strided 16-bit tensors before it sums them.",
         ops="dot",
         when="dtype in ('float16', 'bfloat16') and strided and outputs[0].size == 1",
@@ -108,8 +119,7 @@ _GRADIENTS = [
 _NOTES = [
     Convention("`out=` overwrites: there is no request to add, or to do nothing."),
     Convention(
-        "A gradient that takes several steps rounds after each, so it is not claimed for 16-bit floats.",
-        ops="*.backward",
+        "MKL's sparse products and sums have no 16-bit floats.", ops=["dot*", "fully_connected*", *_SUMS]
     ),
     Convention("Autograd takes no integers, and has no `out=`.", ops="*.backward"),
     Convention(

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from opconform_libraries.torch.gradients import Pass, Positions, recorded
-from opconform_libraries.torch.registry import FLOATS, INDEX_TYPES, WIDE_FLOATS, backward, kernel
+from opconform_libraries.torch.registry import FLOATS, INDEX_TYPES, backward, kernel
 from opconform_libraries.torch.tensors import Tensor, from_rows
 
 _Bounds = Sequence[int | None]
@@ -45,7 +45,7 @@ def take(a: Tensor, indices: Tensor, *, axis: int, mode: str) -> Tensor:
     return taken.reshape(a.shape[:axis] + indices.shape + a.shape[axis + 1 :])
 
 
-@backward("take", "dense", "dense", "dense", dtypes={"out_grad": WIDE_FLOATS, **_INDEXED})
+@backward("take", "dense", "dense", "dense", dtypes={"out_grad": FLOATS, **_INDEXED})
 def take_backward(out_grad: Tensor, a: Tensor, indices: Tensor, *, wrt: Positions, **attributes: Any) -> Pass:
     return recorded(partial(take, **attributes), [a, indices], out_grad, wrt)
 

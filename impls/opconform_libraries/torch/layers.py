@@ -25,7 +25,7 @@ def embedding(data: Tensor, weight: Tensor, **_: Any) -> Tensor:
     return functional.embedding(ids, weight)
 
 
-@backward("embedding", "dense", "dense", "dense", dtypes={"out_grad": WIDE_FLOATS, **_IDS})
+@backward("embedding", "dense", "dense", "dense", dtypes={"out_grad": FLOATS, **_IDS})
 @backward("sparse_embedding", "dense", "dense", "dense", dtypes={"out_grad": FLOATS, **_IDS})
 def embedding_backward(
     out_grad: Tensor, data: Tensor, weight: Tensor, *, wrt: Positions, sparse_grad: bool = True, **_: Any
@@ -69,6 +69,6 @@ def _loss_gradient(
 
 
 for _loss in ("linear", "logistic", "mae"):
-    kernel(f"{_loss}_regression_output.backward", "any", "dense", "dense|csr", dtypes=WIDE_FLOATS)(
+    kernel(f"{_loss}_regression_output.backward", "any", "dense", "dense|csr", dtypes=FLOATS)(
         partial(_loss_gradient, signed=_loss == "mae")
     )

@@ -8,7 +8,7 @@ from torch.optim._functional import sparse_adam
 from torch.optim.adam import adam
 from torch.optim.sgd import sgd
 
-from opconform_libraries.torch.registry import OVERWRITING, WIDE_FLOATS, kernel
+from opconform_libraries.torch.registry import FLOATS, OVERWRITING, kernel
 from opconform_libraries.torch.tensors import Tensor
 
 _PLAIN = "rescale_grad == 1 and clip_gradient < 0"
@@ -30,8 +30,8 @@ def _is_fusable(*tensors: Tensor) -> bool:
     return all(not tensor.is_sparse and tensor.is_contiguous() for tensor in tensors)
 
 
-@kernel("sgd_update", "dense", "dense", out=True, dtypes=WIDE_FLOATS, when=_PLAIN)
-@kernel("sgd_update", "dense", "row_sparse", out=True, dtypes=WIDE_FLOATS, when=_NO_WEIGHT_DECAY)
+@kernel("sgd_update", "dense", "dense", out=True, dtypes=FLOATS, when=_PLAIN)
+@kernel("sgd_update", "dense", "row_sparse", out=True, dtypes=FLOATS, when=_NO_WEIGHT_DECAY)
 def sgd_update(weight: Tensor, grad: Tensor, *, lr: float, wd: float, out: Tensor, **_: Any) -> Tensor:
     (new,) = _updated([weight], [out])
     plain = {"momentum": 0, "dampening": 0, "nesterov": False, "maximize": False}
@@ -45,13 +45,13 @@ def sgd_update(weight: Tensor, grad: Tensor, *, lr: float, wd: float, out: Tenso
     "dense",
     "dense",
     "dense",
-    dtypes=WIDE_FLOATS,
+    dtypes=FLOATS,
     requests=OVERWRITING,
     when=f"{_PLAIN} and {_VALID_BETAS}",
 )
 @kernel(
     *("adam_update", "dense", "row_sparse", "dense", "dense"),
-    dtypes=WIDE_FLOATS,
+    dtypes=FLOATS,
     requests=OVERWRITING,
     when=f"{_NO_WEIGHT_DECAY} and {_VALID_BETAS} and lazy_update",
 )

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import torch
 
 from opconform_libraries.torch.gradients import Pass, Positions, recorded
-from opconform_libraries.torch.registry import FLOATS, WIDE_FLOATS, backward, kernel
+from opconform_libraries.torch.registry import FLOATS, backward, kernel
 from opconform_libraries.torch.tensors import Tensor
 
 Axes: TypeAlias = int | tuple[int, ...] | None
@@ -56,14 +56,14 @@ def norm_of_rows(data: Tensor, **_: Any) -> Tensor:
     return torch.norm(data)
 
 
-@backward("norm", "dense", "dense", "dense", dtypes=WIDE_FLOATS)
+@backward("norm", "dense", "dense", "dense", dtypes=FLOATS)
 def norm_backward(
     out_grad: Tensor, data: Tensor, output: Tensor, *, wrt: Positions, **attributes: Any
 ) -> Pass:
     return recorded(partial(norm, **attributes), [data], out_grad, wrt, output)
 
 
-@kernel("square_sum", "row_sparse", dtypes=WIDE_FLOATS, when="not exclude and not keepdims")
+@kernel("square_sum", "row_sparse", dtypes=FLOATS, when="not exclude and not keepdims")
 def square_sum(data: Tensor, *, axis: Axes, **_: Any) -> Tensor:
     return torch.sparse.sum(data.square(), axis).to_dense()
 

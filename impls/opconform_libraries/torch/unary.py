@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from opconform_libraries.torch.gradients import Pass, Positions, recorded
-from opconform_libraries.torch.registry import FLOATS, WIDE_FLOATS, backward, kernel
+from opconform_libraries.torch.registry import FLOATS, backward, kernel
 from opconform_libraries.torch.tensors import Tensor
 
 _DENSE = [("dense", "dense")]
@@ -46,11 +46,6 @@ _FROM_OUTPUT = {
     "tan": (torch.tan, "any", _DENSE),
     "tanh": (torch.tanh, "any", _DENSE),
 }
-# Autograd takes several steps for these.
-_ROUNDING_OFTEN = (
-    *("arcsin", "arcsinh", "arctan", "arctanh", "cos", "cosh", "expm1"),
-    *("log1p", "sigmoid", "sin", "sinh", "square", "tan"),
-)
 
 
 def _declare(op: str, function: Callable[..., Tensor], storage: str, pairs: list[tuple[str, str]]) -> None:
@@ -59,7 +54,7 @@ def _declare(op: str, function: Callable[..., Tensor], storage: str, pairs: list
 
     kernel(op, storage, out=function is not torch.relu)(function)
     for pair in pairs:
-        backward(op, *pair, dtypes=WIDE_FLOATS if op in _ROUNDING_OFTEN else FLOATS)(gradient)
+        backward(op, *pair, dtypes=FLOATS)(gradient)
 
 
 for _op, _entry in (_FROM_DATA | _FROM_OUTPUT).items():
