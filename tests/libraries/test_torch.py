@@ -7,7 +7,7 @@ import opconform
 from opconform import Backend, Csr, RowSparse, Unavailable
 from opconform.backend.claims import ClaimIndex
 from opconform.backend.plugin import claims_of
-from opconform.check.conventions import require_usable
+from opconform.check.backends import require_usable
 from opconform.spec.catalog import catalog
 
 torch = pytest.importorskip("torch")

@@ -9,7 +9,7 @@ from opconform.backend.plugin import Claim
 
 @dataclass(frozen=True)
 class Description:
-    """A backend that has loaded."""
+    """What a backend says of itself once it has loaded."""
 
     name: str
     claims: tuple[Claim, ...]

@@ -41,7 +41,7 @@ class Source:
 
     @property
     def identity(self) -> tuple[object, ...]:
-        """The same for two spellings of one backend."""
+        """A key that is the same for two spellings of one backend."""
         return self.target, self.attribute, self.name
 
 

@@ -55,7 +55,7 @@ class Record:
         return [float(f"{statistics.median(calls):.5g}") for calls in self.rounds]
 
     def fields(self) -> dict[str, Any]:
-        """For a `Benchmark`."""
+        """The outcome, as fields of a `Benchmark`."""
         if self.status != "pass":
             return {"status": self.status, "reason": self.reason, "median_s": None}
         return {
@@ -83,7 +83,7 @@ def obstacle(backend: LoadedBackend, plan: Plan) -> str | None:
 
 
 class Contender:
-    """Between two of its calls, its worker stands still."""
+    """One backend in a benchmark. Its worker is paused between its calls."""
 
     def __init__(self, backend: LoadedBackend, limits: Limits, threads: int) -> None:
         self.backend = backend
@@ -109,7 +109,7 @@ class Contender:
 
     @cached_property
     def ceilings(self) -> Mapping[str, float | None] | None:
-        """Of its device, or None if they could not be measured. The host's need none of its code."""
+        """The ceilings of its device, or None if they could not be measured."""
         try:
             if not self.backend.description.on_host:
                 measured: Mapping[str, float | None] = self._request("device_ceilings", self._threads)
@@ -122,7 +122,7 @@ class Contender:
             self._worker.pause()
 
     def own_device_code(self) -> list[Place]:
-        """Empty for the host and for the devices that the harness brings."""
+        """The methods of a device that the backend brings itself. A built-in device has none."""
         return [] if self.backend.description.on_host else self._ask("own_device_code") or []
 
     def enter(self, first: Variant) -> Observation | None:
@@ -171,7 +171,10 @@ class Contender:
         self._enter_verdict(observation, self._judge.judge(variant, observation, plain, is_audited))
 
     def leave(self, other: Variant, moved: int) -> None:
-        """`other` has inputs that the kernel has not met, and `moved` is the workload's bytes."""
+        """End a workload with the checks for false speed-ups.
+
+        `other` has inputs that the kernel has not met, and `moved` is the workload's bytes.
+        """
         record, inputs = self.record, other.case.inputs
         if self.is_in and not self.is_reference:
             record.calls_reference = bool(self._ask("runs_any", _references(other.case.operator), inputs))

@@ -41,10 +41,10 @@ class Reading:
 
 
 class OuterClock:
-    """It receives one worker's marks.
+    """Times a worker's calls by the marks that it sends.
 
-    Linux stamps each as it is sent, so no process has to wake up for it, and a busy machine adds no delay.
-    Where the system gives no stamps, a thread waits for the marks and stamps them.
+    Linux stamps each as it is sent, so no process has to wake up for it, and a busy machine adds no
+    delay. Where the system gives no stamps, a thread waits for the marks and stamps them.
     """
 
     def __init__(self, on_host: bool) -> None:
@@ -74,7 +74,7 @@ class OuterClock:
         self._own_end.close()
 
     def read(self) -> Reading | None:
-        """Of the call that was just made. None if its marks did not all come."""
+        """The reading for the call that was just made, or None if its marks did not all come."""
         heard = [mark for mark in self._marks() if mark[0] != marks.REHEARSAL]
         if [kind for kind, _ in heard] != [marks.START, marks.STOP] * 2:
             return None

@@ -16,7 +16,7 @@ _WORST_SPREAD, _MEAN_SPREAD = 2.0, 1.25
 
 
 class OutputJudge:
-    """For one backend on one workload. Only the oracle refuses an output.
+    """Judges one backend's outputs on one workload. Only the oracle refuses an output.
 
     An output passes without it if it lies about as near to the plain reference's as one that the oracle
     has passed. So a kernel that is wrong in one element of one call still meets the oracle.

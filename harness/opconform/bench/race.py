@@ -31,7 +31,7 @@ class Rounds:
 
 
 def race(first: Variant, contenders: Sequence[Contender], rounds: Rounds, host: str) -> list[Benchmark]:
-    """The first contender is the baseline."""
+    """Time every contender on one workload. The first is the baseline."""
     task = first.task
     moved, computed = bytes_and_flops(first.case, first.oracle(contenders[0].backend.allowances).outputs(0))
     for _ in range(TRIES_IF_KILLED):
@@ -63,7 +63,7 @@ def race(first: Variant, contenders: Sequence[Contender], rounds: Rounds, host: 
 
 
 def row_fields(task: Task, host: str) -> dict[str, Any]:
-    """Those of a `Benchmark` that are the same for every backend."""
+    """The fields of a `Benchmark` that are the same for every backend."""
     return {
         "op": task.operator.name,
         "workload": task.name,

@@ -121,7 +121,7 @@ def _ceilings(
     tasks: Sequence[Task],
     host: str,
 ) -> list[Ceiling]:
-    """For each device that something will be timed on."""
+    """Measure the ceilings of each device that something will be timed on."""
     subjects = [one for one in named if isinstance(one, LoadedBackend)]
     plans = [task.plan for task in tasks if not all(obstacle(one, task.plan) for one in subjects)]
     ceilings: dict[str, Ceiling] = {}

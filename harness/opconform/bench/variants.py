@@ -14,7 +14,7 @@ from opconform.workloads.tensors import variant
 
 
 class Variant:
-    """The first comes from the seed alone, and may serve several races."""
+    """One set of inputs for a workload. Number 0 comes from the seed alone."""
 
     def __init__(self, task: Task, seed: int, number: int = 0) -> None:
         self.task, self.seed = task, seed

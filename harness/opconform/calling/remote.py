@@ -36,7 +36,7 @@ class RemoteBackend:
         self._lock = threading.RLock()
 
     def describe(self) -> Description:
-        """The backend is loaded first, unless its worker is running."""
+        """What the backend claims. It is loaded first, unless its worker is running."""
         with self._lock:
             try:
                 self._description = self._worker.revive() or self._description

@@ -100,7 +100,7 @@ class CandidateJudge:
         return line.as_dict()
 
     def _check(self, line: Line) -> LoadedBackend | None:
-        """The backend, if it passed."""
+        """Load and check the candidate. It returns the backend if that passed."""
         try:
             source = locate(line.candidate)
         except InputError as error:
@@ -126,7 +126,7 @@ class CandidateJudge:
         return backend if line.verdict == "pass" else None
 
     def _findings(self, examiner: Examiner) -> list[Finding]:
-        """Of its own kernels, up to the first failure."""
+        """Check the candidate's own kernels, up to the first failure."""
         backend, findings = examiner.backend, []
         paths = [(path, backend.claimed(path, dtypes)) for path, dtypes in self._paths]
         for job in jobs_for(
@@ -163,5 +163,5 @@ def _enter(line: Line, backend: LoadedBackend, findings: Sequence[Finding]) -> N
 
 
 def _declined_by_choice(check: Check) -> bool:
-    """Running out of room on a huge shape is slow, not wrong."""
+    """Whether the kernel declined a case for another reason than a huge shape's size."""
     return check.declined > 0 and HUGE not in str(check.reason) and TILED not in str(check.reason)

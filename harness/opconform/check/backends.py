@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Literal
 
 from opconform.backend.claims import ClaimIndex
@@ -10,13 +11,14 @@ from opconform.backend.description import Description, LoadFailure
 from opconform.backend.discovery import Source
 from opconform.backend.locating import locate
 from opconform.cases.case import Case
+from opconform.cases.facts import TENSOR_FIELDS, fact_names, holds_for
 from opconform.cases.outlines.dispatch_path import DispatchPath
-from opconform.check.conventions import applying, require_usable
 from opconform.errors import InputError, suggestion
 from opconform.judge.bounds import LIBRARY_ULPS, Allowances
 from opconform.judge.precision import Precision
 from opconform.results.model import BackendEntry, ConventionEntry
-from opconform.spec.catalog import catalog
+from opconform.spec.catalog import Catalog, catalog
+from opconform.spec.expression import check_names
 from opconform.spec.plan import Plan
 from opconform.tensors.distant import has_room
 from opconform.tensors.dtypes import is_narrow
@@ -26,7 +28,7 @@ from opconform.worker.process import Limits, Worker
 
 @dataclass(frozen=True, eq=False)
 class LoadedBackend:
-    """A backend that loads."""
+    """A backend that has loaded in a worker, with what it claims."""
 
     name: str
     source: Source
@@ -47,7 +49,7 @@ class LoadedBackend:
 
     @property
     def layouts(self) -> list[str]:
-        """Those that its arrays can have."""
+        """The memory layouts that its arrays can have."""
         about = self.description
         if about.immutable:
             return ["contiguous"]
@@ -56,7 +58,7 @@ class LoadedBackend:
         return [layout for layout in LAYOUTS if layout not in lacking]
 
     def claimed(self, path: DispatchPath, dtypes: Sequence[str]) -> tuple[str, ...]:
-        """Those of the dtypes in which it has a kernel of its own on this path."""
+        """The dtypes, among these, in which it has a kernel of its own on this path."""
         is_native = path.rule is not None
         return tuple(
             one for one in dtypes if self.claims.candidates(path.operator, path.storage, one, is_native)
@@ -69,12 +71,12 @@ class LoadedBackend:
     def leeway(self, case: Case) -> list[Convention]:
         """The conventions that loosen the verdict on this call's result."""
         idle = () if is_narrow(case.plan.dtype) and not self.precision.stepwise else ("stepwise",)
-        return applying([one for one in self.description.conventions if set(one.allows) - set(idle)], case)
+        return _applying([one for one in self.description.conventions if set(one.allows) - set(idle)], case)
 
     def excuse(self, case: Case) -> Convention | None:
         """The convention by which this call means something else here, so that it is not made."""
         excuses = [one for one in self.description.conventions if one.when and not one.allows]
-        return next(iter(applying(excuses, case)), None)
+        return next(iter(_applying(excuses, case)), None)
 
     def entry(self) -> BackendEntry:
         about = self.description
@@ -93,7 +95,7 @@ class LoadedBackend:
 
 @dataclass(frozen=True, eq=False)
 class UnloadedBackend:
-    """A backend that does not."""
+    """A backend that failed to load, with the reason."""
 
     name: str
     source: Source
@@ -156,3 +158,28 @@ def require_budgets(ulps: Mapping[str, float]) -> None:
             )
         if not 0 <= budget <= 2**16:
             raise InputError(f"the ulp budget of {function} must be from 0 to {2**16}, not {budget}")
+
+
+_concerns = cache(Convention.concerns)
+
+
+def _applying(conventions: Sequence[Convention], case: Case) -> list[Convention]:
+    return [
+        one
+        for one in conventions
+        if _concerns(one, case.operator.name) and (one.when is None or holds_for(one.when, case))
+    ]
+
+
+def require_usable(conventions: Sequence[Convention], catalog: Catalog) -> None:
+    for convention in conventions:
+        try:
+            for pattern in convention.ops:
+                if not any(map(Convention(convention.reason, ops=pattern).concerns, catalog.operators)):
+                    raise InputError(
+                        f"'{pattern}' names no operator.{suggestion(pattern, catalog.operators)}"
+                    )
+            for name in filter(convention.concerns, catalog.operators if convention.when else ()):
+                check_names(str(convention.when), fact_names(catalog.operators[name]), TENSOR_FIELDS)
+        except InputError as error:
+            raise InputError(f"the convention '{convention.reason}': {error}") from None

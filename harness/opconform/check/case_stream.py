@@ -150,7 +150,7 @@ class CaseStream:
         return list(searched_recipes(drawer, self.seed, self.profile.searched))
 
     def _claimed_dtypes(self, claim: Claim) -> list[str]:
-        """By the claim and not by the selection, so that selecting changes no case."""
+        """The kernel's dtypes, whatever the user selected, so that a selection changes no case."""
         return [dtype for dtype in self.path.operator.dtypes if claim in self.kernels(dtype)]
 
     def _is_narrowest(self, claim: Claim, dtype: str) -> bool:

@@ -91,7 +91,7 @@ class Diagnoser:
         return self._fails_afresh(once) and all(self._fails(once) for _ in range(7))
 
     def _looser_policy(self, case: Case, small: Case) -> list[Clue]:
-        """Both the case as it was found and as it was shrunk must pass under it."""
+        """Name the first precision under which both the original and the shrunk case pass."""
         if self._verdict.family != "value" or self._route is None:
             return []
         for policy in self._examiner.backend.precision.looser(case.plan.dtype):
@@ -105,7 +105,7 @@ class Diagnoser:
         return []
 
     def _confirmed(self, case: Case, verdict: Verdict) -> list[Clue]:
-        """A race or a leak lets any changed case pass now and then, so one pass proves nothing."""
+        """Find the changes that cure the case. A race passes now and then, so one pass proves nothing."""
         if verdict.status == "timeout":
             return explain(case, self._passes)
         runs = [self._examine(case) for _ in range(_STEADY_RUNS if verdict.status == "fail" else 1)]

@@ -113,7 +113,7 @@ class Examiner:
         return self.examine_batch([(case, route)], replace(self.backend.allowances, precision=precision))[0]
 
     def examine_again(self, case: Case, route: Route) -> Verdict:
-        """Of a case that has failed before. One that shows a race gets several tries."""
+        """Judge a case that has failed before. One that shows a race gets several tries."""
         for _ in range(_TRIES_FOR_A_RACE if case.repeats > 1 else 1):
             if (verdict := self.examine(case, route)).failed:
                 break
@@ -158,7 +158,7 @@ class Examiner:
     def examine_all(
         self, items: Iterable[tuple[str, Case, Route]], singly: Container[str] = ()
     ) -> Iterator[tuple[tuple[str, Case, Route], Verdict]]:
-        """In batches, but for large cases and those with a label in `singly`."""
+        """Judge the cases in batches. Large ones, and those with a label in `singly`, go alone."""
         for alone, run in groupby(items, lambda item: item[0] in singly or _travels_alone(item[1])):
             while batch := list(islice(run, 1 if alone else _BATCH)):
                 verdicts = self.examine_batch([(case, route) for _, case, route in batch])

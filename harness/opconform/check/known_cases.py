@@ -14,14 +14,14 @@ from opconform.known.entries import KnownFailure
 def still_failing(
     entries: Sequence[KnownFailure], kinds_of_failure: Callable[[list[Case]], list[str | None]]
 ) -> list[KnownFailure]:
-    """An entry counts only while its counterexample fails."""
+    """The entries whose counterexamples fail now, each with the kind of that failure."""
     kinds = kinds_of_failure([entry.counterexample for entry in entries]) if entries else []
     return [entry.showing(kind) for entry, kind in zip(entries, kinds, strict=True) if kind]
 
 
 @dataclass
 class KnownCases:
-    """For one job."""
+    """Runs one job's cases that known failures cover, apart from its other cases."""
 
     entries: Sequence[KnownFailure]
     examiner: Examiner
@@ -30,7 +30,7 @@ class KnownCases:
     """By entry: how many processes its cases have cost."""
 
     def covering(self, case: Case, route: Route | None) -> list[KnownFailure]:
-        """What holds for a dense kernel holds where it stands in, too."""
+        """The entries that cover the call which the kernel gets. After a fallback that is a dense one."""
         served = as_served(case, route) if self.entries else case
         return [entry for entry in self.entries if entry.covers(served)]
 

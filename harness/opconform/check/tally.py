@@ -71,7 +71,7 @@ class Tally:
             self._longest[symbol] = max([self._longest.get(symbol, 0), *lengths])
 
     def fields(self) -> dict[str, Any]:
-        """For a `Check`."""
+        """The counts and the evidence, as fields of a `Check`."""
         counts: dict[str, Any] = {
             "cases": self.cases,
             "nontrivial": self.nontrivial,

@@ -51,7 +51,7 @@ def _narrowed(results: Results, ops: Sequence[str], only: str | None) -> Results
 def _race(
     old: str, new: str, threshold: float, only: str | None, out: Path, given: dict[str, Any]
 ) -> tuple[Comparison, bool]:
-    """Both get the same cases, and take turns in the same rounds."""
+    """Compare two backends now. Both get the same cases, and take turns in the same rounds."""
     command = Command(given | {"backends": (old, new), "baseline": old}, out, twice=True, quiet=True)
     tasks = [] if only == "check" else command.tasks(must_match=only == "bench")
     if only != "bench":

@@ -140,7 +140,7 @@ def _cause(row: Check | Benchmark, failures: dict[str, Failure]) -> Hashable:
 
 
 def _loss(before: Check, after: Check) -> str | None:
-    """How a pass says less than the one before it."""
+    """In words, how a pass covers less than the earlier pass did."""
     if (before.served, after.served) == ("native", "fallback"):
         return "served by the dense fallback, was native"
     if after.emulated and not before.emulated:
@@ -245,7 +245,7 @@ def _machine_warnings(old: Results, new: Results) -> Iterator[str]:
 
 
 def pair_backends(old: Results, new: Results) -> dict[str, str]:
-    """By name. If one backend went and one came, they are taken for each other."""
+    """Pair backends by name. If one went and one came, they are taken for each other."""
     before, after = (list(dict.fromkeys(row.backend for row in one.rows())) for one in (old, new))
     gone, come = (
         [name for name in before if name not in after],

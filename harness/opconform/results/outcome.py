@@ -15,7 +15,7 @@ def lacks_native_kernel(check: Check) -> bool:
 
 
 def shortfall(check: Check) -> str | None:
-    """What `--strict` does not forgive."""
+    """Why `--strict` fails this check, or None if it does not."""
     if check.status in ("known", "unsupported"):
         return check.status
     if lacks_native_kernel(check):

@@ -30,7 +30,7 @@ class Ratio:
 
     @property
     def pace(self) -> Pace:
-        """For a ratio that is a speed-up."""
+        """The verdict, if this ratio is a speed-up."""
         if self.interval is None:
             return "inconclusive"
         low, high = self.interval
@@ -42,7 +42,7 @@ class Ratio:
 
 
 def paired_ratio(above: Sequence[float], below: Sequence[float], risk: float = 0.05) -> Ratio:
-    """Of samples that were taken in the same rounds, so that the machine's drift cancels."""
+    """The ratio of samples that were taken in the same rounds, so that the machine's drift cancels."""
     count = min(len(above), len(below))
     differences = _logs(above[:count]) - _logs(below[:count])
     first, second = np.triu_indices(len(differences))

@@ -6,7 +6,7 @@ from opconform.results.model import Results, Run
 
 
 def missing_shards(runs: Sequence[Run]) -> list[str]:
-    """In words, for each sharded run that lacks some."""
+    """A sentence for each sharded run that lacks some of its shards."""
     present: dict[tuple[str, str, int], set[int]] = {}
     for run in runs:
         if run.shard:

@@ -9,7 +9,10 @@ Row = Check | Benchmark
 
 
 def unchecked(results: Results) -> list[str]:
-    """In sentences. Incomplete results say little, as what did not run may be all that is missing."""
+    """A sentence for each thing that was not checked.
+
+    Incomplete results name no idle backend or operator, since its checks may be those that did not run.
+    """
     rows: dict[str, list[Row]] = defaultdict(list)
     for row in results.rows():
         rows[row.backend].append(row)
@@ -53,7 +56,7 @@ def _idle(backend: str, ops: Sequence[str], rows: Sequence[Row]) -> Iterator[str
 
 
 def _why_idle(rows: Sequence[Row]) -> str | None:
-    """A timing does not stand in for a check that was asked for."""
+    """Why nothing ran among these rows. A timing does not stand in for a check that was asked for."""
     checks = [row for row in rows if isinstance(row, Check)]
     if any(map(_ran, checks or rows)):
         return None

@@ -55,7 +55,7 @@ class Options:
 
 @dataclass(frozen=True)
 class Listener:
-    """Told how a run is going."""
+    """The functions that are told how a run is going."""
 
     progress: Callable[[int, int, str], None] = lambda done, total, label: None
     warning: Callable[[str], None] = lambda message: None
@@ -66,7 +66,7 @@ class Listener:
 def run_check(
     backends: Sequence[LoadedBackend | UnloadedBackend], options: Options, listener: Listener
 ) -> Results:
-    """Interrupted, it returns what it has, marked incomplete."""
+    """Check the backends. If it is interrupted, it returns what it has, marked incomplete."""
     start, paths = time.monotonic(), options.selection.paths()
     operators = [catalog().operator(name) for name in dict.fromkeys(path.operator.name for path, _ in paths)]
     for operator in operators:
@@ -160,7 +160,7 @@ def _jobs(
 def _gather(
     recorder: Recorder, checkpoint: Checkpoint, options: Options, listener: Listener, deadline: float | None
 ) -> str:
-    """It returns why findings are missing, in case any are."""
+    """Run the remaining jobs. It returns why findings are missing, in case any are."""
     try:
         with closing(options.pool.findings(recorder.remaining())) as arriving:
             for finding in arriving:

@@ -14,7 +14,7 @@ _WORK_PER_WRITE = 20
 
 @dataclass
 class Checkpoint:
-    """`snapshot` gives the results so far. With no `keep`, it is never called."""
+    """Decides when the results so far, from `snapshot`, are handed to `keep`."""
 
     snapshot: Callable[[], Results]
     keep: Callable[[Results], None] | None
@@ -31,7 +31,7 @@ class Checkpoint:
 
 
 def unfinished(results: Results) -> Results:
-    """As they must stand in the file while more is to come."""
+    """A copy that is marked incomplete, as results must be in the file while more is to come."""
     *earlier, last = results.runs
     runs = [*earlier, last.model_copy(update={"stopped": last.stopped or KILLED})]
     return results.model_copy(update={"runs": runs, "complete": False})

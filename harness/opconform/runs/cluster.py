@@ -87,7 +87,7 @@ class Cluster(Pool):
         return self.client.submit(_unpack_and_call, specs, call, pure=False, resources=resources), needs_gpu
 
     def _staff(self) -> set[bool]:
-        """For each worker, whether it has a GPU."""
+        """Holds True if some worker has a GPU, and False if some worker has none."""
         workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
         return {"GPU" in worker["resources"] for worker in workers}
 

@@ -42,7 +42,7 @@ class Pool:
         return load_once(source, self.limits)
 
     def kinds_of_failure(self, backend: LoadedBackend, cases: Sequence[Case]) -> list[str | None]:
-        """Of cases that have failed before. One may damage its process, so any surprise is tried afresh."""
+        """How each case fails now. One may damage its process, so a surprise is tried in a new one."""
         kinds = []
         with Examiner(backend, self.limits) as examiner, np.errstate(all="ignore"):
             for case in cases:

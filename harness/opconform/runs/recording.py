@@ -16,7 +16,7 @@ from opconform.spec.operator import Operator
 
 @dataclass
 class Recorder:
-    """It gathers the findings of these jobs, in any order."""
+    """Gathers the findings of some jobs, which may arrive in any order."""
 
     jobs: Sequence[Job]
     save: Callable[[Failure], None]

@@ -18,7 +18,7 @@ def digests_of(
     known: Path | None,
     workloads: Sequence[Task],
 ) -> dict[str, str]:
-    """For `Run.digests`. `options` are by their names on the command line."""
+    """A digest of each thing that verdicts depend on. `options` are keyed as a user knows them."""
     digests = {name: _digest([repr(value).encode()]) for name, value in options.items()}
     digests["--specs"] = _digest(
         path.read_bytes()

@@ -26,7 +26,7 @@ class Selection:
         return {name: list(values) for name, values in asdict(self).items() if values}
 
     def named(self, backends: Iterable[str]) -> dict[str, list[str]]:
-        """For `Run.named`. An alias gives way to the operator's own name."""
+        """For each backend, the operators that the user named. An alias gives way to the proper name."""
         return {backend: [catalog().operator(op).name for op in self.ops] for backend in backends}
 
     def operators(self) -> list[Operator]:

@@ -16,7 +16,7 @@ _OWN_DEVICES = str(Path(__file__).resolve().parent)
 
 
 def place_of(function: Callable[..., Any]) -> Place | None:
-    """None for a function that is not written in Python."""
+    """Where a function is defined, or None if it is not written in Python."""
     code = getattr(inspect.unwrap(function), "__code__", None)
     return _place(code) if isinstance(code, CodeType) else None
 

@@ -67,7 +67,7 @@ class WorkerLost(Exception):
 
 
 class Worker:
-    """A process is started on the first request, and again after one is lost."""
+    """A handle on a backend's process. It starts one on the first request, and after one is lost."""
 
     def __init__(self, source: Source, limits: Limits, conditions: Conditions | None = None) -> None:
         self._source = source
@@ -214,7 +214,7 @@ class Worker:
         return os.pread(self._steps.fileno(), 1, 0)[0]
 
     def _reply(self, timeout_s: float) -> Any:
-        """The time limit is for each step."""
+        """Wait for the answer. The time limit starts again with each trial of a batch."""
         assert self._process is not None
         clock, start, progress, step = WaitClock(self._process.pid), 0.0, 0.0, 0
         while True:

@@ -41,7 +41,7 @@ _COMPILER_MODULES = ("compiler", "subprocess", "gpu_lock")
 
 
 class Server:
-    """Each public method is a request."""
+    """The worker's side. Each public method answers the request of its name."""
 
     backend: plugin.Backend
     stopwatch: Stopwatch
@@ -90,7 +90,7 @@ class Server:
         return observation
 
     def trials(self, trials: Sequence[Trial]) -> list[Observation]:
-        """It stops after one that may have damaged this process."""
+        """Run the trials in order, and stop after one that may have damaged this process."""
         observations: list[Observation] = []
         for step, trial in enumerate(trials):
             if self._steps is not None:
@@ -114,7 +114,7 @@ class Server:
 
 
 def _versions() -> dict[str, str]:
-    """Of the interpreter, and of the packages that the backend has imported."""
+    """The versions of the interpreter, and of the packages that the backend has imported."""
     versions = {"python": platform.python_version()}
     for name, module in sorted(sys.modules.items()):
         is_package = name.isidentifier() and name[0] != "_" and name not in sys.stdlib_module_names
@@ -124,7 +124,7 @@ def _versions() -> dict[str, str]:
 
 
 def _code_digest() -> str:
-    """Of the modules and shared libraries that are loaded. An installed one counts by its size alone."""
+    """A digest of the loaded modules and shared libraries. An installed one counts by its size."""
     files = {getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())}
     with suppress(OSError):
         files |= set(re.findall(r" (/.*\.so[.\d]*)$", Path("/proc/self/maps").read_text(), re.MULTILINE))
