@@ -11,7 +11,9 @@ from opconform.tensors.convert import from_dense, to_dense
 from opconform.tensors.dtypes import cast, dtype_name
 from opconform.tensors.invariants import defect
 
-LEEWAYS = ("unsorted", "duplicates", "dtype", "shape", "storage", "pattern", "errors", "stepwise")
+ROUNDINGS = ("stepwise", "narrow-sums")
+"""The leeways that are named after a precision. They concern narrow types alone."""
+LEEWAYS = ("unsorted", "duplicates", "dtype", "shape", "storage", "pattern", "errors", *ROUNDINGS)
 
 
 @dataclass(frozen=True, init=False)

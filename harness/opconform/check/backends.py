@@ -6,7 +6,7 @@ from functools import cache
 from typing import Literal
 
 from opconform.backend.claims import ClaimIndex
-from opconform.backend.conventions import Convention
+from opconform.backend.conventions import ROUNDINGS, Convention
 from opconform.backend.description import Description, LoadFailure
 from opconform.backend.discovery import Source
 from opconform.backend.locating import locate
@@ -42,10 +42,14 @@ class LoadedBackend:
         return Allowances(about.flush_to_zero, tuple(sorted(about.ulps.items())), self.precision)
 
     def allowances_for(self, case: Case) -> Allowances:
-        """With the stepwise precision, where a convention declares that a narrow type is rounded so."""
-        if not any("stepwise" in one.allows for one in self.leeway(case)):
+        """The caller's precision, loosened where a convention declares how a narrow type is rounded."""
+        declared = {leeway for one in self.leeway(case) for leeway in one.allows} & set(ROUNDINGS)
+        if not declared:
             return self.allowances
-        return replace(self.allowances, precision=replace(self.precision, stepwise=True))
+        narrow_sums = self.precision.narrow_sums or "narrow-sums" in declared
+        return replace(
+            self.allowances, precision=replace(self.precision, stepwise=True, narrow_sums=narrow_sums)
+        )
 
     @property
     def layouts(self) -> list[str]:
@@ -70,7 +74,7 @@ class LoadedBackend:
 
     def leeway(self, case: Case) -> list[Convention]:
         """The conventions that loosen the verdict on this call's result."""
-        idle = () if is_narrow(case.plan.dtype) and not self.precision.stepwise else ("stepwise",)
+        idle = self.precision.name.split("+") if is_narrow(case.plan.dtype) else ROUNDINGS
         return _applying([one for one in self.description.conventions if set(one.allows) - set(idle)], case)
 
     def excuse(self, case: Case) -> Convention | None:

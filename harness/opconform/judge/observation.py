@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from opconform.backend.conventions import Convention
+from opconform.backend.conventions import ROUNDINGS, Convention
 from opconform.backend.observation import Observation
 from opconform.judge.leeway import with_leeway
 from opconform.judge.oracle import Oracle, Outputs
@@ -24,7 +24,7 @@ def judge_observation(
     allows = {leeway for convention in conventions for leeway in convention.allows}
     observation, used = with_leeway(oracle, observation, requests, allows)
     reasons = tuple(
-        convention.reason for convention in conventions if {*used, "stepwise"} & set(convention.allows)
+        convention.reason for convention in conventions if {*used, *ROUNDINGS} & set(convention.allows)
     )
     return replace(_judge(oracle, observation, requests, prefilled), conventions=reasons)
 

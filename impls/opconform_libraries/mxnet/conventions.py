@@ -3,7 +3,7 @@
 from opconform import Convention
 
 _UNIONS = ["elemwise_add", "elemwise_sub", "elemwise_mul", "grad_add", "hypot", "maximum", "minimum"]
-_COMPOUND = "add_n mean norm quadratic square_sum sum *_update"
+_COMPOUND = "mean norm quadratic square_sum sum *_update"
 _COMPOUND_GRADIENTS = """
     arcsin arcsinh arctan arctanh broadcast_* cbrt cos cosh degrees *elemwise_div *embedding expm1 hypot
     linear_regression_output log log1p logistic_regression_output mean norm power quadratic radians sigmoid
@@ -22,6 +22,9 @@ NO_HALF_PRODUCT = Convention(
 _TYPES = [
     _ROUNDS_EACH_STEP,
     NO_HALF_PRODUCT,
+    Convention(
+        "Several tensors are added one by one, and each sum is rounded.", ops="add_n", allows="narrow-sums"
+    ),
     Convention("An NDArray has no strides and takes no bfloat16 from NumPy, so neither is claimed."),
     Convention(
         "SparseEmbedding has no int8 or int64, and its gradient is float32 or float64.",

@@ -7,6 +7,7 @@ failures:
     reason: >-
       Two csr arrays give a csr result with unsorted columns, and often with uninitialised entries past the
       end of indptr.
+    kinds: [value, pattern, structure, memory, crash]
     storage: [csr, csr]
     when: not over and any(one.stored for one in inputs)
     counterexample:
@@ -24,6 +25,7 @@ failures:
   - op: elemwise_add
     also: [elemwise_sub, elemwise_mul, grad_add, hypot, maximum, minimum]
     reason: Writing the result of two csr arrays over one of them destroys it before it is read.
+    kinds: [value, pattern, structure, memory, crash]
     storage: [csr, csr]
     when: over
     counterexample:
@@ -43,6 +45,7 @@ failures:
       relu, rint, round, round_ste, sign, sign_ste, sin, sinh, sqrt, square, tan, tanh, trunc,
       negative.backward, elemwise_sub.backward]
     reason: When a sparse input stores nothing, `out` keeps its old content.
+    kinds: [value, pattern]
     when: has_out and not over and storage[0] != 'dense' and inputs[0].stored == 0
     counterexample:
       op: abs
@@ -60,6 +63,7 @@ failures:
     reason: >-
       With a sparse output gradient and no gradient asked for lhs, the indices of the gradient of rhs are
       never written.
+    kinds: [value, pattern, structure, memory, crash]
     when: out_grad.stype != 'dense' and (wrt == (1,) or requests[0] == 'null')
     counterexample:
       op: elemwise_sub
@@ -81,6 +85,7 @@ failures:
 
   - op: elemwise_mul.backward
     reason: The gradient of a dense array times a csr one raises unless that of the dense one is written.
+    kinds: [error]
     when: "'csr' in storage and (wrt == ((0,) if lhs.stype == 'csr' else (1,)) or 'null' in requests)"
     counterexample:
       op: elemwise_mul
@@ -102,6 +107,7 @@ failures:
   - op: scatter_elemwise_div
     reason: >-
       Writing the quotient over a row_sparse divisor that stores other rows destroys it before it is read.
+    kinds: [value, pattern, structure, memory]
     storage: [row_sparse, row_sparse]
     when: over == ('rhs',)
     counterexample:
@@ -118,6 +124,7 @@ failures:
 
   - op: scatter_elemwise_div
     reason: A csr divisor is made dense as float32 whatever its type, so every other type raises.
+    kinds: [error]
     storage: [row_sparse, csr]
     when: dtype != 'float32'
     counterexample:
@@ -135,6 +142,7 @@ failures:
     reason: >-
       A sum of row_sparse arrays, or of five dense ones, that is written over an input destroys it before it
       is read.
+    kinds: [value, pattern, structure, memory]
     when: over and ('row_sparse' in storage or arity > 4 and over != ('args0',))
     counterexample:
       op: add_n
@@ -153,6 +161,7 @@ failures:
     reason: >-
       A sum of five dense and row_sparse arrays takes them to have 2 axes: with more it drops values, and with
       one it raises.
+    kinds: [value, error]
     when: arity > 4 and 'row_sparse' in storage and 'dense' in storage and outputs[0].ndim != 2
     counterexample:
       op: add_n
@@ -171,6 +180,7 @@ failures:
 
   - op: power.backward
     reason: The gradient of the base is NaN, not 0, where the exponent is 0 and the base is 0 or tiny.
+    kinds: [value]
     when: 0 in wrt and rhs.has_zero
     counterexample:
       op: power
@@ -193,6 +203,7 @@ failures:
   - op: broadcast_mul
     also: [broadcast_div]
     reason: A csr operand that must itself be broadcast gives a malformed result, an exception or a crash.
+    kinds: [value, pattern, structure, storage, memory, error, crash]
     storage: [csr, dense]
     when: >-
       not (rhs.ndim <= 2 and prod(rhs.shape[:-1]) in (1, lhs.shape[0]) and rhs.shape[-1] in (1, lhs.shape[1]))
@@ -210,6 +221,7 @@ failures:
   - op: broadcast_add
     also: [broadcast_sub, broadcast_add.backward, broadcast_sub.backward]
     reason: Adding a dense array raises if the csr operand must itself be broadcast.
+    kinds: [error]
     when: >-
       any((one.stype, other.stype) == ('csr', 'dense') and not (other.ndim <= 2 and prod(other.shape[:-1]) in
       (1, one.shape[0]) and other.shape[-1] in (1, one.shape[1])) for one, other in ((lhs, rhs), (rhs, lhs)))
@@ -225,6 +237,7 @@ failures:
 
   - op: broadcast_div
     reason: Dividing a csr array by a dense one of the same shape raises.
+    kinds: [error]
     storage: [csr, dense]
     when: lhs.shape == rhs.shape and lhs.size > 1 and lhs.shape[0] > 1
     counterexample:
@@ -241,6 +254,7 @@ failures:
   - op: broadcast_mul
     also: [broadcast_div]
     reason: A csr array of one row meets only the first element of a dense row.
+    kinds: [value]
     storage: [csr, dense]
     when: lhs.shape[0] == 1 < lhs.shape[1] and lhs.shape == rhs.shape
     counterexample:
@@ -255,6 +269,7 @@ failures:
 
   - op: div_scalar
     reason: Dividing integers by 0, or by a scalar that truncates to 0, ends the process with SIGFPE.
+    kinds: [error, crash]
     dtypes: [int32, int64, int8, uint8]
     when: abs(scalar) < 1
     counterexample:
@@ -272,6 +287,7 @@ failures:
     also: [scatter_elemwise_div, broadcast_div, elemwise_div.backward, scatter_elemwise_div.backward,
       broadcast_div.backward]
     reason: Dividing integers by an array that holds a 0 ends the process with SIGFPE.
+    kinds: [error, crash]
     dtypes: [int32, int64, int8, uint8]
     when: rhs.has_zero or rhs.stored < rhs.size
     counterexample:
@@ -287,6 +303,7 @@ failures:
   - op: div_scalar
     also: [div_scalar.backward]
     reason: Dividing the smallest int32 or int64 by −1 ends the process with SIGFPE.
+    kinds: [crash]
     dtypes: [int32, int64]
     when: scalar == -1 and inputs[0].stored and not fits(-inputs[0].min, dtype)
     counterexample:
@@ -303,6 +320,7 @@ failures:
     also: [scatter_elemwise_div, broadcast_div, elemwise_div.backward, scatter_elemwise_div.backward,
       broadcast_div.backward]
     reason: Dividing the smallest int32 or int64 by an array that holds −1 ends the process with SIGFPE.
+    kinds: [crash]
     dtypes: [int32, int64]
     when: rhs.min < 0 and any(one.stored and not fits(-one.min, dtype) for one in inputs)
     counterexample:
@@ -314,6 +332,7 @@ failures:
   - op: elemwise_div.backward
     also: [scatter_elemwise_div.backward, broadcast_div.backward]
     reason: The integer gradient of the dividend is multiplied by 1 / rhs, which has been truncated to 0.
+    kinds: [value]
     dtypes: [int32, int64, int8, uint8]
     when: 0 in wrt
     counterexample:
@@ -337,6 +356,7 @@ failures:
   - op: elemwise_div.backward
     also: [scatter_elemwise_div.backward, broadcast_div.backward]
     reason: The integer gradient of the divisor is computed in float32, which loses digits of a large dividend.
+    kinds: [value]
     dtypes: [int32, int64]
     when: 1 in wrt and max(lhs.max, -lhs.min) > 2 ** 23
     counterexample:
@@ -362,6 +382,7 @@ failures:
     also: [div_scalar, plus_scalar, minus_scalar, scatter_plus_scalar, scatter_minus_scalar,
       gradientmultiplier]
     reason: A scalar that an integer array's type cannot hold is silently truncated to that type.
+    kinds: [error]
     dtypes: [int32, int64, int8, uint8]
     when: not fits(scalar, dtype)
     counterexample:
@@ -378,6 +399,7 @@ failures:
   - op: equal_scalar
     also: [not_equal_scalar, greater_scalar, greater_equal_scalar, lesser_scalar, lesser_equal_scalar]
     reason: Integers are compared with a scalar that has been truncated to their type.
+    kinds: [value]
     dtypes: [int32, int64, int8, uint8]
     when: not fits(scalar, dtype)
     counterexample:
@@ -392,6 +414,7 @@ failures:
 
   - op: clip
     reason: A bound that an integer array's type cannot hold is silently truncated to that type.
+    kinds: [error]
     dtypes: [int32, int64, int8, uint8]
     when: refused and a_min <= a_max
     counterexample:
@@ -408,6 +431,7 @@ failures:
   - op: abs
     also: [ceil, fix, floor, rint, round, round_ste, trunc]
     reason: An int64 goes through a double, which changes values beyond 2⁵³.
+    kinds: [value]
     dtypes: [int64]
     when: max(data.max, -data.min) >= 2 ** 53
     counterexample:
@@ -421,6 +445,7 @@ failures:
 
   - op: square
     reason: An integer is squared as a double, so a large int64 loses digits, and an overflow does not wrap.
+    kinds: [value]
     dtypes: [int32, int64]
     when: max(data.max, -data.min) > (46340 if dtype == 'int32' else 9e7)
     counterexample:
@@ -434,6 +459,7 @@ failures:
 
   - op: square.backward
     reason: An integer is doubled as a double, so a large int64 loses digits, and an overflow does not wrap.
+    kinds: [value]
     dtypes: [int32, int64]
     when: max(data.max, -data.min) >= (2 ** 30 if dtype == 'int32' else 2 ** 53)
     counterexample:
@@ -448,6 +474,7 @@ failures:
     also: [div_scalar, plus_scalar, minus_scalar, scatter_plus_scalar, scatter_minus_scalar,
       mul_scalar.backward, div_scalar.backward, gradientmultiplier.backward]
     reason: A scalar with a large exponent is not read back as the double that was given.
+    kinds: [value]
     dtypes: [float64]
     when: isfinite(scalar) and abs(scalar) > 1e22
     counterexample:
@@ -463,6 +490,7 @@ failures:
   - op: degrees
     also: [radians, degrees.backward, radians.backward]
     reason: float64 arithmetic uses π, and float attributes, rounded to float32.
+    kinds: [value]
     dtypes: [float64]
     counterexample:
       op: degrees
@@ -476,6 +504,7 @@ failures:
   - op: linear_regression_output.backward
     also: [logistic_regression_output.backward, mae_regression_output.backward]
     reason: A float64 gradient is scaled by a factor rounded to float32.
+    kinds: [value]
     dtypes: [float64]
     when: grad_scale * data.shape[0] / data.size * 1024 % 1 or abs(grad_scale) > 2 ** 24
     counterexample:
@@ -491,6 +520,7 @@ failures:
   - op: clip
     also: [clip.backward]
     reason: float64 values are clipped to bounds rounded to float32.
+    kinds: [value]
     dtypes: [float64]
     when: any(isfinite(one) and (one * 1024 % 1 or abs(one) > 2 ** 24) for one in (a_min, a_max))
     counterexample:
@@ -502,6 +532,7 @@ failures:
   - op: quadratic
     also: [quadratic.backward]
     reason: float64 arithmetic uses coefficients rounded to float32.
+    kinds: [value]
     dtypes: [float64]
     when: any(isfinite(one) and (one * 1024 % 1 or abs(one) > 2 ** 24) for one in (a, b, c))
     counterexample:
@@ -513,6 +544,7 @@ failures:
   - op: sgd_update
     also: [sgd_mom_update, adam_update, ftrl_update, adagrad_update, group_adagrad_update]
     reason: A float64 step uses hyperparameters rounded to float32.
+    kinds: [value]
     dtypes: [float64]
     when: not refused
     counterexample:
@@ -525,6 +557,7 @@ failures:
   - op: sign
     also: [sign_ste]
     reason: The sign of NaN is 0.
+    kinds: [value]
     when: data.has_nan
     counterexample:
       op: sign
@@ -537,6 +570,7 @@ failures:
 
   - op: norm.backward
     reason: The gradient of the L1 norm is 0 at NaN, as the sign of NaN is.
+    kinds: [value]
     when: ord == 1 and data.has_nan
     counterexample:
       op: norm
@@ -549,6 +583,7 @@ failures:
 
   - op: clip
     reason: Clipping a sparse array to a range without 0 raises, although it is documented to work.
+    kinds: [error]
     when: data.stype != 'dense' and (a_min > 0 or a_max < 0)
     counterexample:
       op: clip
@@ -562,6 +597,7 @@ failures:
 
   - op: clip
     reason: Crossed or NaN bounds are accepted, and crossed ones give a mix of both.
+    kinds: [error]
     when: not a_min <= a_max
     counterexample:
       op: clip
@@ -576,6 +612,7 @@ failures:
 
   - op: clip.backward
     reason: With grad_req="add" the gradient overwrites the buffer.
+    kinds: [value]
     when: "'add' in requests"
     counterexample:
       op: clip
@@ -602,6 +639,7 @@ failures:
     reason: >-
       With a csr label the second axis of the data is taken for a whole row, so other ranks get a wrong
       gradient or an exception.
+    kinds: [value, memory, error]
     when: label.stype == 'csr' and (data.ndim < 2 or data.shape[1] != label.shape[1])
     counterexample:
       op: linear_regression_output
@@ -626,6 +664,7 @@ failures:
     also: [logistic_regression_output.backward, mae_regression_output.backward]
     reason: >-
       With grad_req="add" the old content of the buffer is scaled too, and the difference is added twice.
+    kinds: [value]
     when: "'add' in requests"
     counterexample:
       op: linear_regression_output
@@ -650,6 +689,7 @@ failures:
 
   - op: mae_regression_output.backward
     reason: The gradient is −1 where the prediction equals the label, and where their difference is NaN.
+    kinds: [value]
     when: label.ties or not (output.finite and label.finite)
     counterexample:
       op: mae_regression_output
@@ -672,6 +712,7 @@ failures:
 
   - op: where
     reason: With a csr condition, writing over x copies y there before x is read.
+    kinds: [value]
     storage: [csr, dense, dense]
     when: "'x' in over"
     counterexample:
@@ -690,6 +731,7 @@ failures:
   - op: retain
     also: [retain.backward]
     reason: Unsorted or repeated indices give a row_sparse result whose rows are unsorted or repeated.
+    kinds: [structure]
     when: not (indices.sorted and indices.unique) and -1 < indices.min and indices.max < n
     counterexample:
       op: retain
@@ -705,6 +747,7 @@ failures:
   - op: retain
     also: [retain.backward]
     reason: "An index out of range is not refused: it is stored, and memory outside the array may be read."
+    kinds: [memory, error, crash]
     when: indices.min <= -1 or indices.max >= n
     counterexample:
       op: retain
@@ -720,6 +763,7 @@ failures:
   - op: take.backward
     reason: >-
       The gradient narrows the indices to 32 bits, so it goes to another element than the one that was taken.
+    kinds: [value]
     when: mode != 'raise' and max(indices.max, -indices.min) >= 2 ** 31
     counterexample:
       op: take
@@ -743,6 +787,7 @@ failures:
   - op: embedding.backward
     reason: >-
       The gradient narrows the ids to 32 bits, so it goes to another row than the one that was looked up.
+    kinds: [value]
     when: not sparse_grad and max(data.max, -data.min) >= 2 ** 31
     counterexample:
       op: embedding
@@ -759,6 +804,7 @@ failures:
     reason: >-
       Taking rows of a csr array by indices with several axes raises, or gives a csr result with more than 2
       axes.
+    kinds: [structure, error]
     when: a.stype == 'csr' and axis == 0 and mode != 'raise' and indices.ndim > 1
     counterexample:
       op: take
@@ -773,6 +819,7 @@ failures:
 
   - op: take
     reason: In raise mode the rows of a csr array come out dense, although csr is documented.
+    kinds: [storage]
     storage: [csr, dense]
     when: axis == 0 and mode == 'raise' and indices.ndim == 1
     counterexample:
@@ -791,6 +838,7 @@ failures:
     reason: >-
       The last valid index is converted to the type of the indices, so with a narrow type the range check is
       wrong.
+    kinds: [error]
     when: mode == 'raise' and (not fits(n - 1, indices.dtype) or indices.dtype == 'float16' and n > 2049)
     counterexample:
       op: take
@@ -807,6 +855,7 @@ failures:
     also: [sparse_embedding, embedding.backward, sparse_embedding.backward]
     reason: >-
       The last valid id is converted to the type of the ids, so with a narrow type the range check is wrong.
+    kinds: [error]
     when: >-
       'row_sparse' in (weight.stype, outputs[0].stype) and (not fits(input_dim - 1, data.dtype) or data.dtype
       == 'float16' and input_dim > 2049)
@@ -822,6 +871,7 @@ failures:
     reason: >-
       With a row_sparse weight an id out of range raises, although it is documented to be clipped without
       sparse_grad.
+    kinds: [error]
     when: weight.stype == 'row_sparse' and not sparse_grad and (data.min < 0 or data.max > input_dim - 1)
     counterexample:
       op: embedding
@@ -839,6 +889,7 @@ failures:
     reason: >-
       A begin before the first row of a csr array is neither refused nor clamped, so memory outside indptr is
       read.
+    kinds: [memory, error, crash]
     storage: [csr]
     when: begin[0] != None and begin[0] < -data.shape[0]
     counterexample:
@@ -856,6 +907,7 @@ failures:
     reason: >-
       An empty window of a dense float32 array raises an internal error, where a csr array gives an empty
       result.
+    kinds: [error]
     storage: [dense]
     dtypes: [float32]
     when: outputs[0].size == 0
@@ -873,6 +925,7 @@ failures:
 
   - op: edge_id
     reason: A vertex out of range is not refused, and memory outside indptr is read.
+    kinds: [error, crash]
     when: min(u.min, v.min) <= -1 or u.max >= m or v.max >= n
     counterexample:
       op: edge_id
@@ -888,6 +941,7 @@ failures:
 
   - op: dgl_subgraph
     reason: Unsorted vertices, or ones out of range, abort the process or are not refused.
+    kinds: [error, crash]
     when: any(not (one.sorted and one.unique) or one.min < 0 or one.max >= n for one in vertices)
     counterexample:
       op: dgl_subgraph
@@ -903,6 +957,7 @@ failures:
 
   - op: dot
     reason: A dense array times a transposed csr one comes out csr, although dense is documented.
+    kinds: [storage, error]
     storage: [dense, csr]
     when: transpose_b and not transpose_a and forward_stype == None and lhs.ndim == 2
     counterexample:
@@ -919,6 +974,7 @@ failures:
   - op: dot
     also: [dot.backward]
     reason: A product with a csr array raises, and does not fall back, unless the other operand has 2 axes.
+    kinds: [error]
     when: >-
       lhs.stype == 'csr' and rhs.ndim != 2 and not transpose_b or rhs.stype == 'csr' and lhs.ndim != 2 and not
       transpose_a
@@ -938,6 +994,7 @@ failures:
     reason: >-
       A transposed csr array times a row_sparse one raises, and does not fall back, when a dense result is
       asked for.
+    kinds: [error]
     when: >-
       (lhs.stype, rhs.stype) == ('csr', 'row_sparse') and transpose_a and not transpose_b and forward_stype ==
       'dense'
@@ -950,6 +1007,7 @@ failures:
 
   - op: dot.backward
     reason: The gradient of a csr operand is never written, and there is no error.
+    kinds: [value, storage, memory]
     when: >-
       lhs.stype == 'csr' and 0 in wrt and not transpose_b or rhs.stype == 'csr' and 1 in wrt and not
       transpose_a
@@ -974,6 +1032,7 @@ failures:
 
   - op: fully_connected.backward
     reason: In float32 the gradient of the bias is never written unless that of the weight is too.
+    kinds: [value, memory]
     dtypes: [float32]
     when: 2 in wrt and (1 not in wrt or requests[-2] == 'null')
     counterexample:
@@ -998,6 +1057,7 @@ failures:
 
   - op: fully_connected
     reason: Without flatten, data with one axis is refused when `out` is given.
+    kinds: [error]
     when: has_out and data.ndim == 1 and not flatten
     counterexample:
       op: fully_connected
@@ -1016,6 +1076,7 @@ failures:
 
   - op: norm
     reason: The norm of a sparse array is infinite when the squares overflow, where the dense one is finite.
+    kinds: [value]
     when: >-
       data.stype != 'dense' and data.finite and max(data.max, -data.min) > (1e16 if dtype == 'float32' else
       1e151)
@@ -1031,6 +1092,7 @@ failures:
 
   - op: norm
     reason: The norm is NaN, not infinite, when a term follows an infinite one.
+    kinds: [value]
     when: >-
       not data.finite or ord == 1 and max(data.max, -data.min) * data.size > (3e38 if dtype == 'float32' else
       1e308)
@@ -1047,6 +1109,7 @@ failures:
   - op: norm
     also: [norm.backward]
     reason: An out_dtype other than the type of the data raises.
+    kinds: [error]
     when: out_dtype not in (None, dtype) and not refused
     counterexample:
       op: norm
@@ -1063,6 +1126,7 @@ failures:
     reason: >-
       exclude changes the shape of the result but not the axis that is summed, so values are wrong and memory
       is overrun.
+    kinds: [value, pattern, structure, storage, memory, crash]
     when: exclude
     counterexample:
       op: square_sum
@@ -1077,6 +1141,7 @@ failures:
 
   - op: getnnz
     reason: Counting by column raises, although it is documented.
+    kinds: [error]
     when: axis == 0 and data.stored
     counterexample:
       op: getnnz
@@ -1090,6 +1155,7 @@ failures:
 
   - op: mean.backward
     reason: With grad_req="add" the old content of the buffer is divided by the count too.
+    kinds: [value]
     when: "'add' in requests"
     counterexample:
       op: mean
@@ -1113,6 +1179,7 @@ failures:
 
   - op: mean
     reason: Integers are summed in their own type, so a mean that the type can hold wraps.
+    kinds: [value]
     dtypes: [int32, int64, int8, uint8]
     when: >-
       data.stored and not all(fits(one * (data.size // outputs[0].size), dtype) for one in (data.min,
@@ -1131,6 +1198,7 @@ failures:
     reason: >-
       The count is converted to the array's 8-bit type, so it wraps, and 256 elements end the process with
       SIGFPE.
+    kinds: [value, crash]
     dtypes: [int8, uint8]
     when: not fits(data.size // outputs[0].size, dtype)
     counterexample:
@@ -1145,6 +1213,7 @@ failures:
 
   - op: mean.backward
     reason: The gradient is divided by a count that has wrapped in the array's 8-bit type.
+    kinds: [value]
     dtypes: [int8, uint8]
     when: not fits(data.size // out_grad.size, dtype)
     counterexample:
@@ -1159,6 +1228,7 @@ failures:
 
   - op: group_adagrad_update
     reason: Dense inputs pass storage inference and then raise, for lack of a kernel.
+    kinds: [error]
     storage: [dense, dense, dense]
     counterexample:
       op: group_adagrad_update
@@ -1178,6 +1248,7 @@ failures:
     reason: >-
       A row_sparse state that stores only some rows is indexed as if it stored all, which gives wrong weights
       and overruns memory.
+    kinds: [value, memory, error, crash]
     when: "any(0 < one.stored < one.size for one in inputs[2:])"
     counterexample:
       op: sgd_mom_update
@@ -1196,6 +1267,7 @@ failures:
 
   - op: adam_update
     reason: A step that is not lazy raises if a row_sparse state stores nothing, as a new one does.
+    kinds: [error]
     storage: [row_sparse, row_sparse, row_sparse, row_sparse]
     when: not lazy_update and (mean.stored == 0 or var.stored == 0)
     counterexample:

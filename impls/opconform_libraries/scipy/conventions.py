@@ -13,7 +13,6 @@ CONVENTIONS = (
         allows="stepwise",
         ops=[
             "norm",
-            "add_n",
             "quadratic",
             "fully_connected",
             "*regression*",
@@ -21,6 +20,9 @@ CONVENTIONS = (
     ),
     Convention(
         "A sparse array divided by a number is float64, so a copy is divided in place.", ops="div_scalar"
+    ),
+    Convention(
+        "Several tensors are added one by one, and each sum is rounded.", ops="add_n", allows="narrow-sums"
     ),
     Convention("Counts have the type of the indices.", ops="getnnz", allows="dtype"),
     Convention(

@@ -4,6 +4,7 @@ failures:
   - op: maximum
     also: [minimum]
     reason: The maximum or minimum of two sparse arrays loses a NaN in the second.
+    kinds: [value]
     storage: [csr, csr]
     when: not rhs.finite
     counterexample:
@@ -21,6 +22,7 @@ failures:
 
   - op: div_scalar
     reason: Dividing a sparse array of floats by zero raises ZeroDivisionError.
+    kinds: [exception]
     storage: [csr]
     when: scalar == 0
     counterexample:
@@ -39,6 +41,7 @@ failures:
 
   - op: mean
     reason: The mean of a sparse array along an empty axis raises ZeroDivisionError.
+    kinds: [exception]
     storage: [csr]
     when: data.shape[0 if axis in (0, (0,)) else 1] == 0
     counterexample:
@@ -55,6 +58,7 @@ failures:
 
   - op: norm
     reason: The L2 norm is infinite when the squares overflow, in NumPy and in scipy.sparse.linalg.
+    kinds: [value]
     when: >-
       ord == 2 and max(data.max * data.max, data.min * data.min) * data.stored
       > (1e308 if outputs[0].dtype == 'float64' else 3e38)
@@ -75,6 +79,7 @@ failures:
     reason: >-
       NumPy's `negative` takes an input for contiguous if its stride, counted in elements, equals its item size
       and `out` is strided.
+    kinds: [value, memory]
     storage: [dense]
     dtypes: [float32, float64, int32, int64]
     when: has_out and strided

@@ -4,6 +4,7 @@ failures:
   - op: equal_scalar
     also: [not_equal_scalar, greater_scalar, greater_equal_scalar, lesser_scalar, lesser_equal_scalar]
     reason: A float32 array is compared with a Python float in float64, where NumPy compares in float32.
+    kinds: [value]
     dtypes: [float32]
     when: isfinite(scalar) and (scalar * 1024 % 1 != 0 or abs(scalar) > 16777216)
     counterexample:
@@ -21,6 +22,7 @@ failures:
 
   - op: dot
     reason: A dense array times a GCXS, returned as GCXS, has unsorted columns, in which indexing finds nothing.
+    kinds: [structure, exception]
     storage: [dense, csr]
     when: outputs[0].stype == 'csr' and rhs.shape[1] > 1 and rhs.stored > 1
     counterexample:
@@ -39,6 +41,7 @@ failures:
 
   - op: dot
     reason: A dense array times a GCXS, returned as GCXS, has an uninitialized entry for each sum that comes to zero.
+    kinds: [value, structure, memory, exception]
     storage: [dense, csr]
     when: outputs[0].stype == 'csr' and (rhs.stored > 1 or rhs.stored == 1 and (abs(rhs.max) < 1e-15 or lhs.has_subnormal))
     counterexample:
@@ -57,6 +60,7 @@ failures:
 
   - op: dot
     reason: "`tensordot` ignores `return_type` if the contracted axis is empty."
+    kinds: [storage]
     storage: [dense, csr]
     when: outputs[0].stype == 'csr' and rhs.shape[0] == 0
     counterexample:
@@ -74,6 +78,7 @@ failures:
 
   - op: take
     reason: Indexing raises OverflowError if the type of the indices cannot hold the length of the axis.
+    kinds: [exception]
     when: mode == 'raise' and not fits(a.shape[0], indices.dtype)
     counterexample:
       op: take
@@ -99,6 +104,7 @@ failures:
            div_scalar, elemwise_add, elemwise_sub, elemwise_mul, grad_add, maximum, minimum, hypot,
            broadcast_mul, broadcast_div]
     reason: A ufunc that writes into a GCXS without elements leaves it with the attributes of a COO, and unusable.
+    kinds: [exception]
     when: has_out and outputs[0].size == 0
     counterexample:
       op: negative

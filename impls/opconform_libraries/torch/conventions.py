@@ -17,9 +17,11 @@ _IN_SEVERAL_STEPS = """
 
 _FORMS = [
     Convention(
+        "Several tensors are added one by one, and each sum is rounded.", ops="add_n", allows="narrow-sums"
+    ),
+    Convention(
         "What torch computes in several steps is rounded to a 16-bit type after each.",
         ops=[
-            "add_n",
             "fully_connected",
             "square_sum",
             "*_update",

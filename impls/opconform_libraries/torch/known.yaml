@@ -4,6 +4,7 @@ failures:
   - op: elemwise_add
     also: [elemwise_sub, sgd_update, adam_update]
     reason: Adding a COO vector to a dense view counts the view's offset twice, and writes to the wrong place.
+    kinds: [value, memory]
     when: has_out and inputs[0].ndim == 1 and 'dense' in storage and 'row_sparse' in storage
     counterexample:
       op: elemwise_add
@@ -23,6 +24,7 @@ failures:
     also: [elemwise_add, elemwise_sub, log1p.backward, sgd_update]
     reason: Adding a COO tensor to a dense one, as `to_dense` does, takes the stride of its values for the
       length of a row.
+    kinds: [value, memory]
     when: strided and outputs[0].stype == 'dense' and any(one.stype == 'row_sparse' and one.stored * one.shape[0]
       == one.size for one in inputs)
     counterexample:
@@ -42,6 +44,7 @@ failures:
     also: [elemwise_sub, sgd_update, adam_update]
     reason: Adding a COO tensor to a dense one, as `to_dense` does, takes the stride of its values for the
       length of a row.
+    kinds: [value, memory]
     when: has_out and inputs[0].size == 0 and 'dense' in storage and 'row_sparse' in storage
     counterexample:
       op: elemwise_add
@@ -53,6 +56,7 @@ failures:
 
   - op: sum
     reason: The sum of a CSR tensor along one axis ignores the stride of its values.
+    kinds: [value, memory]
     storage: [csr]
     when: strided
     counterexample:
@@ -72,6 +76,7 @@ failures:
   - op: relu.backward
     reason: The gradient of a sparse relu pairs stored values by their order, as if the output gradient had
       the data's pattern.
+    kinds: [value, pattern, structure, memory, exception]
     when: out_grad.stype != 'dense'
     counterexample:
       op: relu
@@ -92,6 +97,7 @@ failures:
 
   - op: sign
     reason: The sign of NaN is 0.
+    kinds: [value]
     when: data.has_nan
     counterexample:
       op: sign
@@ -105,6 +111,7 @@ failures:
 
   - op: norm.backward
     reason: The sign of NaN is 0.
+    kinds: [value]
     when: ord == 1 and data.has_nan
     counterexample:
       op: norm
@@ -117,6 +124,7 @@ failures:
 
   - op: mae_regression_output.backward
     reason: The sign of NaN is 0.
+    kinds: [value]
     when: output.has_nan or label.has_nan or not (output.finite or label.finite)
     counterexample:
       op: mae_regression_output
@@ -131,6 +139,7 @@ failures:
   - op: sinh
     also: [cosh, sinh.backward, cosh.backward]
     reason: The vectorized sinh and cosh overflow as soon as exp does, though their results are half as large.
+    kinds: [value]
     dtypes: [float32, bfloat16]
     when: max(data.max, -data.min) > 88.7
     counterexample:
@@ -148,6 +157,7 @@ failures:
   - op: sinh
     also: [cosh, sinh.backward, cosh.backward]
     reason: The vectorized sinh and cosh overflow as soon as exp does, though their results are half as large.
+    kinds: [value]
     dtypes: [float64]
     when: max(data.max, -data.min) > 709.7
     counterexample:
@@ -160,6 +170,7 @@ failures:
 
   - op: expm1.backward
     reason: The gradient of expm1 is computed as its result plus 1, which cancels for negative data.
+    kinds: [value]
     when: data.min < -1
     counterexample:
       op: expm1
@@ -178,6 +189,7 @@ failures:
 
   - op: sum
     reason: The sum of a CSR tensor of integers is int64, whatever `dtype` asks for.
+    kinds: [storage]
     storage: [csr]
     dtypes: [int32, int8, uint8]
     counterexample:
@@ -194,6 +206,7 @@ failures:
 
   - op: norm
     reason: The L2 norm overflows with the sum of the squares, though the type can hold its root.
+    kinds: [value]
     dtypes: [float32, bfloat16]
     when: ord == 2 and max(data.max, -data.min) * max(data.max, -data.min) * data.stored > 3.3e38
     counterexample:
@@ -208,6 +221,7 @@ failures:
 
   - op: norm
     reason: The L2 norm overflows with the sum of the squares, though the type can hold its root.
+    kinds: [value]
     dtypes: [float64]
     when: ord == 2 and max(data.max, -data.min) * max(data.max, -data.min) * data.stored > 1.7e308
     counterexample:
@@ -219,6 +233,7 @@ failures:
   - op: elemwise_div
     also: [broadcast_div]
     reason: Dividing the least integer by -1 ends the process with SIGFPE.
+    kinds: [crash]
     dtypes: [int32, int64]
     when: lhs.min in (-2147483648, -9223372036854775808) and rhs.min <= -1 <= rhs.max
     counterexample:
@@ -235,6 +250,7 @@ failures:
 
   - op: div_scalar
     reason: Dividing the least integer by -1 ends the process with SIGFPE.
+    kinds: [crash]
     dtypes: [int32, int64]
     when: data.min in (-2147483648, -9223372036854775808) and scalar == -1
     counterexample:
@@ -247,6 +263,7 @@ failures:
     also: [grad_add]
     reason: The sum of two CSR tensors into the second cuts it down to the first one's count of values before
       reading it, and may crash.
+    kinds: [value, pattern, structure]
     storage: [csr, csr]
     when: '''rhs'' in over and lhs.stored < rhs.stored'
     counterexample:
@@ -266,6 +283,7 @@ failures:
   - op: dot
     also: [dot.backward, fully_connected.backward]
     reason: The product of a transposed CSR matrix with a dense one cuts the dense one's row stride to 32 bits.
+    kinds: [value, memory, crash]
     when: distant and 'csr' in storage
     counterexample:
       op: dot
