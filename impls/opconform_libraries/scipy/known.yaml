@@ -95,3 +95,41 @@ failures:
       column = np.arange(1, 9, dtype=np.float32).reshape(2, 4)[:, 0]
       print("expected:", -column)
       print("got:", np.negative(column, out=column))
+
+  - op: embedding.backward
+    also: [take.backward]
+    reason: NumPy's `add.at` sums float16 in float16, so an index that occurs often stops counting.
+    kinds: [value]
+    dtypes: [float16]
+    when: out_grad.size > 1
+    counterexample:
+      op: embedding
+      attrs: {input_dim: 1, output_dim: 1, dtype: float16, sparse_grad: false}
+      inputs:
+        - {stype: default, dtype: int64, shape: [3], data: [0, 0, 0]}
+        - {stype: default, dtype: float16, shape: [1, 1], data: [1.0]}
+      out_grads:
+        - {stype: default, dtype: float16, shape: [3, 1], data: [2048.0, 1.0, 1.0]}
+    snippet: |
+      import numpy as np
+      total = np.zeros(1, np.float16)
+      np.add.at(total, np.zeros(4096, int), np.ones(4096, np.float16))
+      print("got:", total.tolist())
+      print("expected:", [4096.0])
+
+  - op: sum
+    also: [norm]
+    reason: NumPy sums float16 in float32 only along the contiguous axis. Along any other, a long sum stalls.
+    kinds: [value]
+    dtypes: [float16]
+    when: data.ndim > 1 or strided
+    counterexample:
+      op: sum
+      attrs: {axis: 0}
+      inputs:
+        - {stype: default, dtype: float16, shape: [3, 2], data: [2048.0, 0.0, 1.0, 0.0, 1.0, 0.0]}
+    snippet: |
+      import numpy as np
+      ones = np.ones((4096, 2), np.float16)
+      print("got:", ones.sum(axis=0).tolist())
+      print("expected:", ones.T.copy().sum(axis=1).tolist())

@@ -7,8 +7,10 @@ from typing import Any
 import torch
 
 from opconform_libraries.torch.gradients import Pass, Positions, recorded
-from opconform_libraries.torch.registry import FLOATS, WIDE_FLOATS, backward, kernel
+from opconform_libraries.torch.registry import FLOATS, INTEGERS, WIDE_FLOATS, backward, kernel
 from opconform_libraries.torch.tensors import Tensor
+
+_NO_16_BIT = (*WIDE_FLOATS, *INTEGERS)
 
 
 def divide(lhs: Tensor, rhs: Tensor | float, *, out: Tensor = None) -> Tensor:
@@ -42,7 +44,7 @@ for _op, _function in _DENSE.items():
 
 for _op, _function in {"elemwise_add": torch.add, "grad_add": torch.add, "elemwise_sub": torch.sub}.items():
     kernel(_op, "dense", "dense", out=True)(_function)
-    kernel(_op, "row_sparse", "row_sparse", out=True)(_function)
+    kernel(_op, "row_sparse", "row_sparse", out=True, dtypes=_NO_16_BIT)(_function)
 for _op in ("elemwise_add", "grad_add"):
     kernel(_op, "csr", "csr", out=True, dtypes=WIDE_FLOATS)(torch.add)
 kernel("elemwise_add", "dense", "csr|row_sparse", out=True)(torch.add)
@@ -66,18 +68,20 @@ def subtract_csr(lhs: Tensor, rhs: Tensor, *, out: Tensor) -> Tensor:
     return torch.add(lhs, rhs, alpha=-1, out=out)
 
 
-@backward("elemwise_add", "any", dtypes=FLOATS)
+@backward("elemwise_add", "dense", dtypes=FLOATS)
+@backward("elemwise_add", "csr|row_sparse", dtypes=WIDE_FLOATS)
 def add_backward(out_grad: Tensor, *, wrt: Positions) -> Pass:
     return recorded(torch.add, [out_grad, out_grad], out_grad, wrt)
 
 
-@backward("elemwise_sub", "dense|row_sparse", dtypes=FLOATS)
+@backward("elemwise_sub", "dense", dtypes=FLOATS)
+@backward("elemwise_sub", "row_sparse", dtypes=WIDE_FLOATS)
 def sub_backward(out_grad: Tensor, *, wrt: Positions) -> Pass:
     return recorded(torch.sub, [out_grad, out_grad], out_grad, wrt)
 
 
 @kernel("add_n", "dense...")
-@kernel("add_n", "row_sparse...")
+@kernel("add_n", "row_sparse...", dtypes=_NO_16_BIT)
 def add_n(first: Tensor, *others: Tensor, **_: Any) -> Tensor:
     return reduce(torch.Tensor.add_, others[1:], first + others[0]) if others else first.clone()
 

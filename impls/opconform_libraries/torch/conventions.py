@@ -105,6 +105,11 @@ _GRADIENTS = [
         ops=["maximum.backward", "minimum.backward"],
         when="lhs.ties or lhs.has_nan or rhs.has_nan",
     ),
+    Convention(
+        "The gradient of a norm is computed in the 16-bit type of the data, even if the norm is wider.",
+        ops="norm.backward",
+        when="dtype in ('float16', 'bfloat16') and out_dtype not in (None, dtype)",
+    ),
     Convention("No gradient passes through `clamp` at a NaN.", ops="clip.backward", when="data.has_nan"),
     Convention(
         "Where an L2 norm is 0 its gradient is 0, also if the squares have only underflowed.",
@@ -121,7 +126,8 @@ _GRADIENTS = [
 _NOTES = [
     Convention("`out=` overwrites: there is no request to add, or to do nothing."),
     Convention(
-        "MKL's sparse products and sums have no 16-bit floats.", ops=["dot*", "fully_connected*", *_SUMS]
+        "Most products with a sparse tensor, and sums of two, take no 16-bit floats.",
+        ops=["dot*", "fully_connected*", "elemwise_add*", "elemwise_sub*", "grad_add", "add_n"],
     ),
     Convention("Autograd takes no integers, and has no `out=`.", ops="*.backward"),
     Convention(

@@ -301,3 +301,24 @@ failures:
       matrix = torch.tensor([[0.0], [1.0]]).to_sparse_csr()
       print("got:", (matrix.t() @ view).item())
       print("expected:", (matrix.t() @ view.contiguous()).item())
+
+  - op: embedding.backward
+    also: [take.backward]
+    reason: The gradient of a lookup is summed in its 16-bit type, so an id that occurs often stops counting.
+    kinds: [value]
+    dtypes: [float16, bfloat16]
+    when: out_grad.size > 1
+    counterexample:
+      op: embedding
+      attrs: {input_dim: 1, output_dim: 1, dtype: float16, sparse_grad: false}
+      inputs:
+        - {stype: default, dtype: int64, shape: [3], data: [0, 0, 0]}
+        - {stype: default, dtype: float16, shape: [1, 1], data: [1.0]}
+      out_grads:
+        - {stype: default, dtype: float16, shape: [3, 1], data: [2048.0, 1.0, 1.0]}
+    snippet: |
+      import torch
+      weight = torch.zeros(1, 1, dtype=torch.float16, requires_grad=True)
+      torch.nn.functional.embedding(torch.zeros(4096, dtype=torch.int64), weight).sum().backward()
+      print("got:", weight.grad.item())
+      print("expected:", 4096.0)
