@@ -123,6 +123,11 @@ def _divide(a: Bounded, b: Bounded) -> Bounded:
             1 + rounding
         )
         free = _may_be_zero(b) | ((b.value == 0) & _may_be_zero(a))
+    if b.history.steps and a.arithmetic.flush_to_zero:
+        # A kernel may multiply by the reciprocal, as x * sigmoid(x) does, and that may be flushed.
+        radius = radius + np.where(
+            (np.abs(b.value) + b.radius) * a.arithmetic.underflow > 1, np.abs(value), 0
+        )
     return signed_like(_settled(value, radius, (a, b), after((a, b)), free), a, b)
 
 
