@@ -69,7 +69,7 @@ def test_cupy_says_what_is_missing(monkeypatch: pytest.MonkeyPatch, has_cupy: bo
         patch.setattr(importlib.util, "find_spec", lambda name: has_cupy or None)
         patch.setattr(ctypes, "CDLL", no_library)
         probe(opconform_cupy.KernelSet().backend("mine"))
-    assert "pip install '.[cupy]'" in str(raised.value)
+    assert "pip install cupy-cuda13x" in str(raised.value)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the emulator runs only on Linux")

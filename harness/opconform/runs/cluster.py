@@ -39,7 +39,7 @@ def connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install '.[dask]' in opconform's checkout") from None
+        raise InputError("--scheduler needs Dask: pip install distributed") from None
     try:
         return Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -30,7 +30,7 @@ class Cubin:
 @cache
 def toolkit() -> tuple[Any, str]:
     """NVRTC's bindings, and the directory of CUDA's headers."""
-    install = "pip install '.[nvrtc]'"
+    install = "pip install 'cuda-bindings==13.*' 'nvidia-cuda-nvrtc==13.0.*' 'nvidia-cuda-runtime==13.0.*'"
     try:
         nvrtc = importlib.import_module("cuda.bindings.nvrtc")
         nvrtc.nvrtcVersion()

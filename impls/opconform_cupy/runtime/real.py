@@ -14,7 +14,8 @@ from opconform_cupy.runtime.parameters import Array
 
 class RealGpu(CupyDevice, Gpu):
     needs = (
-        "It needs an NVIDIA GPU with CUDA 13, and pip install '.[cupy]' in opconform's source. "
+        "It needs an NVIDIA GPU with CUDA 13, and CuPy with its libraries: "
+        "pip install cupy-cuda13x nvidia-cublas cuda-bindings nvidia-cuda-nvrtc nvidia-cuda-runtime. "
         "The backend cupy-emulated needs neither"
     )
 

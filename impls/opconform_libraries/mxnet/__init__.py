@@ -12,7 +12,10 @@ _FAMILIES = ("unary", "binary", "indexing", "layers", "optimizer")
 
 def _probe() -> None:
     if find_spec("mxnet") is None:
-        raise Unavailable("MXNet is not installed: run `make mxnet` in the checkout")
+        raise Unavailable(
+            "MXNet is not installed. It needs an interpreter of its own, with pip install mxnet==1.9.1 "
+            "numpy==1.23.5, which `python` under [tool.opconform.backend.mxnet] names"
+        )
 
 
 def _setup() -> None:

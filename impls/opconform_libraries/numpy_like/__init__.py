@@ -27,7 +27,7 @@ NAMESAKES = (
 
 def require(library: str) -> None:
     if importlib.util.find_spec(library) is None:
-        raise Unavailable(f"{library} is not installed: pip install '.[{library}]' in opconform's checkout")
+        raise Unavailable(f"{library} is not installed: pip install {library}")
 
 
 def import_kernels(package: str) -> None:
