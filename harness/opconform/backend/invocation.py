@@ -127,3 +127,5 @@ class Trial:
     """The shapes are huge, so an allocation in proportion to them should fail at once."""
     twin: Twin | None = None
     tiling: Tiling | None = None
+    is_asked_for: bool = False
+    """Whether the user chose its shapes. An interpreter then takes more time for it."""

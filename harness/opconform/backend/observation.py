@@ -31,6 +31,8 @@ class Observation:
     device_is_dead: bool = False
     disagreement: str = "Repeats of the same call gave different results"
     """What it means if there are several results."""
+    emulations: list[str] = field(default_factory=list)
+    """If Triton's interpreter ran the kernel: how it did for each result, and then for the last call."""
 
     @property
     def is_damaging(self) -> bool:

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from opconform.backend.conventions import Convention
 from opconform.devices.device import Device, ImmutableDevice, LibraryDevice
-from opconform.devices.libraries import device_for
-from opconform.errors import suggestion
+from opconform.devices.libraries import device_for, fitted_to
+from opconform.errors import InputError, suggestion
 from opconform.tensors.containers import STORAGE_TYPES, storage_name
 from opconform.tensors.dtypes import dtype_name
 
@@ -69,6 +69,7 @@ class Backend:
             raise TypeError("conventions is a list of opconform.Convention")
         self.name = name
         self.device = device_for(arrays, device)
+        self._place = device
         self.emulated = emulated
         self.flush_to_zero = flush_to_zero
         self.ulps = {str(function): float(budget) for function, budget in (ulps or {}).items()}
@@ -101,10 +102,6 @@ class Backend:
 
         def register(function: Function) -> Function:
             takes_out = _takes_out(function)
-            if takes_out and isinstance(self.device, ImmutableDevice):
-                raise TypeError(
-                    f"the arrays of {self.device.library} are immutable: leave out `out` and `req`"
-                )
             claim = Claim(
                 number=len(self._claims),
                 op=op,
@@ -128,6 +125,8 @@ class Backend:
 
 def probe(backend: Backend) -> None:
     """Raise `Unavailable` if the backend cannot run here, without loading its kernels."""
+    if not backend._is_loaded:
+        backend.device = fitted_to(backend._functions, backend.device, backend._place)
     if isinstance(backend.device, LibraryDevice):
         backend.device.probe()
     if backend._probe:
@@ -141,8 +140,12 @@ def claims_of(backend: Backend) -> Sequence[Claim]:
         if isinstance(backend.device, LibraryDevice):
             backend.device.open()
             backend.flush_to_zero |= backend.device.flushes_to_zero
+            backend.emulated |= backend.device.is_emulated
         if backend._setup:
             backend._setup()
+        if isinstance(backend.device, ImmutableDevice) and any(claim.takes_out for claim in backend._claims):
+            library = backend.device.library
+            raise InputError(f"the arrays of {library} are immutable, so no kernel takes `out` and `req`")
         backend._is_loaded = True
     return backend._claims
 

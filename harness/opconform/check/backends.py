@@ -58,7 +58,7 @@ class LoadedBackend:
         if about.immutable:
             return ["contiguous"]
         lacking = ["reversed"] * (not about.negative_strides) + ["broadcast"] * (not about.on_host)
-        lacking += ["distant"] * (not (about.on_host and has_room()))
+        lacking += ["distant"] * (about.emulated or not (about.on_host and has_room()))
         return [layout for layout in LAYOUTS if layout not in lacking]
 
     def claimed(self, path: DispatchPath, dtypes: Sequence[str]) -> tuple[str, ...]:

@@ -77,7 +77,9 @@ class Diagnoser:
         self._allow(shrink_s / 3)
         with suppress(OutOfBudget):
             clues += self._looser_policy(case, small) + self._confirmed(small, verdict)
-        return Diagnosis(small, verdict, clues)
+        return Diagnosis(
+            small, verdict, clues + [Clue(f"{verdict.emulation}.", "")] * bool(verdict.emulation)
+        )
 
     def _standing_alone(self, case: Case) -> Case | None:
         """The case with whatever it needs to fail in a new process, as it must for `replay`."""

@@ -22,6 +22,7 @@ from opconform.judge.oracle import Oracle
 from opconform.judge.precision import Precision
 from opconform.judge.verdict import Verdict
 from opconform.known.entries import KnownFailure
+from opconform.spec.expression import TensorInfo
 from opconform.tensors.containers import arrays_of, is_sparse, values_of
 from opconform.tensors.convert import to_dense
 from opconform.worker.conditions import CHECKING
@@ -62,6 +63,8 @@ class Examiner:
         """Those of the last batch."""
         self.known: Sequence[KnownFailure] = ()
         """No priming call lies inside one of these."""
+        self.asked_for: Container[tuple[TensorInfo, ...]] = ()
+        """The inputs of the user's own cases."""
         self._warm: set[Hashable] = set()
         self._hanging: set[int] = set()
         self._growing: set[int] = set()
@@ -224,9 +227,12 @@ def _verdict(
         return Verdict("crash", "crash", f"{observation.message}, and the device was unusable afterwards")
     if (trial.frugal or trial.tiling) and observation.raised == "memory":
         return Verdict("declined", message=f"ran out of memory {TILED if trial.tiling else HUGE}")
-    return judge_observation(
+    verdict = judge_observation(
         oracle, observation, trial.call.requests, tuple(to.old for to in case.outputs), leeway
     )
+    if observation.emulations and not verdict.emulation:
+        return replace(verdict, emulation=observation.emulations[-1])
+    return verdict
 
 
 def as_served(case: Case, route: Route | None) -> Case:
@@ -283,4 +289,5 @@ def _trial(case: Case, route: Route, oracle: Oracle, inputs: tuple[object, ...],
         frugal=is_huge(case),
         twin=None if route.densifies else case.twin,
         tiling=case.tiling,
+        is_asked_for=case.plan.inputs in examiner.asked_for or not operator.symbols(case.plan.form),
     )

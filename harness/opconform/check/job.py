@@ -21,6 +21,7 @@ from opconform.check.examiner import Examiner, as_served
 from opconform.check.failure import failure_of
 from opconform.check.known_cases import KnownCases, excusing, why_not_excused
 from opconform.check.tally import Tally
+from opconform.devices.triton_emulation.state import INTERPRETER, NOT_LAUNCHED, TOO_LONG
 from opconform.errors import OperatorError
 from opconform.judge.verdict import Verdict
 from opconform.known.entries import KnownFailure
@@ -114,6 +115,8 @@ class JobRunner:
 
     def run(self) -> Iterator[Finding]:
         reachable = self.job.path.is_reachable()
+        own = (*self.job.examples, *self.job.workloads, *self.job.saved)
+        self.examiner.asked_for = [case.plan.inputs for case in own]
         for dtype in self.job.dtypes:
             yield self._check(dtype) if reachable else Finding(self.job.unit(dtype))
 
@@ -149,10 +152,20 @@ class JobRunner:
                 break
         fields: dict[str, Any] = (
             tally.fields()
-            | {"unmade": self._stream.unmade[dtype], "over_budget": self._stream.unaffordable[dtype]}
+            | {
+                "unmade": self._stream.unmade[dtype],
+                "over_budget": self._stream.unaffordable[dtype] + tally.too_long,
+            }
             | self._service(list(routes.values()))
             | _status(tally, failure, list(met.values()))
         )
+        fields["emulated"] |= tally.interpreted > 0
+        if (
+            fields["status"] == "pass"
+            and job.backend.description.device == INTERPRETER
+            and not tally.interpreted
+        ):
+            fields["reason"] = fields["reason"] or NOT_LAUNCHED
         # After a failure the later kernels had no turn, so they do not count as out of reach.
         wanted = self._stream.kernels(dtype)
         reached = {str(claim.number): bool(failure) or claim.number in routes for claim in wanted}
@@ -249,6 +262,11 @@ def _status(tally: Tally, failure: Failure | None, known: list[KnownFailure]) ->
             "reason": "returning zeros would have passed every case",
         }
     declined = tally.decline_reason and f"declined {tally.declined} cases: {tally.decline_reason}"
+    if tally.beyond_interpreter or (tally.too_long and not tally.nontrivial):
+        return {
+            "status": "unsupported",
+            "reason": tally.beyond_interpreter or f"{TOO_LONG}; use smaller shapes",
+        }
     # A kernel that declines all but the cases with nothing to compute has shown nothing.
     if tally.nontrivial or (tally.cases and not tally.declined and not tally.excused):
         return {"status": "pass", "reason": declined}

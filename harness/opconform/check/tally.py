@@ -6,11 +6,13 @@ from typing import Any
 
 from opconform.cases.case import Case
 from opconform.check.sensitivity import Sensitivity
+from opconform.devices.triton_emulation.state import CANNOT_RUN, TOO_LONG
 from opconform.judge.verdict import ErrorSummary, Verdict
 from opconform.results.model import Coverage
 from opconform.tensors.containers import values_of
 
 _MOST_VALUES_LISTED = 40
+_ASKED_FOR = ("example", "workload", "saved")
 
 
 @dataclass
@@ -21,6 +23,11 @@ class Tally:
     failed_as_known: int = 0
     skipped: int = 0
     excused: int = 0
+    interpreted: int = 0
+    too_long: int = 0
+    """Drawn cases that Triton's interpreter had no time for."""
+    beyond_interpreter: str | None = None
+    """Why the interpreter did not run a case that a pass needs."""
     conventions: set[str] = field(default_factory=set)
     decline_reason: str | None = None
     accuracy: ErrorSummary = field(default_factory=ErrorSummary)
@@ -39,9 +46,15 @@ class Tally:
         self.conventions.add(reason)
 
     def count(self, label: str, case: Case, verdict: Verdict) -> None:
+        if verdict.message.startswith(TOO_LONG) and label not in _ASKED_FOR:
+            self.too_long += 1
+            return
+        self.interpreted += bool(verdict.emulation)
         if verdict.status == "declined":
             self.declined += 1
             self.decline_reason = self.decline_reason or verdict.message
+            if verdict.message.startswith((CANNOT_RUN, TOO_LONG)):
+                self.beyond_interpreter = verdict.message
             return
         self.cases += 1
         self.conventions.update(verdict.conventions)

@@ -31,7 +31,8 @@ class Device:
     def download(self, array: Any) -> np.ndarray[Any, Any]:
         """A host array with the values of a device array. Raises TypeError for anything else."""
         if not isinstance(array, np.ndarray | np.generic):
-            raise TypeError(f"a {type(array).__name__} is not a numpy.ndarray")
+            hint = "; for another library's arrays, give `arrays`" * hasattr(array, "__dlpack__")
+            raise TypeError(f"a {type(array).__name__} is not a numpy.ndarray{hint}")
         return np.asarray(array)
 
     def overwrite(self, target: Any, array: np.ndarray[Any, Any]) -> None:
@@ -64,6 +65,7 @@ class LibraryDevice(Device):
     needs: str
     """What to do if it is unavailable."""
     on_host = False
+    is_emulated = False
     flushes_to_zero = False
     """Whether the library treats subnormal numbers as zero, whatever a kernel does."""
 
@@ -74,6 +76,9 @@ class LibraryDevice(Device):
 
     def open(self) -> None:
         """Get ready for the first kernel, or raise `Unavailable`."""
+
+    def tidy(self) -> None:
+        """Let go of what the library has kept from earlier cases of a check."""
 
     def running(self, kernel: Callable[[], Any], dtypes: CallDtypes) -> Callable[[], Any]:
         """The call of a kernel, with whatever the library needs around it."""

@@ -12,6 +12,7 @@ from opconform.devices.device import CallDtypes, ImmutableDevice
 from opconform.errors import Unavailable
 from opconform.tensors.containers import Array, arrays_of
 
+_CASES_TO_KEEP = 200
 DONATION = "was donated, so its caller can no longer use it; check the function without donate_argnums"
 
 
@@ -22,6 +23,7 @@ def is_donated(array: Array) -> bool:
 class _JaxDevice(ImmutableDevice):
     library = "JAX"
     platform: str
+    _cases = 0
 
     def open(self) -> None:
         # By default each process takes most of a card, and a second worker would find none of it left.
@@ -51,6 +53,12 @@ class _JaxDevice(ImmutableDevice):
         if (platform := next(iter(array.devices())).platform) != self._place.platform:
             raise TypeError(f"it is on the device '{platform}', not on '{self._place.platform}'")
         return np.asarray(array)
+
+    def tidy(self) -> None:
+        """JAX keeps the program of every shape, which would add up to the worker's limit on memory."""
+        self._cases += 1
+        if self._cases % _CASES_TO_KEEP == 0:
+            self._module.clear_caches()
 
     def running(self, kernel: Callable[[], Any], dtypes: CallDtypes) -> Callable[[], Any]:
         jax, place, widened = self._module, self._place, self._widening(dtypes)

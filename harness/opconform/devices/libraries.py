@@ -1,6 +1,7 @@
 """The array libraries that a backend may ask for, and telling which of them an array belongs to."""
 
 import sys
+from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
@@ -10,7 +11,9 @@ from opconform.devices.cupy_arrays import CupyDevice
 from opconform.devices.device import Device
 from opconform.devices.dlpack_arrays import DlpackDevice
 from opconform.devices.jax_arrays import JaxCpu, JaxCuda
+from opconform.devices.recognizing import reach_of
 from opconform.devices.torch_arrays import TorchCpu, TorchCuda
+from opconform.devices.triton_arrays import device_for_triton
 from opconform.errors import InputError, suggestion
 
 # A library's first device is its default.
@@ -45,6 +48,21 @@ def device_for(arrays: str | ModuleType, device: Device | str | None) -> Device:
         choices = " or ".join(map(repr, places))
         raise ValueError(f"with arrays={arrays!r}, device is {choices}, not {place!r}.{_hint(place)}")
     return places[place]()
+
+
+def fitted_to(kernels: Sequence[object], device: Device, asked: Device | str | None) -> Device:
+    """The device of a backend, once its kernels are known. `asked` is its argument `device`."""
+    if "triton" not in sys.modules and "jax" not in sys.modules:
+        return device
+    is_default = type(device) is Device and asked is None
+    if not is_default and not (isinstance(device, TorchCpu | TorchCuda) and asked != "cpu"):
+        return device
+    reach = reach_of(*kernels)
+    if reach.launches_triton and (not is_default or reach.arrays == "torch"):
+        return device_for_triton()
+    if is_default and reach.arrays == "jax":
+        return JaxCuda() if sys.modules["jax"].default_backend() == "gpu" else JaxCpu()
+    return device
 
 
 def _hint(place: str) -> str:

@@ -47,6 +47,8 @@ def _judge(oracle: Oracle, observation: Observation, requests: Sequence[str], pr
     for number, outputs in enumerate(observation.results):
         verdict = judge_outputs(oracle, outputs, requests, prefilled)
         if verdict.failed:
+            if number < len(observation.emulations):
+                return replace(verdict, emulation=observation.emulations[number])
             if number or len(observation.results) > 1:
                 verdict = replace(verdict, message=f"{verdict.message}. {observation.disagreement}")
             break

@@ -48,6 +48,8 @@ class Verdict:
     """If it is the test of typical error that failed: how many times its limit the error is."""
     conventions: tuple[str, ...] = ()
     """The reasons of the conventions that the result needed."""
+    emulation: str = ""
+    """How Triton's interpreter ran the kernel, if it did."""
 
     @property
     def failed(self) -> bool:

@@ -96,17 +96,8 @@ class Worker:
         self._connection.settimeout(self._limits.import_s + 60)
         self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         self._steps = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-        descriptors = [self._steps.fileno(), theirs.fileno()]
         with theirs:
-            self._process = subprocess.Popen(
-                [*_command(self._source), *map(str, descriptors)],
-                stdin=subprocess.DEVNULL,
-                stdout=self._log,
-                stderr=self._log,
-                pass_fds=descriptors,
-                env=self._conditions.environment() | dict(self._source.environment),
-                start_new_session=True,
-            )
+            self._process = self._launch(self._steps.fileno(), theirs.fileno())
         self._watchdog = subprocess.Popen(
             ["/bin/sh", "-c", _WATCHDOG, str(self._process.pid)],
             stdin=subprocess.PIPE,
@@ -116,6 +107,17 @@ class Worker:
         )
         with suppress(ProcessLookupError):
             self._conditions.confine(self._process.pid)
+
+    def _launch(self, steps: int, connection: int) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            [*_command(self._source), str(steps), str(connection)],
+            stdin=subprocess.DEVNULL,
+            stdout=self._log,
+            stderr=self._log,
+            pass_fds=(steps, connection),
+            env=self._conditions.environment() | dict(self._source.environment),
+            start_new_session=True,
+        )
 
     def pause(self) -> None:
         """Until the next request nothing of it runs, not even a thread that spins while it waits."""

@@ -26,6 +26,8 @@ from opconform.backend.invocation import Invocation, Outputs, Trial
 from opconform.backend.observation import Observation, describe_exception, observing
 from opconform.devices.cuda import benchmarking
 from opconform.devices.device import Device, ImmutableDevice, is_host
+from opconform.devices.triton_emulation.installing import install_on_import
+from opconform.devices.triton_emulation.state import Emulation, current, emulating
 from opconform.errors import InputError, Unavailable
 from opconform.tensors.dtypes import DTYPES
 from opconform.timing.ceilings import measure_ceilings
@@ -101,7 +103,7 @@ class Server:
         return observations
 
     def timing(self, step: str, *arguments: Any) -> Any:
-        with benchmarking(self.backend.device):
+        with benchmarking(self.backend.device), emulating(Emulation(is_timed=True)):
             return getattr(self.stopwatch, step)(*arguments)
 
     def host_ceilings(self, threads: int) -> dict[str, float | None]:
@@ -153,22 +155,31 @@ def _is_compiling(thread: int) -> bool:
 
 
 def _report_compiling(connection: socket.socket, sending: threading.Lock, thread: int) -> None:
+    """A launch that gets on in Triton's interpreter is reported in the same way."""
+    progress = 0
     while True:
         time.sleep(0.2)
+        before, progress = progress, current().progress
         with sending:
-            if _is_compiling(thread):
+            if _is_compiling(thread) or progress not in (0, before):
                 wire.send(connection, COMPILING)
 
 
 def main() -> None:
+    connection = int(sys.argv.pop())
+    serve(int(sys.argv.pop()), connection)
+
+
+def serve(steps: int, descriptor: int) -> None:
     forbid_core_files()
+    install_on_import()
     faulthandler.enable(all_threads=False)
     # Cases overflow and divide by zero on purpose.
     np.seterr(all="ignore")
     warnings.simplefilter("ignore")
-    connection = socket.socket(fileno=int(sys.argv.pop()))
+    connection = socket.socket(fileno=descriptor)
     connection.set_inheritable(False)
-    sending, server = threading.Lock(), Server(int(sys.argv.pop()))
+    sending, server = threading.Lock(), Server(steps)
     threading.Thread(
         target=_report_compiling, args=(connection, sending, threading.get_ident()), daemon=True
     ).start()

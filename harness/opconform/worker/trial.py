@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import count
 
 import numpy as np
 
 from opconform.backend.invocation import Invocation, Outputs, Trial, invoke
 from opconform.backend.observation import Observation, fetch, observing
 from opconform.backend.plugin import Backend
-from opconform.devices.device import is_host
+from opconform.devices.device import LibraryDevice, is_host
+from opconform.devices.dlpack_arrays import DlpackDevice
 from opconform.devices.jax_arrays import DONATION, is_donated
+from opconform.devices.triton_emulation.state import Emulation, emulating
 from opconform.tensors.containers import Tensor, values_of
 from opconform.tensors.memory import POISON, poison, same_bytes, same_tensors
 from opconform.worker.limits import address_space_limit
@@ -21,11 +24,17 @@ _FRUGAL_BYTES = 1 << 30
 
 def run_trial(backend: Backend, trial: Trial) -> Observation:
     observation = Observation()
-    with observing(backend.device, observation):
+    if isinstance(backend.device, LibraryDevice):
+        backend.device.tidy()
+    with (
+        emulating(Emulation(trial.call.inputs, trial.is_asked_for)) as emulation,
+        observing(backend.device, observation),
+    ):
         if trial.tiling:
             run_tiled(backend, trial, observation)
         else:
-            _Rig(backend, trial, observation).run()
+            _Rig(backend, trial, observation).run(emulation)
+    observation.emulations += [emulation.note] * bool(emulation.launches)
     return observation
 
 
@@ -48,25 +57,33 @@ class _Rig:
             for name, out in zip(trial.output_names, trial.outs, strict=True)
         ]
 
-    def run(self) -> None:
+    def run(self, emulation: Emulation) -> None:
         trial, results = self._trial, self._observation.results
         earlier: Outputs = ()
         if trial.primer:
             with suppress(Exception):
                 earlier = self._call(trial.primer)
-        for repeat in range(trial.repeats):
+        for repeat in count():
+            # The interpreter repeats itself exactly, so its variants take the place of further repeats.
+            is_wanted = repeat < min(trial.repeats, 2 if emulation.launches else trial.repeats)
+            if repeat and not (emulation.next_variant() or is_wanted):
+                break
             if repeat or trial.primer:
                 self._reset()
             kept = [(t, fetch(self._device, values_of(t))) for t in self._fresh(earlier)]
             earlier = self._call(trial.call)
             outputs = self._outputs(earlier)
-            if not results or (len(results) < 3 and not all(map(same_tensors, outputs, results[0]))):
+            has_room = len(results) < 3 or emulation.launches
+            if not results or (has_room and not all(map(same_tensors, outputs, results[0]))):
                 results.append(outputs)
+                self._observation.emulations += [emulation.note] * bool(emulation.launches)
             self._check_memory()
             if not all(self._unchanged(tensor, values) for tensor, values in kept):
                 self._fault(
                     "state", "the result of an earlier call changed during this one: its memory is reused"
                 )
+            if emulation.launches and self._observation.faults:
+                break
         self._check_sharing(earlier, outputs)
 
     def _fault(self, kind: str, message: str) -> None:
@@ -95,6 +112,8 @@ class _Rig:
     def _dirty_allocator(self) -> None:
         """Pools hand back the blocks that were freed last, so an element that is never written shows."""
         sizes = self._trial.result_bytes
+        if isinstance(self._device, DlpackDevice):  # Its library may have no bytes.
+            return
         blocks = [
             self._device.upload(poison(size, np.uint8)) for size in sizes * (3 if sum(sizes) < 1 << 16 else 1)
         ]
