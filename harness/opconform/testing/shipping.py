@@ -4,21 +4,18 @@ import copy
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from importlib.machinery import PathFinder
-from types import ModuleType
 from typing import Any
-
-import cloudpickle
 
 from opconform.backend.description import LoadFailure
 from opconform.backend.discovery import Source, unpickled
-from opconform.backend.plugin import Backend
 from opconform.check.backends import LoadedBackend
 from opconform.check.examiner import Examiner
+from opconform.devices.recognizing import reach_of
+from opconform.testing.forking import ForkedWorker, can_fork
+from opconform.testing.pickling import pickled as _pickled
 from opconform.worker.process import Limits, Worker
 from opconform.worker.server import Server
 
@@ -48,55 +45,43 @@ class ShippingExaminer(Examiner):
     """For a subject whose source has `make`. `caller` names the module that defines it."""
 
     def __init__(self, backend: LoadedBackend, limits: Limits, caller: str) -> None:
-        assert backend.source.make is not None
-        try:
-            content = _pickled(backend.source.make, caller)
-        except Exception as error:
-            obstacle = f"{type(error).__name__}: {error}"
-        else:
-            path = tuple(entry or os.getcwd() for entry in sys.path)  # noqa: PTH109
-            shipped = replace(backend.source, make=partial(unpickled, content, path))
-            super().__init__(replace(backend, source=shipped), limits)
-            if not isinstance(loaded := self._worker.load(), LoadFailure):
+        reach = reach_of(backend.source.make)
+        # A call of `torch.ops.mine.kernel` pickles well, but a new process would not have the operator.
+        is_registered = bool(reach.registered_namespaces)
+        obstacle = None if is_registered else self._ship(backend, limits, caller, reloads_libraries=False)
+        if is_registered or (obstacle and reach.calls_compiled_library):
+            if can_fork():
+                super().__init__(backend, limits, worker=ForkedWorker(backend.source, limits))
                 return
+            obstacle = self._ship(backend, limits, caller, reloads_libraries=True)
+        if obstacle:
+            risk = "a crash or a hang will be this process's own"
+            warnings.warn(
+                f"{backend.name} cannot be sent to a worker, so {risk} ({obstacle})", RuntimeWarning, 3
+            )
+            super().__init__(backend, limits, worker=LocalWorker(backend.source, limits))
+
+    def _ship(
+        self, backend: LoadedBackend, limits: Limits, caller: str, reloads_libraries: bool
+    ) -> str | None:
+        """What stood in the way, if the worker has not loaded the backend."""
+        try:
+            content = _pickled(backend.source.make, caller, reloads_libraries)
+        except Exception as error:
+            return f"{type(error).__name__}: {error}"
+        path = tuple(entry or os.getcwd() for entry in sys.path)  # noqa: PTH109
+        environment = (*backend.source.environment, *_jax_settings())
+        shipped = replace(backend.source, make=partial(unpickled, content, path), environment=environment)
+        super().__init__(replace(backend, source=shipped), limits)
+        if isinstance(loaded := self._worker.load(), LoadFailure):
             self.restart()
-            obstacle = loaded.reason
-        risk = "a crash or a hang will be this process's own"
-        warnings.warn(f"{backend.name} cannot be sent to a worker, so {risk} ({obstacle})", RuntimeWarning, 3)
-        super().__init__(backend, limits)
-        self._worker = LocalWorker(backend.source, limits)
+            return loaded.reason
+        return None
 
 
-def _pickled(make: Callable[[], Backend], caller: str) -> bytes:
-    """What the caller's module defines goes as it is now. What a worker can import goes by name."""
-    modules = [
-        module
-        for name, module in list(sys.modules.items())
-        if isinstance(module, ModuleType)
-        and module.__name__ == name
-        and (name == caller or _is_test_support(name))
-    ]
-    with _by_value(modules):
-        content: bytes = cloudpickle.dumps(make)
-    return content
-
-
-def _is_test_support(name: str) -> bool:
-    """pytest loads such modules from places that are not on the path."""
-    last = name.rpartition(".")[2]
-    is_test = last == "conftest" or last.startswith("test_") or last.endswith("_test")
-    return is_test and (last == "conftest" or PathFinder.find_spec(name.partition(".")[0]) is None)
-
-
-@contextmanager
-def _by_value(modules: list[ModuleType]) -> Iterator[None]:
-    added = [
-        module for module in modules if module.__name__ not in cloudpickle.list_registry_pickle_by_value()
-    ]
-    for module in added:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        yield
-    finally:
-        for module in added:
-            cloudpickle.unregister_pickle_by_value(module)
+def _jax_settings() -> Iterator[tuple[str, str]]:
+    """Those that a test sets for its whole process, and that change what a kernel computes."""
+    config = getattr(sys.modules.get("jax"), "config", None)
+    for name in ("jax_enable_x64", "jax_default_matmul_precision"):
+        if value := getattr(config, name, None):
+            yield name.upper(), str(value)
