@@ -53,12 +53,20 @@ class Evidence:
             tuple(checks),
         )
 
+    @property
+    def emulated(self) -> bool:
+        """Whether the kernel ran on the CPU in place of its device, as Triton's do without a GPU."""
+        return any(check.emulated for check in self._checks)
+
     def __repr__(self) -> str:
         extra = [f"{name}={value:g}" for name, value in (("atol", self.atol), ("rtol", self.rtol)) if value]
         terms = f"precision {self.precision}" + f", with {' and '.join(extra)} allowed on top" * bool(extra)
-        lines = [f"PASS  {self.kernel} · {terms}"]
+        lines = [f"PASS  {self.kernel} · {terms}" + " · emulated, not run on a GPU" * self.emulated]
         for check in self._checks:
             storage = f"({', '.join(check.storage)}) " * (set(check.storage) != {"dense"})
             lines.append(f"  {storage}{check.dtype}: {counted(check.cases, 'case')}")
             lines += [f"    {line}" for line in evidence_lines(check)]
+            lines += [f"    It {check.reason}."] if check.reason else []
+            if check.coverage and set(check.coverage.layouts) == {"contiguous"}:
+                lines.append("    Only contiguous inputs were checked.")
         return "\n".join(lines)

@@ -24,6 +24,7 @@ from opconform.cases.shrinking.edits import with_dtype
 from opconform.check.backends import LoadedBackend, require_budgets
 from opconform.check.job import jobs_for
 from opconform.describing.manual import kernel_signature
+from opconform.devices.triton_emulation.state import NOT_LAUNCHED
 from opconform.errors import InputError, OperatorError, Unavailable, suggestion
 from opconform.judge.precision import Precision
 from opconform.results.model import Check, Failure
@@ -113,7 +114,7 @@ def assert_conforms(
             checks, failures = examine(jobs, examiner, Progress(name))
     if complaint := _failed(failures, sketch) or _idle(checks, types, sketch):
         raise AssertionError(complaint)
-    if declining := next((check for check in checks if check.declined), None):
+    if declining := next((check for check in checks if check.declined or check.reason == NOT_LAUNCHED), None):
         warnings.warn(f"{name} {declining.reason}", RuntimeWarning, stacklevel=2)
     evidence = Evidence.of(
         name, policy, [one for one in checks if (one.status, one.served) == ("pass", "native")]
