@@ -77,11 +77,22 @@ def leads(benchmarks: Iterable[Benchmark], backend: str) -> list[tuple[Benchmark
     return found
 
 
+def least_seconds(row: Benchmark, ceiling: Ceiling) -> float:
+    """The least time that a workload's bytes and flops allow.
+
+    The inputs have just been written, so as many bytes as the cache holds may come from it. Products of
+    types narrower than float32 can run on faster units than the one that was measured.
+    """
+    cached = min(row.bytes or 0, ceiling.cache_bytes or 0)
+    moving = ((row.bytes or 0) - cached) / ceiling.bytes_per_s
+    moving += cached / max(ceiling.bytes_per_s, ceiling.cached_bytes_per_s or 0)
+    if ceiling.flops_per_s and row.dtype in ("float32", "float64"):
+        return max(moving, (row.flops or 0) / ceiling.flops_per_s)
+    return moving
+
+
 def share_of_ceiling(row: Benchmark, ceiling: Ceiling) -> float | None:
-    """The least time that the workload's bytes and flops allow, over the time that it took."""
-    if not (row.median_s and row.bytes):
+    """The least possible time over the time that it took."""
+    if not (row.median_s and row.bytes and ceiling.bytes_per_s > 0):
         return None
-    is_cached = row.bytes <= (ceiling.cache_bytes or 0)
-    bandwidth = max(ceiling.bytes_per_s, is_cached * (ceiling.cached_bytes_per_s or 0))
-    computing = (row.flops or 0) / ceiling.flops_per_s if ceiling.flops_per_s else 0
-    return max(row.bytes / bandwidth, computing) / row.median_s if bandwidth else None
+    return least_seconds(row, ceiling) / row.median_s

@@ -12,8 +12,9 @@ from opconform.cases.case import Case
 from opconform.errors import InputError
 from opconform.spec.evaluation import value_positions
 from opconform.spec.expression import TensorInfo
-from opconform.tensors.containers import Tensor, arrays_of, values_of
+from opconform.tensors.containers import Tensor, values_of
 from opconform.workloads.task import Task
+from opconform.workloads.traffic import moved_bytes
 
 _ORACLE_BYTES_PER_VALUE = 64
 """A value and a radius in float64, for two variants, and as much again in temporaries."""
@@ -26,14 +27,15 @@ class _Sized(TensorInfo):
 
 
 def bytes_and_flops(case: Case, outputs: Sequence[Tensor | None]) -> tuple[int, int]:
-    """By the spec's formulas. Without them each tensor moves once, and each value takes one operation."""
+    """By the spec's formulas. By default what must move does so once, and a value takes one operation."""
     operator, plan = case.operator, case.plan
     sizes = {
-        name: _sized(info, tensor)
-        for name, info, tensor in zip(
+        name: _sized(info, tensor, nbytes)
+        for name, info, tensor, nbytes in zip(
             (*operator.inputs, *operator.outputs),
             (*plan.inputs, *plan.outputs),
             (*case.inputs, *outputs),
+            moved_bytes(case, outputs),
             strict=True,
         )
     }
@@ -46,13 +48,10 @@ def bytes_and_flops(case: Case, outputs: Sequence[Tensor | None]) -> tuple[int, 
     return moved, computed
 
 
-def _sized(info: TensorInfo | None, tensor: Tensor | None) -> _Sized:
+def _sized(info: TensorInfo | None, tensor: Tensor | None, nbytes: int) -> _Sized:
     if info is None or tensor is None:
         return _Sized("dense", "", (0,), 0, 0)
-    stored, indices = values_of(tensor).size, sum(array.nbytes for array in arrays_of(tensor)[1:])
-    return _Sized(
-        info.stype, info.dtype, info.shape, stored, stored * np.dtype(info.dtype).itemsize + indices
-    )
+    return _Sized(info.stype, info.dtype, info.shape, values_of(tensor).size, nbytes)
 
 
 def require_room(task: Task, backends: int) -> None:
