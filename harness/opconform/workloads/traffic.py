@@ -8,6 +8,7 @@ from opconform.cases.case import Case
 from opconform.errors import OperatorError
 from opconform.spec.evaluation import evaluate_plainly, value_positions
 from opconform.tensors.containers import Tensor, arrays_of, storage_of, values_of, with_values
+from opconform.tensors.dtypes import dtype_named
 from opconform.tensors.memory import same_tensors
 
 
@@ -19,7 +20,7 @@ def moved_bytes(case: Case, outputs: Sequence[Tensor | None]) -> list[int]:
     """
     tensors, ignored = [*case.inputs, *outputs], _ignored_inputs(case)
     values = [
-        values_of(tensor).size * np.dtype(info.dtype).itemsize if info and at not in ignored else 0
+        values_of(tensor).size * dtype_named(info.dtype).itemsize if info and at not in ignored else 0
         for at, (info, tensor) in enumerate(
             zip((*case.plan.inputs, *case.plan.outputs), tensors, strict=True)
         )
