@@ -16,8 +16,10 @@ from opconform.bench.output_judge import OutputJudge
 from opconform.bench.speed_limit import most_bytes_per_s, unreachable
 from opconform.bench.variants import Variant
 from opconform.check.backends import LoadedBackend
+from opconform.describing.error_map import error_map_of
 from opconform.judge.oracle import Outputs
 from opconform.judge.verdict import Verdict
+from opconform.results.model import ErrorMap
 from opconform.spec.operator import Operator
 from opconform.spec.plan import Plan
 from opconform.timing.marked_timer import TimedCall
@@ -45,10 +47,11 @@ class Record:
     peak_bytes: int | None = None
     calls_reference: bool = False
     was_killed: bool = False
+    error_map: ErrorMap | None = None
 
-    def end(self, status: str, reason: str) -> None:
+    def end(self, status: str, reason: str, error_map: ErrorMap | None = None) -> None:
         if self.status == "pass":
-            self.status, self.reason = status, reason
+            self.status, self.reason, self.error_map = status, reason, error_map
 
     @property
     def samples(self) -> list[float]:
@@ -57,7 +60,12 @@ class Record:
     def fields(self) -> dict[str, Any]:
         """The outcome, as fields of a `Benchmark`."""
         if self.status != "pass":
-            return {"status": self.status, "reason": self.reason, "median_s": None}
+            return {
+                "status": self.status,
+                "reason": self.reason,
+                "median_s": None,
+                "error_map": self.error_map,
+            }
         return {
             "median_s": statistics.median(self.samples),
             "samples_s": self.samples,
@@ -209,7 +217,7 @@ class Contender:
         elif verdict.status == "declined":
             self.record.end("unsupported", f"the kernel declined: {verdict.message}")
         elif verdict.status != "pass":
-            self.record.end(verdict.status, verdict.message)
+            self.record.end(verdict.status, verdict.message, error_map_of(verdict))
 
     def _ask(self, step: str, *arguments: Any, then_pause: bool = True) -> Any:
         try:

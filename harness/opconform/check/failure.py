@@ -7,6 +7,7 @@ from opconform.cases.case import Case
 from opconform.cases.case_file import encode_case
 from opconform.check.backends import LoadedBackend
 from opconform.check.diagnosis import Diagnosis
+from opconform.describing.error_map import error_map_of
 from opconform.describing.grid import grid_of
 from opconform.describing.manual import kernel_signature
 from opconform.describing.snippet import snippet
@@ -51,6 +52,7 @@ def failure_of(
         message=verdict.message,
         tensors=_call_lines(case),
         grids=_grids(case, verdict),
+        error_map=error_map_of(verdict),
         clues=clues,
         condition=" and ".join(f"({text})" if " or " in text else text for text in conditions),
         case=encode_case(case) if keeps_case else None,

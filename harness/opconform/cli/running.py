@@ -18,6 +18,7 @@ from opconform.cases.profile import PROFILES
 from opconform.check.backends import LoadedBackend, UnloadedBackend, load_backends
 from opconform.cli.progress import progress
 from opconform.cli.reporting import Summaries
+from opconform.cli.workload_replay import add_replay_commands
 from opconform.errors import InputError
 from opconform.files import require_output
 from opconform.report import terminal
@@ -196,6 +197,7 @@ class Command:
             listener = replace(listener, interim=self._keep_for_now)
             results = bench.run_bench(tasks, self._backends, baseline, options, listener)
         withhold_from_wrong_kernels(results, self.results)
+        add_replay_commands(results, given)
         try:
             self._keep(results, is_last=True)
         finally:

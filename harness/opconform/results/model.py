@@ -106,6 +106,39 @@ class Grid(Entry):
     """The places in `cells` that the judge refused."""
 
 
+class AxisErrors(Entry):
+    """The errors along one axis of a tensor."""
+
+    length: int = Field(ge=1)
+    affected: int
+    """How many of its indices have an error."""
+    ranges: list[tuple[int, int]]
+    """The first few runs of such indices, each from its first to its last."""
+    block: int = Field(ge=1)
+    counts: list[int]
+    """The errors in each `block` indices."""
+
+
+class PlaneErrors(Entry):
+    """The errors in blocks of two axes, summed over the other axes."""
+
+    axes: tuple[int, int]
+    block: tuple[int, int]
+    counts: list[list[int]]
+
+
+class ErrorMap(Entry):
+    """Where the errors of a large output lie."""
+
+    count: int
+    is_statistical: bool = False
+    """Whether it shows the outliers of the test of typical error, some of which may be right."""
+    of_stored_values: bool = False
+    """Whether the axes are those of a sparse tensor's `data`."""
+    axes: list[AxisErrors]
+    plane: PlaneErrors | None = None
+
+
 class Table(Entry):
     headings: list[str]
     rows: list[list[str]]
@@ -233,6 +266,7 @@ class Failure(Entry):
     tensors: list[tuple[str, str]] = Field(default_factory=list)
     """The call as it is shown: pairs of a name and a line of text."""
     grids: list[Grid] = Field(default_factory=list)
+    error_map: ErrorMap | None = None
     clues: list[str] = Field(default_factory=list)
     condition: str = ""
     case: dict[str, Any] | None = None
@@ -271,6 +305,8 @@ class Ceiling(Entry):
     """The size of that cache."""
     flops_per_s: float | None = None
     """In a float32 matrix product."""
+    run: str = ""
+    """As for a benchmark."""
 
 
 class SweepPoint(Entry):
@@ -320,6 +356,11 @@ class Benchmark(Entry):
     sweep: SweepPoint | None = None
     device: str = "cpu"
     host: str = ""
+    run: str = ""
+    """In a merged file, it tells the runs apart. Only rows of one run were timed in the same rounds."""
+    replay: str | None = None
+    """Of a failure: the command that runs the workload again."""
+    error_map: ErrorMap | None = None
 
     def repeats(self, other: "Benchmark") -> bool:
         """Whether it ran on such inputs as `other`. One name may stand for other sizes in another run."""
@@ -338,6 +379,8 @@ class Results(Entry):
     failures: list[Failure] = Field(default_factory=list)
     known_failures: list[KnownFailureEntry] = Field(default_factory=list)
     benchmarks: list[Benchmark] = Field(default_factory=list)
+    replaced_benchmarks: list[Benchmark] = Field(default_factory=list)
+    """In a merged file: rows that a later run replaced, kept as the rivals of rows that still stand."""
     ceilings: list[Ceiling] = Field(default_factory=list)
 
     def rows(self) -> list[Check | Benchmark]:
