@@ -52,8 +52,8 @@ def time_opening(browser: Browser, path: Path, complaints: list[object]) -> None
 
 
 def photograph(page: Page, out: Path) -> None:
-    """The first screen: down to the end of what precedes the first section."""
-    height = page.evaluate("document.querySelector('main > section')?.offsetTop ?? 900") - 20
+    """The first screen, which ends where the search begins."""
+    height = page.evaluate("document.querySelector('search')?.offsetTop ?? 900")
     page.screenshot(path=out, full_page=True, clip={"x": 0, "y": 0, "width": WIDTH, "height": height})
     print(f"Wrote {out} ({out.stat().st_size / 1e3:.0f} kB)")
 

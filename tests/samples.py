@@ -41,9 +41,18 @@ def timing(backend, seconds, **fields):
     return Benchmark(backend=backend, median_s=seconds, **{**usual, "samples_s": samples, **fields})
 
 
-def run(day, command="check", cpu="one", **fields):
-    machine = Machine(host="a", cpu=cpu)
+def run(day, command="check", cpu="one", host="a", **fields):
+    machine = Machine(host=host, cpu=cpu)
     return Run(command=command, started=f"2030-01-{day:02}", machine=machine, **{"seed": day, **fields})
+
+
+def timed_together(seconds, **fields):
+    """The rows of one workload in one run, from each backend's time. The first backend is the baseline."""
+    baseline = next(iter(seconds))
+    return [
+        timing(name, own, baseline=baseline, speedup=seconds[baseline] / own, **fields)
+        for name, own in seconds.items()
+    ]
 
 
 def hostile_results(text=HOSTILE):
@@ -70,6 +79,7 @@ def hostile_results(text=HOSTILE):
         benchmarks=[
             timing("reference", 0.1, **timed),
             timing(text, 0.05, **timed),
+            timing(text, 1, **timed | {"workload": "w"}, status="fail", reason=text, replay=text),
             timing(text, 0.05, **timed | {"workload": "swept"}, sweep=point),
         ],
         ceilings=[Ceiling(host=text, device=text, bytes_per_s=1e10, flops_per_s=1e11)],

@@ -67,13 +67,13 @@ def test_the_replay_command_selects_the_same_work_and_no_other_workload(options)
 
 def test_a_wrong_tail_of_a_workload_gets_a_map_and_a_command(project):
     source = """
-        @backend.kernel("relu", "dense", dtypes=["float32"])
-        def relu(data):
-            out = np.maximum(data, 0)
+        @backend.kernel("sigmoid", "dense", dtypes=["float32"])
+        def sigmoid(data):
+            out = 1 / (1 + np.exp(-data))
             out[..., -3:] = -1
             return out
     """
-    outcome = project.run("bench", "relu", "-b", project.backend(source), "--scale=0.001", "--rounds=2")
+    outcome = project.run("bench", "sigmoid", "-b", project.backend(source), "--scale=0.001", "--rounds=2")
     (row,) = (row for row in outcome.results("bench.json")["benchmarks"] if row["status"] == "fail")
     last = row["error_map"]["axes"][-1]
     assert last["ranges"] == [[last["length"] - 3, last["length"] - 1]]

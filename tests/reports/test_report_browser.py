@@ -1,7 +1,5 @@
 """The report in real Chromium, from file://."""
 
-import shutil
-
 import pytest
 
 from opconform.describing.manual import describe
@@ -10,10 +8,6 @@ from opconform.report.html import write_report
 from opconform.results.model import Ceiling, Coverage, Grid, Results
 from opconform.spec.catalog import catalog
 from samples import check, failure, hostile_results, run, timing
-
-playwright = pytest.importorskip("playwright.sync_api")
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
 
 REPLAY = "opconform replay 'a <b>.jsonl' --backend mine.py"
 STYLE = "(element, names) => names.map(name => getComputedStyle(element)[name])"
@@ -48,25 +42,6 @@ def site(tmp_path_factory):
     return write_report(results, tmp_path_factory.mktemp("site"), changes)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
-
-
-@pytest.fixture
-def page(browser):
-    """Whatever a test does on it, the console stays empty and nothing leaves the disk."""
-    page, complaints = browser.new_page(viewport={"width": 1280, "height": 720}), []
-    page.set_default_timeout(120_000)
-    for event in ("console", "pageerror", "requestfailed", "dialog"):
-        page.on(event, complaints.append)
-    page.on("request", lambda request: request.url.startswith("file:") or complaints.append(request.url))
-    yield page
-    page.close()
-    assert complaints == []
-
-
 def shown(page):
     return page.locator(".matrix tbody th:visible").all_inner_texts()
 
@@ -84,22 +59,22 @@ def test_search_and_filters_are_kept_in_the_url(page, site):
     for label, op in expected.items():
         page.get_by_role("radio", name=label).check()
         assert shown(page) == [op]
-    page.get_by_label("Search operators").fill("LinAlg")
+    page.get_by_label("Search").fill("LinAlg")
     assert page.evaluate("location.href") == site.as_uri() + "?show=known&q=LinAlg"
     page.goto(site.as_uri() + "?show=known&q=abs")
     assert (shown(page), page.locator("#conformance output").inner_text()) == ([], "Nothing matches")
-    page.goto(site.as_uri() + "?show=nonsense&q=s")
-    assert shown(page) == ["abs", "dot", "sum"]  # dot is also called _sparse_dot.
+    page.goto(site.as_uri() + "?show=nonsense&q=_sparse_d")
+    assert shown(page) == ["dot"]  # It is also called _sparse_dot.
 
 
 def test_the_keyboard_leads_from_the_matrix_down_to_a_request(page, site):
     page.goto(site.as_uri())
-    page.get_by_label("Search operators").focus()
-    for key in ("Tab", "Tab", "ArrowDown", "ArrowRight", "ArrowUp"):
+    page.get_by_label("Search").focus()
+    # Past the filters and the table of changes.
+    for key in ("Tab", "Tab", "Tab", "ArrowDown", "ArrowRight", "ArrowUp"):
         page.keyboard.press(key)
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
-    assert page.url.endswith("operators/abs.html#forward-0")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/operators/abs.html#forward-0")
     request = page.locator("#forward-0 tr", has_text="add")
     assert not request.is_visible()
     page.locator("#forward-0 button").press("Enter")
@@ -130,8 +105,8 @@ def test_the_theme_follows_the_system_until_it_is_switched(page, site, prelude):
     page.get_by_label("Switch between light and dark").click()
     page.reload()
     assert not is_dark(page)
-    with page.expect_navigation():
-        page.locator(".matrix tbody td a").first.click()
+    page.locator(".matrix tbody td a").first.click()
+    page.wait_for_url("**/abs.html*")
     assert (page.url.split("/")[-1], is_dark(page)) == ("abs.html?theme=light#forward-0", False)
 
 
@@ -141,6 +116,15 @@ def test_the_theme_is_stored_for_the_next_report(page, site):
     assert is_dark(page)
     page.get_by_label("Switch between light and dark").click()
     assert page.evaluate("localStorage.getItem('opconform-theme')") == "light"
+
+
+def test_a_theme_that_was_chosen_on_a_later_page_holds_after_going_back(page, site):
+    page.goto(site.as_uri() + "?theme=light")
+    page.locator(".matrix tbody td a").first.click()
+    page.wait_for_url("**/abs.html*")
+    page.add_init_script(DARK_STORAGE)
+    page.go_back()
+    assert (page.url.split("/")[-1], is_dark(page)) == ("index.html?theme=dark", True)
 
 
 def test_no_page_is_wider_than_a_phone_and_users_text_does_not_run(page, site, tmp_path):
@@ -157,10 +141,18 @@ def test_no_page_is_wider_than_a_phone_and_users_text_does_not_run(page, site, t
         assert "opconform" in page.title()
 
 
+def test_on_a_phone_a_grid_opens_at_its_mismatch(page, tmp_path):
+    cells = {"shape": [8], "rows": [[]], "columns": list(range(8)), "cells": [["0.7310586"] * 8]}
+    grid = Grid(name="observed", role="observed", wrong=[(0, 7)], **cells)
+    page.set_viewport_size({"width": 390, "height": 740})
+    page.goto(write_report(Results(failures=[failure(grids=[grid])]), tmp_path).as_uri())
+    assert page.locator("td.wrong").evaluate("cell => cell.getBoundingClientRect().right") < 390
+
+
 def test_without_scripts_everything_shows(browser, site):
     with browser.new_page(java_script_enabled=False) as page:
         page.goto(site.as_uri())
         assert shown(page) == ["abs", "dot", "sum", "take"]
-        assert not page.get_by_label("Search operators").is_visible()
+        assert not page.get_by_label("Search").is_visible()
         page.goto((site.parent / "operators/abs.html").as_uri())
         assert page.locator("#forward-0 tr", has_text="add").is_visible()

@@ -6,10 +6,11 @@ import pytest
 
 from opconform.report.charts import ceiling_plots
 from opconform.report.history import combine
-from opconform.report.speed import hosts_of
+from opconform.report.speed import timing_groups
 from opconform.results.changes import compare
 from opconform.results.model import BackendEntry, Ceiling, Coverage, KnownFailureEntry, Results
-from samples import check, failure, run, timing
+from opconform.results.storage import merge, read_results, write_results
+from samples import check, failure, run, timed_together, timing
 
 SAVED = Coverage(classes={"saved": 1})
 
@@ -25,7 +26,7 @@ def passed(coverage=None, **fields):
 
 def outcome(*parts):
     results, changes = combine(parts)
-    turns = Counter(change.turn for change in Counter(changes.statuses).elements())
+    turns = Counter(change.kind for change in Counter(changes.statuses).elements())
     return {row.status for row in results.checks}, len(results.failures), turns
 
 
@@ -104,27 +105,66 @@ def test_unlike_timings_are_not(other):
 
 def test_files_that_name_no_host_are_not_taken_to_share_one():
     results, changes = combine([timed(1, 1, host=""), timed(2, 2, host="")])
-    assert (len(hosts_of(results)), bool(changes)) == (2, False)
+    assert (len(timing_groups(results)), bool(changes)) == (2, False)
 
 
 def test_the_fastest_is_right_and_on_the_same_host():
     rows = [timing("reference", 0.1), timing("good", 0.02), timing("wrong", 0.001)]
     rows += [timing("elsewhere", 0.001, host="b"), timing("broken", 0.001, status="fail")]
     rows += [timing("withheld", 0.001, speedup=None, reason="this kernel failed its check")]
-    here, there = hosts_of(Results(checks=[check(backend="wrong", status="fail")], benchmarks=rows))
+    here, there = timing_groups(Results(checks=[check(backend="wrong", status="fail")], benchmarks=rows))
     scores = [(one.backend, one.clear_wins, round(one.over_best_other, 3)) for one in here.scores]
     assert (scores, there.scores) == ([("good", 1, 5), ("reference", 0, 0.2)], [])
 
 
+def two_runs():
+    first = timed_together({"reference": 0.1, "numba": 0.01, "scipy": 0.05})
+    second = timed_together({"reference": 0.004, "scipy": 0.001})
+    return [Results(runs=[run(day, "bench")], benchmarks=rows) for day, rows in enumerate([first, second], 1)]
+
+
+def rankings(results):
+    groups = timing_groups(results)
+    return sorted([row.backend for row in one.ranking] for group in groups for one in group.workloads)
+
+
+def test_each_run_keeps_its_rivals_in_a_merged_file_too(tmp_path):
+    merged = combine(two_runs())[0]
+    write_results(merged, tmp_path / "merged.json")
+    again = combine([read_results(tmp_path / "merged.json"), two_runs()[0]])[0]
+    assert rankings(merged) == rankings(again) == [["numba", "scipy", "reference"], ["scipy", "reference"]]
+
+
+def test_a_merged_file_without_labels_ranks_no_row_against_another_runs():
+    assert rankings(merge(two_runs())) == [["numba"], ["scipy", "reference"]]
+
+
+def test_runs_of_the_same_backends_share_a_table_and_a_repeated_workload_shows_once():
+    parts = [
+        Results(runs=[run(day, "bench")], benchmarks=timed_together({"reference": 1, "mine": day / 8}, op=op))
+        for day, op in enumerate(["take", "dot", "take"], 1)
+    ]
+    (group,) = timing_groups(combine(parts)[0])
+    assert [(one.workload.op, one.ranking[0].median_s) for one in group.workloads] == [
+        ("dot", 2 / 8),
+        ("take", 3 / 8),
+    ]
+
+
+def test_a_timing_outlives_a_later_run_in_which_its_backend_did_not_load():
+    absent = timed(2, 1, status="unavailable")
+    assert [row.status for row in combine([timed(1, 1), absent])[0].benchmarks] == ["pass"]
+
+
 def test_a_lead_within_the_noise_is_not_clear():
-    (host,) = hosts_of(Results(benchmarks=[timing("one", 0.1), timing("other", 0.101)]))
+    (host,) = timing_groups(Results(benchmarks=[timing("one", 0.1), timing("other", 0.101)]))
     assert [(score.wins, score.clear_wins) for score in host.scores] == [(1, 0), (0, 0)]
 
 
 def test_the_roofline_bends_where_the_ceilings_meet():
     ceilings = [Ceiling(host=host, device="cpu", bytes_per_s=1e10, flops_per_s=5e10) for host in "ab"]
-    (host,) = hosts_of(Results(benchmarks=[timing("mine", 0.01)], ceilings=ceilings))
-    roofline, bandwidth = ceiling_plots(host, host.races)
+    (host,) = timing_groups(Results(benchmarks=[timing("mine", 0.01)], ceilings=ceilings))
+    roofline, bandwidth = ceiling_plots(host)
     memory, peak = roofline.roofs
     assert (memory.end.x, memory.end.y) == (peak.start.x, peak.start.y) == (5, 5e10)
     points = [(point.x, point.y) for plot in (roofline, bandwidth) for point in plot.series[0].points]

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from opconform import Csr, RowSparse
 from opconform.describing.grid import grid_of
 from opconform.describing.manual import describe
+from opconform.report.badges import check_badge, operator_badge
 from opconform.report.breakdown import rows_of
-from opconform.report.cells import check_cell, operator_cell
 from opconform.report.history import combine
 from opconform.report.html import write_report
 from opconform.report.matrix import Matrix
-from opconform.report.scale import Scale
+from opconform.report.scale import LogScale
 from opconform.report.summary import verdict
 from opconform.results.model import Ceiling, Coverage, Results, Shard, Unit
 from opconform.spec.catalog import catalog
@@ -54,16 +54,16 @@ def pages_of(results, directory):
     ids=str,
 )
 def test_only_a_whole_native_pass_is_green(fields):
-    assert check_cell(check()).tone == operator_cell([check()]).tone == "pass"
-    assert check_cell(check(**fields)).tone != "pass"
-    assert operator_cell([check(), check(dtype="int8", **fields)]).tone != "pass"
+    assert check_badge(check()).kind == operator_badge([check()]).kind == "pass"
+    assert check_badge(check(**fields)).kind != "pass"
+    assert operator_badge([check(), check(dtype="int8", **fields)]).kind != "pass"
 
 
 def test_a_call_that_the_spec_lets_fall_back_counts_only_if_it_is_wrong():
     allowed = {"storage": ["csr"], "rule": None, "served": "fallback"}
-    assert operator_cell([check(), check(**allowed)]).tone == "pass"
-    assert operator_cell([check(), check(**allowed, status="fail")]).tone == "fail"
-    assert operator_cell([check(**allowed)]).tone == "fallback"
+    assert operator_badge([check(), check(**allowed)]).kind == "pass"
+    assert operator_badge([check(), check(**allowed, status="fail")]).kind == "fail"
+    assert operator_badge([check(**allowed)]).kind == "fallback"
 
 
 @pytest.mark.parametrize(
@@ -75,13 +75,15 @@ def test_a_call_that_the_spec_lets_fall_back_counts_only_if_it_is_wrong():
         {"checks": [check(), check(backend="gpu", status="unavailable")]},
         {"checks": [check(), check(backend="idle", status="unsupported")]},
         {"checks": [check(served="fallback")]},
+        {"benchmarks": [timing("mine", 1, op="dot")]},
+        {"benchmarks": [timing("other", 1)]},
         {"checks": [check(emulated=True)]},
         {"benchmarks": [timing("mine", 1, status="fail")]},
     ],
 )
 def test_the_headline_is_green_only_if_all_ran_and_passed(fields):
-    assert verdict(Results(checks=[check()])).tone == "pass"
-    assert verdict(Results(**{"checks": [check()], **fields})).tone != "pass"
+    assert verdict(Results(checks=[check()])).kind == "pass"
+    assert verdict(Results(**{"checks": [check()], **fields})).kind != "pass"
 
 
 def test_a_missing_shard_is_named_on_the_first_screen(tmp_path):
@@ -105,7 +107,7 @@ def test_a_missing_shard_is_named_on_the_first_screen(tmp_path):
     ids=str,
 )
 def test_what_each_filter_picks(other, flags):
-    assert Matrix(Results(checks=[check(), check(backend="other", **other)])).flags["take"] == flags
+    assert Matrix(Results(checks=[check(), check(backend="other", **other)])).row_flags("take") == flags
 
 
 def test_a_failure_is_put_under_the_request_that_it_needs():
@@ -156,7 +158,8 @@ def test_an_operators_page_is_its_manual(tmp_path):
         "[*outer n *inner]",
         "empty axis",
         "1.9",
-        "1.2540% of",
+        "ulps1.25",
+        "bound40%",
     ]:
         assert part in text
     assert "77" not in text
@@ -192,7 +195,7 @@ def test_a_large_grid_is_cut_to_the_mismatch():
 
 @given(st.lists(st.floats(1e-12, 1e15), min_size=1, max_size=3))
 def test_an_axis_holds_its_values_and_has_a_few_ticks(values):
-    scale = Scale.around(values)
+    scale = LogScale.around(values)
     assert all(0 < scale.at(value) < 100 for value in values)
     assert 1 <= len(scale.ticks) <= 6
 
@@ -218,4 +221,4 @@ def test_absurd_figures_still_make_a_report(tmp_path_factory, figures, bandwidth
 
 def test_a_failure_on_a_workload_shows_in_the_matrix():
     matrix = Matrix(Results(checks=[check()], benchmarks=[timing("mine", 1, status="crash")]))
-    assert (matrix.cell("take", "mine").tone, matrix.flags["take"]) == ("fail", ["failing"])
+    assert (matrix.badge("take", "mine").kind, matrix.row_flags("take")) == ("fail", ["failing"])

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from opconform.report.history import TimingChange
-from opconform.report.scale import Scale, is_plottable
-from opconform.report.speed import Host, Race, seconds
+from opconform.report.scale import LogScale, is_plottable
+from opconform.report.speed import TimingGroup
 from opconform.report.text import duration, scaled
+from opconform.report.workload_timings import WorkloadTimings, seconds
 from opconform.results.model import Benchmark, Ceiling
 
 
@@ -27,6 +28,8 @@ class Series:
 
 @dataclass(frozen=True)
 class Roof:
+    """A ceiling, drawn as a line."""
+
     label: str
     start: Point
     end: Point
@@ -35,7 +38,7 @@ class Roof:
 @dataclass(frozen=True)
 class Axis:
     label: str
-    scale: Scale
+    scale: LogScale
     text: Callable[[float], str]
 
 
@@ -47,11 +50,13 @@ class Plot:
     series: list[Series]
     is_joined: bool = False
     roofs: list[Roof] = field(default_factory=list)
+    workloads: list[WorkloadTimings] = field(default_factory=list)
+    """The points of a sweep, by which a search finds its plot."""
 
 
-def speedup_scale(host: Host, races: Iterable[Race]) -> Scale:
-    rows = [row for race in races for row in host.ratios(race)]
-    return Scale.around(
+def speedup_scale(group: TimingGroup, workloads: Iterable[WorkloadTimings]) -> LogScale:
+    rows = [row for timings in workloads for row in group.ratios(timings)]
+    return LogScale.around(
         [1, *(end for row in rows for end in (row.speedup or 1, *(row.speedup_interval or ())))]
     )
 
@@ -60,46 +65,53 @@ def lanes(rows: Iterable[Benchmark]) -> list[tuple[str, float | None, tuple[floa
     return [(row.backend, row.speedup, row.speedup_interval) for row in rows]
 
 
-def change_scale(changes: Iterable[TimingChange]) -> Scale:
+def change_scale(changes: Iterable[TimingChange]) -> LogScale:
     ratios = [change.speedup for change in changes]
-    return Scale.around(
+    return LogScale.around(
         [0.8, 1.25, *(end for one in ratios for end in (one.estimate, *(one.interval or ())))]
     )
 
 
-def sweep_plots(races: Iterable[Race]) -> list[Plot]:
-    sweeps: dict[tuple[str, ...], dict[tuple[str, str], list[Point]]] = defaultdict(lambda: defaultdict(list))
-    for row in (row for race in races for row in race.ranking):
-        if (sweep := row.sweep) and is_plottable(sweep.value):
-            place = _share(sweep.value) if sweep.over == "density" else scaled(sweep.value)
-            title = f"{row.backend}, {sweep.form}, at {place}: {duration(seconds(row))}"
-            lines = sweeps[f"{row.op} · {sweep.name}", sweep.over, sweep.pattern]
-            lines[row.backend, sweep.form].append(Point(sweep.value, seconds(row), title))
-    return [_sweep_plot(lines, *key) for key, lines in sweeps.items()]
+def sweep_plots(workloads: Iterable[WorkloadTimings]) -> list[Plot]:
+    """Each run of a sweep has a plot of its own."""
+    sweeps: dict[tuple[str, ...], list[WorkloadTimings]] = defaultdict(list)
+    for timings in workloads:
+        row = timings.workload
+        if (sweep := row.sweep) and is_plottable(sweep.value) and timings.ranking:
+            sweeps[row.run, f"{row.op} · {sweep.name}", sweep.over, sweep.pattern].append(timings)
+    return [_sweep_plot(found, *key[1:]) for key, found in sweeps.items()]
 
 
-def _sweep_plot(lines: dict[tuple[str, str], list[Point]], title: str, over: str, pattern: str) -> Plot:
+def _sweep_plot(workloads: list[WorkloadTimings], title: str, over: str, pattern: str) -> Plot:
+    lines: dict[tuple[str, str], list[Point]] = defaultdict(list)
+    for row in (row for timings in workloads for row in timings.ranking):
+        if sweep := row.sweep:
+            place = _share(sweep.value) if over == "density" else scaled(sweep.value)
+            label = f"{row.backend}, {sweep.form}, at {place}: {duration(seconds(row))}"
+            lines[row.backend, sweep.form].append(Point(sweep.value, seconds(row), label))
     points = [point for line in lines.values() for point in line]
-    across = Scale.around(point.x for point in points)
+    across = LogScale.around(point.x for point in points)
     return Plot(
         f"{title}, by {over}",
         Axis(f"share stored, {pattern}", across, _share)
         if over == "density"
         else Axis(f"elements, {pattern}", across, scaled),
-        Axis("time", Scale.around(point.y for point in points), _round_duration),
+        Axis("time", LogScale.around(point.y for point in points), _round_duration),
         [
             Series(backend, sorted(line, key=lambda point: point.x), is_hollow=form == "dense")
             for (backend, form), line in lines.items()
         ],
         is_joined=True,
+        workloads=workloads,
     )
 
 
-def ceiling_plots(host: Host, races: Iterable[Race]) -> list[Plot]:
+def ceiling_plots(group: TimingGroup) -> list[Plot]:
     """For each device: a roofline of the workloads that compute, and the bandwidth that all of them reach."""
-    rows = [row for race in races for row in race.ranking if is_plottable(row.bytes)]
+    workloads = [timings for timings in group.workloads if not group.beats_ceiling(timings)]
+    rows = [row for timings in workloads for row in timings.ranking if is_plottable(row.bytes)]
     plots = []
-    for ceiling in (ceiling for ceiling in host.ceilings if is_plottable(ceiling.bytes_per_s)):
+    for ceiling in (ceiling for ceiling in group.ceilings.values() if is_plottable(ceiling.bytes_per_s)):
         own = [row for row in rows if row.device == ceiling.device]
         computing = [row for row in own if is_plottable(row.flops)]
         plots += [_roofline(ceiling, computing)] if computing else []
@@ -112,7 +124,7 @@ def _roofline(ceiling: Ceiling, rows: Sequence[Benchmark]) -> Plot:
     points = [point for one in series for point in one.points]
     peak = ceiling.flops_per_s if is_plottable(ceiling.flops_per_s) else None
     ridge = [2 * peak / ceiling.bytes_per_s] if peak else []
-    across = Scale.around([*(point.x for point in points), *ridge])
+    across = LogScale.around([*(point.x for point in points), *ridge])
     roofs = []
     for label, bandwidth in _bandwidths(ceiling):
         end = max(across.low, min(across.high, peak / bandwidth if peak else across.high))
@@ -127,12 +139,12 @@ def _roofline(ceiling: Ceiling, rows: Sequence[Benchmark]) -> Plot:
 def _bandwidth(ceiling: Ceiling, rows: Sequence[Benchmark]) -> Plot:
     series = _scatter(rows, lambda row: (row.bytes or 0, row.bytes or 0), "B/s")
     points = [point for one in series for point in one.points]
-    across = Scale.around(point.x for point in points)
+    across = LogScale.around(point.x for point in points)
     roofs = [
         Roof(label, Point(across.low, bandwidth), Point(across.high, bandwidth))
         for label, bandwidth in _bandwidths(ceiling)
     ]
-    x = Axis("size of the inputs and outputs", across, lambda size: scaled(size, "B"))
+    x = Axis("bytes that must move", across, lambda size: scaled(size, "B"))
     return Plot(f"Bandwidth on {ceiling.device}", x, _rate_axis("B/s", points, roofs), series, roofs=roofs)
 
 
@@ -159,7 +171,7 @@ def _scatter(
 
 def _rate_axis(unit: str, points: Sequence[Point], roofs: Sequence[Roof]) -> Axis:
     ends = [end for roof in roofs for end in (roof.start, roof.end)]
-    return Axis(unit, Scale.around((point.y for point in (*points, *ends)), margin=0.08), scaled)
+    return Axis(unit, LogScale.around((point.y for point in (*points, *ends)), margin=0.08), scaled)
 
 
 def _share(value: float) -> str:

@@ -1,4 +1,4 @@
-"""Several results files as one present state, and what changed on the way to it."""
+"""Several results files merged into one, and what changed from each to the next."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from opconform.report.cells import check_cell
-from opconform.report.speed import is_timed, seconds, workload_key
+from opconform.report.badges import check_badge
+from opconform.report.run_labels import with_run_labels, workload_key
 from opconform.report.text import counted
+from opconform.report.workload_timings import is_timed, seconds
 from opconform.results.changes import compare
 from opconform.results.model import FAILING, Benchmark, Check, Results, Unit
 from opconform.results.outcome import kernel_key, withhold_from_wrong_kernels, wrong_kernels
 from opconform.results.ratios import Ratio, independent_ratio
 from opconform.results.storage import merge, unit_key
 
-Turn = Literal["broke", "unproven", "lost", "fixed", "changed"]
-TURN_WORDS: dict[Turn, str] = {
+ChangeKind = Literal["broke", "unproven", "lost", "fixed", "changed"]
+CHANGE_WORDS: dict[ChangeKind, str] = {
     "broke": "broke",
     "unproven": "not shown to be fixed",
     "lost": "lost coverage",
@@ -31,7 +32,7 @@ _THRESHOLD = 0.1
 
 @dataclass(frozen=True)
 class StatusChange:
-    turn: Turn
+    kind: ChangeKind
     """`unproven` is a later pass that may not have met the counterexample, so the failure stands."""
     backend: str
     op: str
@@ -42,9 +43,9 @@ class StatusChange:
 @dataclass(frozen=True)
 class TimingChange:
     rows: list[Benchmark]
-    """Of one backend and workload on one host, the oldest first."""
+    """The timings of one backend and workload on one host, the oldest first."""
     speedup: Ratio
-    """Of the last over the one before it."""
+    """The speed-up of the last timing over the one before it."""
     verdict: str
     """As `opconform compare` has it, which allows for the number of workloads and for the machine's drift."""
 
@@ -63,7 +64,7 @@ class Changes:
     def headline(self) -> str:
         checks = Counter[str]()
         for change, count in self.statuses.items():
-            checks[TURN_WORDS[change.turn]] += count
+            checks[CHANGE_WORDS[change.kind]] += count
         timings = Counter(change.verdict for change in self.timings)
         parts = [f"{counted(count, 'check')} {word}" for word, count in checks.items()]
         parts += [counted(timings[word], word) for word in ("slowdown", "speed-up") if timings[word]]
@@ -78,44 +79,74 @@ def combine(parts: Sequence[Results]) -> tuple[Results, Changes]:
     places = list(dict.fromkeys(check.backend for part in parts for check in part.checks))
     if all(part.runs for part in parts):
         parts = sorted(parts, key=lambda part: max(run.started for run in part.runs))
+    parts = _without_absent_rivals([with_run_labels(part) for part in parts])
     if sum(bool(part.benchmarks) for part in parts) > 1:
         parts = [_with_hosts(part, f"unnamed {number}") for number, part in enumerate(parts, 1)]
-    ledger = _Ledger()
+    latest = _StandingChecks()
     for part in parts:
-        ledger.add(part)
-    results = merge([ledger.standing(part) for part in parts])
+        latest.add(part)
+    results = merge([latest.standing(part) for part in parts])
+    results.replaced_benchmarks = _replaced_rivals(parts, results.benchmarks)
+    results.ceilings = list({(c.host, c.device, c.run): c for part in parts for c in part.ceilings}.values())
     withhold_from_wrong_kernels(results, results)
     results.checks.sort(key=lambda check: places.index(check.backend))
     loaded = {entry.name: entry for part in parts for entry in part.backends if entry.available}
     results.backends = [
-        loaded.get(entry.name, entry) if entry.name in ledger.ran and not entry.available else entry
+        loaded.get(entry.name, entry) if entry.name in latest.ran and not entry.available else entry
         for entry in results.backends
     ]
     statuses = Counter(
-        sorted(ledger.changes.values(), key=lambda change: list(TURN_WORDS).index(change.turn))
+        sorted(latest.changes.values(), key=lambda change: list(CHANGE_WORDS).index(change.kind))
     )
     return results, Changes(statuses, _timing_changes(parts))
 
 
 def _with_hosts(part: Results, name: str) -> Results:
-    """Two files that name no host may be from two."""
-    rows = [row if row.host else row.model_copy(update={"host": name}) for row in part.benchmarks]
-    return part.model_copy(update={"benchmarks": rows})
+    """Two files that name no host may come from different hosts, so each gets a name of its own."""
+    named = {
+        field: [one if one.host else one.model_copy(update={"host": name}) for one in getattr(part, field)]
+        for field in ("benchmarks", "replaced_benchmarks", "ceilings")
+    }
+    return part.model_copy(update=named)
 
 
-class _Ledger:
+def _without_absent_rivals(parts: Sequence[Results]) -> list[Results]:
+    """That a backend did not load in one run takes nothing from its timing in another."""
+    ran = {(row.backend, workload_key(row)) for part in parts for row in part.benchmarks if is_timed(row)}
+
+    def is_kept(row: Benchmark) -> bool:
+        return row.status != "unavailable" or (row.backend, workload_key(row)) not in ran
+
+    return [part.model_copy(update={"benchmarks": list(filter(is_kept, part.benchmarks))}) for part in parts]
+
+
+def _replaced_rivals(parts: Sequence[Results], standing: Sequence[Benchmark]) -> list[Benchmark]:
+    """The timings that a later run replaced, but that shared their rounds with a row that still stands."""
+    shown = {(row.run, workload_key(row)) for row in standing if row.status in ("pass", *FAILING)}
+    rows = {
+        (row.run, workload_key(row), row.backend): row
+        for part in parts
+        for row in (*part.benchmarks, *part.replaced_benchmarks)
+        if is_timed(row) and (row.run, workload_key(row)) in shown
+    }
+    for row in standing:
+        rows.pop((row.run, workload_key(row), row.backend), None)
+    return list(rows.values())
+
+
+class _StandingChecks:
     """Which check of each unit stands, as the files come in."""
 
     def __init__(self) -> None:
         self.changes: dict[Hashable, StatusChange] = {}
         self.ran: dict[str, set[str]] = defaultdict(set)
-        """By backend: the operators for which some file has more than its absence."""
+        """By backend: the operators for which it was available in some file."""
         self._latest: dict[Hashable, tuple[Check, Results]] = {}
         self._replaced: set[int] = set()
 
     def add(self, part: Results) -> None:
-        pairs = list(self._meetings(part))
-        # One counterexample speaks for its cause, in every dtype.
+        pairs = list(self._repeated(part))
+        # A failure has one counterexample for all its dtypes, so passing that clears them all.
         replayed = {
             (id(origin), before.failure)
             for _, before, origin, after in pairs
@@ -123,9 +154,9 @@ class _Ledger:
         }
         for key, before, origin, after in pairs:
             is_retried = _is_retried(origin, part, (id(origin), before.failure) in replayed)
-            if turn := _turn(before, after, is_retried):
-                self.changes[key] = StatusChange(turn, before.backend, before.op, _word(before), _word(after))
-            if before.status in FAILING and turn in ("unproven", "lost"):
+            if kind := _change_kind(before, after, is_retried):
+                self.changes[key] = StatusChange(kind, before.backend, before.op, _word(before), _word(after))
+            if before.status in FAILING and kind in ("unproven", "lost"):
                 self._replaced.add(id(after))
             else:
                 self._replaced.add(id(before))
@@ -136,7 +167,7 @@ class _Ledger:
             if check.status != "unavailable":
                 self.ran[check.backend].add(check.op)
 
-    def _meetings(self, part: Results) -> Iterator[tuple[Hashable, Check, Results, Check]]:
+    def _repeated(self, part: Results) -> Iterator[tuple[Hashable, Check, Results, Check]]:
         """Each earlier check that `part` speaks of: its key, itself, its file, and the later check."""
         later = {unit_key(check): check for check in part.checks}
         # A backend that does not load has one row for a whole operator, and any real check answers it.
@@ -145,7 +176,7 @@ class _Ledger:
         return ((key, *self._latest[key], check) for key, check in later.items() if key in self._latest)
 
     def standing(self, part: Results) -> Results:
-        """Less what a later file replaced, and less the absence of what ran elsewhere."""
+        """The file without the checks that a later file replaced, or that were unavailable only here."""
         checks = [
             check
             for check in part.checks
@@ -167,7 +198,7 @@ def _is_retried(earlier: Results, later: Results, replayed: bool) -> bool:
     return replayed or len({(run.seed, run.profile) for run in runs}) == 1
 
 
-def _turn(before: Check, after: Check, is_retried: bool) -> Turn | None:
+def _change_kind(before: Check, after: Check, is_retried: bool) -> ChangeKind | None:
     if after.status in FAILING:
         return None if before.status in FAILING else "broke"
     if "unavailable" in (before.status, after.status) and before.status not in FAILING:
@@ -184,7 +215,7 @@ def _turn(before: Check, after: Check, is_retried: bool) -> Turn | None:
 
 
 def _word(check: Check) -> str:
-    return check_cell(check).label
+    return check_badge(check).label
 
 
 def _timing_changes(parts: Sequence[Results]) -> list[TimingChange]:
@@ -197,7 +228,8 @@ def _timing_changes(parts: Sequence[Results]) -> list[TimingChange]:
             if is_timed(row) and not row.sweep and kernel_key(row) not in wrong:
                 rows = series[row.backend, row.device, workload_key(row), threads.get(row.host)]
                 # A merged file repeats the rows of the files that went into it.
-                rows += [row] if row not in rows else []
+                is_new = all((one.median_s, one.samples_s) != (row.median_s, row.samples_s) for one in rows)
+                rows += [row] * is_new
                 origins[id(row)] = number
 
     @cache

@@ -1,29 +1,40 @@
 """Results as static pages that work offline."""
 
-import math
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-
 from opconform.files import safe_name, write_atomically
-from opconform.report import breakdown, cells, charts, speed, summary, text
-from opconform.report.history import NO_CHANGES, TURN_WORDS, Changes
+from opconform.report import badges, breakdown, charts, speed, summary
+from opconform.report.environment import new_environment
+from opconform.report.failures import FailureEntry, FailureList
+from opconform.report.history import CHANGE_WORDS, NO_CHANGES, Changes
 from opconform.report.matrix import FILTERS, Matrix
-from opconform.results.model import KnownFailureEntry, Results, Table
-from opconform.results.outcome import share_of_ceiling
+from opconform.report.passes import evidence_of
+from opconform.report.run_labels import with_run_labels, workload_key
+from opconform.report.search import SearchIndex
+from opconform.report.workload_timings import is_timed
+from opconform.results.model import Benchmark, KnownFailureEntry, Results
 
 _SIGNATURE = '<meta name="generator" content="opconform">'
 
 
 def write_report(results: Results, directory: Path, changes: Changes = NO_CHANGES) -> Path:
     """Returns the path of the front page, which stands alone. Each operator has a page beside it."""
-    site, environment = Site(results), _environment()
-    environment.globals |= {"results": results, "site": site, "matrix": site.matrix}
-    for name, ops in site.directions.items():
+    results = with_run_labels(results)
+    site, environment = Site(results), new_environment()
+    environment.globals |= {
+        "results": results,
+        "site": site,
+        "matrix": site.matrix,
+        "FILTERS": FILTERS,
+        "CHANGE_WORDS": CHANGE_WORDS,
+        "check_badge": badges.check_badge,
+        "is_timed": is_timed,
+        "breakdown": breakdown,
+        "charts": charts,
+    }
+    for name, ops in site.matrix.directions.items():
         page = environment.get_template("operator.html").render(name=name, ops=ops, root="../")
         write_atomically(directory / site.pages[ops[0]], page)
     for asset in ("report.css", "report.js") if site.pages else ():
@@ -35,44 +46,53 @@ def write_report(results: Results, directory: Path, changes: Changes = NO_CHANGE
 
 
 class Site:
-    """What the pages share, and where things are on them."""
+    """What the pages share, and the links between them."""
 
     def __init__(self, results: Results) -> None:
         self._known = results.known_failures
         self.matrix = Matrix(results)
         self.verdict = summary.verdict(results)
         self.gaps = summary.gaps(results)
-        self.standings = summary.standings(results)
-        self.failures = summary.all_failures(results)
+        self.never_checked = summary.never_checked(self.matrix)
+        self.backends = summary.backend_summaries(results, self.matrix)
+        self.counted_checks = sum(sum(one.checks.values()) for one in self.backends)
+        self.uncounted_checks = len(results.checks) - sum(map(badges.counts_for_backend, results.checks))
+        """The right or unsupported calls that the spec lets fall back, which no bar shows."""
+        self.failures = FailureList(results)
         self.failures_by_id = {failure.id: failure for failure in results.failures}
-        self.hosts = speed.hosts_of(results)
+        self.groups = speed.timing_groups(results)
+        self.has_several_hosts = len({group.host for group in self.groups}) > 1
         self.entries = {entry.name: entry for entry in results.operators}
-        self.numbers = {standing.entry.name: number for number, standing in enumerate(self.standings)}
+        self.numbers = {one.entry.name: number for number, one in enumerate(self.backends)}
         """Anchors and chart marks go by a backend's number, since its name may be anything."""
-        ops = {row.op for row in results.benchmarks} | {failure.op for failure in self.failures if failure.op}
-        self.directions: dict[str, list[str]] = defaultdict(list)
-        """By spec: its forward and its backward pass, as far as the results have them."""
-        for op in sorted(ops.union(self.matrix.operators)):
-            self.directions[op.removesuffix(".backward")].append(op)
-        self.pages = _page_names(self.directions)
+        self.pages = _page_names(self.matrix.directions)
+        self.search = SearchIndex(self.matrix, self.failures, self.entries, self.numbers)
+        rows = [one.workload for group in self.groups for one in (*group.workloads, *group.sweeps)]
+        self._workloads = {(row.run, workload_key(row)): number for number, row in enumerate(rows, 1)}
 
     def anchor(self, op: str, backend: str | None = None) -> str:
         direction = "backward" if op.endswith(".backward") else "forward"
-        return direction if backend is None else f"{direction}-{self.numbers[backend]}"
+        return f"{direction}-{self.numbers[backend]}" if backend in self.matrix.backends else direction
 
     def link(self, op: str, backend: str | None = None) -> str:
-        """From the front page."""
-        is_top = backend is None and self.anchor(op) == "forward"
-        return self.pages[op] + ("" if is_top else f"#{self.anchor(op, backend)}")
+        """The address of an operator's page, or of a backend's part of it, from the front page."""
+        anchor = self.anchor(op, backend)
+        return self.pages[op] + ("" if anchor == "forward" else f"#{anchor}")
+
+    def workload_anchor(self, row: Benchmark) -> str:
+        """The place of a workload's figures on its operator's page."""
+        number = self._workloads.get((row.run, workload_key(row)))
+        return f"workload-{number}" if number else "speed"
+
+    def failures_of(self, ops: list[str]) -> list[FailureEntry]:
+        found = {one for op in ops for name in self.numbers for one in self.failures.of_backend(op, name)}
+        return sorted(found, key=lambda entry: entry.number)
+
+    def has_evidence(self, ops: list[str]) -> bool:
+        return any(evidence_of(self.matrix.units(op, name)) for op in ops for name in self.matrix.backends)
 
     def known_failures(self, ops: list[str]) -> list[KnownFailureEntry]:
         return [known for known in self._known if {known.op, *known.also}.intersection(ops)]
-
-    def keywords(self, op: str) -> str:
-        """What a search finds an operator by."""
-        entry = self.entries.get(op)
-        aliases = entry.manual.aliases if entry and entry.manual else []
-        return " ".join([op, *aliases, *(entry.tags if entry else [])])
 
 
 def _page_names(directions: dict[str, list[str]]) -> dict[str, str]:
@@ -85,50 +105,8 @@ def _page_names(directions: dict[str, list[str]]) -> dict[str, str]:
     return pages
 
 
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("opconform.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-        finalize=lambda value: text.printable(value) if type(value) is str else value,
-    )
-    environment.globals |= {
-        "TONES": cells.TONES,
-        "FILTERS": FILTERS,
-        "TURN_WORDS": TURN_WORDS,
-        "Cell": cells.Cell,
-        "check_cell": cells.check_cell,
-        "is_timed": speed.is_timed,
-        "share_of_ceiling": share_of_ceiling,
-        "filled_columns": _filled_columns,
-        "product": math.prod,
-        "breakdown": breakdown,
-        "charts": charts,
-        "text": text,
-    }
-    filters = (text.counted, text.duration, text.scaled, text.times)
-    environment.filters |= {function.__name__: function for function in filters}
-    environment.filters |= {"grouped": "{:,}".format, "prose": _prose}
-    return environment
-
-
-def _filled_columns(table: Table) -> list[int]:
-    return [at for at in range(len(table.headings)) if any(any(row[at : at + 1]) for row in table.rows)]
-
-
-def _prose(sentences: str) -> Markup:
-    """Specs put code in backticks. Nothing else in them is markup."""
-    pieces = re.split(r"`([^`]+)`", text.printable(sentences))
-    return Markup().join(
-        Markup("<code>%s</code>") % piece if at % 2 else piece for at, piece in enumerate(pieces)
-    )
-
-
 def _remove_stale_pages(directory: Path, current: set[str]) -> None:
-    """An earlier report's page would go on showing its old verdicts. Nothing else is touched."""
+    """An earlier report's page would go on showing its old verdicts. No other file is touched."""
     for path in directory.glob("operators/*.html"):
         if f"operators/{path.name}" not in current:
             with suppress(OSError), path.open(errors="replace") as page:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from opconform.report.cells import TONES
-from opconform.report.history import NO_CHANGES, STEADY, TURN_WORDS, Changes
-from opconform.report.speed import Host, hosts_of
-from opconform.report.summary import all_failures, gaps, standings, verdict
-from opconform.report.text import counted, failure_lines, failure_title, printable, times
+from opconform.report.badges import VERDICT_KINDS
+from opconform.report.failures import FailureList
+from opconform.report.history import CHANGE_WORDS, NO_CHANGES, STEADY, Changes
+from opconform.report.matrix import Matrix
+from opconform.report.speed import TimingGroup, timing_groups
+from opconform.report.summary import backend_summaries, gaps, never_checked, verdict
+from opconform.report.text import counted, failure_lines, failure_title, printable, run_dates, times
 from opconform.results.model import Results
 
 # These keep the whole well under the 65,536 characters of a comment on GitHub.
@@ -18,32 +20,39 @@ _LONGEST_SPAN = 120
 
 
 def markdown_summary(results: Results, changes: Changes = NO_CHANGES, strict: bool = False) -> str:
-    outcome = verdict(results, strict)
+    outcome, matrix = verdict(results, strict), Matrix(results)
     blocks = [
         f"## {outcome.sign} opconform: {_plain(outcome.label)}",
         *(_plain(gap) for gap in gaps(results)[:_MOST_ROWS]),
-        _conformance(results),
+        never_checked(matrix),
+        _only_timed(matrix),
+        _conformance(results, matrix),
         *_failures(results),
         *_changes(changes),
-        *(block for host in hosts_of(results)[:4] for block in _speed(host)),
+        *(block for group in timing_groups(results)[:4] for block in _speed(group)),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _conformance(results: Results) -> str:
-    checked = [standing for standing in standings(results) if standing.tones]
-    tones = [tone for tone in TONES if any(tone in standing.tones for standing in checked)]
+def _only_timed(matrix: Matrix) -> str:
+    found = [f"{_code(name)} on {counted(count, 'operator')}" for name, count in matrix.only_timed().items()]
+    return f"Timed without a check: {', '.join(found[:_MOST_ROWS])}." if found else ""
+
+
+def _conformance(results: Results, matrix: Matrix) -> str:
+    checked = [one for one in backend_summaries(results, matrix) if one.checks]
+    kinds = [kind for kind in VERDICT_KINDS if any(kind in one.checks for one in checked)]
     return _table(
-        ["Backend", *(f"{TONES[tone].sign} {TONES[tone].word}" for tone in tones), "Cases"],
+        ["Backend", *(f"{VERDICT_KINDS[kind].sign} {VERDICT_KINDS[kind].word}" for kind in kinds), "Cases"],
         [
-            [_code(one.entry.name), *(f"{one.tones.get(tone, 0):,}" for tone in tones), f"{one.cases:,}"]
+            [_code(one.entry.name), *(f"{one.checks.get(kind, 0):,}" for kind in kinds), f"{one.cases:,}"]
             for one in checked
         ],
     )
 
 
 def _failures(results: Results) -> Iterator[str]:
-    failures = all_failures(results)
+    failures = [entry.failure for entry in FailureList(results).entries]
     if failures:
         yield "### Failures"
     for failure in failures[:_MOST_FAILURES]:
@@ -62,7 +71,7 @@ def _changes(changes: Changes) -> Iterator[str]:
             [
                 _code(one.backend),
                 _code(one.op),
-                f"{TURN_WORDS[one.turn]}: {one.before} → {one.after}",
+                f"{CHANGE_WORDS[one.kind]}: {one.before} → {one.after}",
                 str(count),
             ]
             for one, count in changes.statuses.items()
@@ -88,15 +97,16 @@ def _changes(changes: Changes) -> Iterator[str]:
         yield f"No clear change in {counted(steady, 'timing')}."
 
 
-def _speed(host: Host) -> Iterator[str]:
-    if host.scores:
-        yield "### Speed" + (f" on host {_code(host.name)}" if host.name else "")
+def _speed(group: TimingGroup) -> Iterator[str]:
+    if group.scores:
+        when = f", {_plain(run_dates(group.runs))}" if group.runs else ""
+        yield "### Speed" + (f" on host {_code(group.host)}" if group.host else "") + when
         yield _table(
             [
                 "Backend",
                 "Fastest on",
                 "Over the best other",
-                f"Over {_code(host.baseline or 'the baseline')}",
+                f"Over {_code(group.baseline or 'the baseline')}",
             ],
             [
                 [
@@ -105,7 +115,7 @@ def _speed(host: Host) -> Iterator[str]:
                     times(score.over_best_other) if score.over_best_other else "",
                     times(score.over_baseline) if score.over_baseline else "",
                 ]
-                for score in host.scores
+                for score in group.scores
             ],
         )
 

@@ -13,12 +13,12 @@ def is_plottable(value: float | None) -> bool:
 
 
 @dataclass(frozen=True)
-class Scale:
+class LogScale:
     low: float
     high: float
 
     @classmethod
-    def around(cls, values: Iterable[float], margin: float = 0.05) -> "Scale":
+    def around(cls, values: Iterable[float], margin: float = 0.05) -> "LogScale":
         usable = list(filter(is_plottable, values)) or [1.0]
         room = max((max(usable) / min(usable)) ** margin, 1.2)
         return cls(min(usable) / room, max(usable) * room)

@@ -1,70 +1,19 @@
-"""Which backend is fastest on each workload. Timings from different hosts never meet."""
+"""The timings in groups that can be compared, and which backend is fastest in each."""
 
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from opconform.results.model import Benchmark, Ceiling, Machine, Results
-from opconform.results.outcome import kernel_key, leads, mean_speedups, wrong_kernels
-from opconform.results.ratios import Ratio, independent_ratio, paired_ratio
-
-
-def is_timed(row: Benchmark) -> bool:
-    return row.status == "pass" and row.median_s is not None and 1e-12 < row.median_s < 1e12
-
-
-def seconds(row: Benchmark) -> float:
-    assert row.median_s is not None
-    return row.median_s
-
-
-def workload_key(row: Benchmark) -> Hashable:
-    """One name may stand for other sizes in another run."""
-    return row.host, row.op, row.workload, row.dtype, row.inputs
+from opconform.report.run_labels import label_of, with_run_labels, workload_key
+from opconform.report.workload_timings import WorkloadTimings, has_speedup, is_timed
+from opconform.results.model import Benchmark, Ceiling, Machine, Results, Run
+from opconform.results.outcome import kernel_key, leads, mean_speedups, share_of_ceiling, wrong_kernels
 
 
 @dataclass(frozen=True)
-class Race:
-    """One workload on one host."""
-
-    rows: dict[str, Benchmark]
-    """By backend."""
-    wrong: frozenset[str]
-    """The backends whose kernel failed, here or elsewhere. They get no place, whatever their time."""
-
-    @property
-    def workload(self) -> Benchmark:
-        return next(iter(self.rows.values()))
-
-    @cached_property
-    def ranking(self) -> list[Benchmark]:
-        return sorted(
-            (r for r in self.rows.values() if is_timed(r) and r.backend not in self.wrong), key=seconds
-        )
-
-    @cached_property
-    def lead(self) -> Ratio | None:
-        """Of the fastest over the next."""
-        if len(self.ranking) < 2:
-            return None
-        first, second = self.ranking[:2]
-        if not (first.samples_s and second.samples_s):
-            return Ratio(seconds(second) / seconds(first), None)
-        if len(first.samples_s) == len(second.samples_s):
-            paired = paired_ratio(second.samples_s, first.samples_s)
-            if paired.interval:
-                return paired
-        return independent_ratio(second.samples_s, first.samples_s)
-
-    @property
-    def is_clear(self) -> bool:
-        return self.lead is not None and self.lead.pace == "faster"
-
-
-@dataclass(frozen=True)
-class Score:
+class SpeedScore:
     """One backend, over the workloads on which it had a rival."""
 
     backend: str
@@ -72,57 +21,77 @@ class Score:
     wins: int
     clear_wins: int
     over_best_other: float | None
-    """A geometric mean, as is the next."""
+    """A geometric mean of speed-ups, as is `over_baseline`."""
     over_baseline: float | None
 
 
-@dataclass(frozen=True)
-class Host:
-    name: str
-    machine: Machine | None
-    races: list[Race]
-    sweeps: list[Race]
-    """One for each point and form of a sweep."""
-    ceilings: list[Ceiling]
+@dataclass(frozen=True, eq=False)
+class TimingGroup:
+    """The runs that timed the same backends against the same baseline, on one host with as many threads."""
 
-    @property
+    host: str
+    machine: Machine | None
+    runs: list[Run]
+    """Empty if the results do not say which runs they were."""
+    workloads: list[WorkloadTimings]
+    sweeps: list[WorkloadTimings]
+    """One for each point and form of a sweep."""
+    ceilings: dict[str, Ceiling]
+    """By device: the best rates that these runs measured."""
+
+    @cached_property
     def backends(self) -> list[str]:
-        return list(dict.fromkeys(backend for race in self.races for backend in race.rows))
+        return list(dict.fromkeys(name for one in (*self.workloads, *self.sweeps) for name in one.rows))
 
     @cached_property
     def baseline(self) -> str | None:
-        """The usual one. Speed-ups over another are not set beside those over it."""
-        named = Counter(row.baseline for race in self.races for row in race.ranking if row.baseline)
+        rows = (row for one in (*self.workloads, *self.sweeps) for row in one.ranking)
+        named = Counter(row.baseline for row in rows if row.baseline)
         return max(named, key=lambda name: named[name], default=None)
 
-    def ratios(self, race: Race) -> list[Benchmark]:
-        """The rows that have a speed-up over the baseline."""
-        rows = (row for row in race.ranking if row.baseline == self.baseline != row.backend)
-        return [row for row in rows if row.speedup and 1e-12 < row.speedup < 1e12]
+    def ratios(self, timings: WorkloadTimings) -> list[Benchmark]:
+        """The rows that have a speed-up over the baseline, the fastest first."""
+        return [r for r in timings.ranking if r.baseline == self.baseline != r.backend and has_speedup(r)]
+
+    def shares_of_ceiling(self, timings: WorkloadTimings) -> dict[str, float]:
+        """By backend. There are none if a time shows that the ceiling does not hold for this workload."""
+        return {} if self.beats_ceiling(timings) else self._shares(timings)
+
+    def beats_ceiling(self, timings: WorkloadTimings) -> bool:
+        return any(share > 1 for share in self._shares(timings).values())
+
+    @property
+    def beaten(self) -> list[WorkloadTimings]:
+        """The workloads whose ceiling does not hold."""
+        return list(filter(self.beats_ceiling, self.workloads))
+
+    def _shares(self, timings: WorkloadTimings) -> dict[str, float]:
+        rows = (row for row in timings.ranking if row.device in self.ceilings)
+        shares = {row.backend: share_of_ceiling(row, self.ceilings[row.device]) for row in rows}
+        return {backend: share for backend, share in shares.items() if share}
 
     @cached_property
-    def widest_lead(self) -> Race | None:
-        clear = [(race.lead.estimate, race) for race in self.races if race.lead and race.is_clear]
+    def widest_lead(self) -> WorkloadTimings | None:
+        clear = [(one.lead.estimate, one) for one in self.workloads if one.lead and one.is_clear]
         return max(clear, key=lambda pair: pair[0])[1] if clear else None
 
     @cached_property
-    def scores(self) -> list[Score]:
+    def scores(self) -> list[SpeedScore]:
         """The best first."""
-        contested = [race for race in self.races if race.lead]
-        rows = [row for race in contested for row in race.ranking]
-        wins = Counter(race.ranking[0].backend for race in contested)
-        clear = Counter(race.ranking[0].backend for race in contested if race.is_clear)
-        means = mean_speedups(row for race in contested for row in self.ratios(race))
+        contested = [one for one in self.workloads if one.lead]
+        wins = Counter(one.ranking[0].backend for one in contested)
+        clear = Counter(one.ranking[0].backend for one in contested if one.is_clear)
+        means = mean_speedups(row for one in contested for row in self.ratios(one))
         scores = [
-            Score(
+            SpeedScore(
                 backend,
                 entered,
                 wins[backend],
                 clear[backend],
-                _mean([ratio for _, _, ratio in leads(rows, backend)]),
+                _mean([ratio for one in contested for _, _, ratio in leads(one.ranking, backend)]),
                 means[backend][0] if backend in means else None,
             )
-            for backend, entered in Counter(row.backend for row in rows).items()
+            for backend, entered in Counter(row.backend for one in contested for row in one.ranking).items()
         ]
         return sorted(scores, key=lambda score: (-score.wins, -(score.over_best_other or 0)))
 
@@ -131,33 +100,56 @@ def _mean(ratios: Sequence[float]) -> float | None:
     return statistics.geometric_mean(ratios) if ratios else None
 
 
-def hosts_of(results: Results) -> list[Host]:
+def timing_groups(results: Results) -> list[TimingGroup]:
     """Those with the most workloads first."""
-    machines = {run.machine.host: run.machine for run in results.runs}
-    by_host = defaultdict(list)
-    for race in _races(results):
-        by_host[race.workload.host].append(race)
-    hosts = [
-        Host(
-            name,
-            machines.get(name),
-            [race for race in races if not race.workload.sweep],
-            [race for race in races if race.workload.sweep],
-            [ceiling for ceiling in results.ceilings if ceiling.host == name],
-        )
-        for name, races in by_host.items()
-    ]
-    return sorted(hosts, key=lambda host: -len(host.races))
-
-
-def _races(results: Results) -> Sequence[Race]:
+    results = with_run_labels(results)
+    runs = {label_of(run): run for run in results.runs if run.command == "bench"}
+    by_run: dict[tuple[str, str], list[Benchmark]] = defaultdict(list)
+    for row in (*results.benchmarks, *results.replaced_benchmarks):
+        by_run[row.host, row.run].append(row)
+    groups: dict[Hashable, list[Benchmark]] = defaultdict(list)
+    for (host, label), rows in by_run.items():
+        threads = runs[label].threads if label in runs else label
+        backends = frozenset(row.backend for row in rows if row.status != "unavailable")
+        groups[host, threads, backends, frozenset(row.baseline for row in rows if row.baseline)] += rows
     wrong = wrong_kernels(results)
-    found: dict[Hashable, dict[str, Benchmark]] = defaultdict(dict)
-    for row in sorted(results.benchmarks, key=lambda row: row.op):
-        found[workload_key(row), row.sweep and (row.sweep.value, row.sweep.form)][row.backend] = row
-    return [
-        Race(rows, frozenset(b for b, r in rows.items() if _is_wrong(r, wrong))) for rows in found.values()
+    found = [_group(rows, results, runs, wrong) for rows in groups.values()]
+    return sorted(found, key=lambda group: -len(group.workloads))
+
+
+def _group(
+    rows: list[Benchmark], results: Results, runs: dict[str, Run], wrong: set[Hashable]
+) -> TimingGroup:
+    host, labels = rows[0].host, {row.run for row in rows}
+    by_workload: dict[Hashable, dict[str, Benchmark]] = defaultdict(dict)
+    for row in sorted(rows, key=lambda row: row.op):
+        point = row.sweep and (row.sweep.value, row.sweep.form)
+        by_workload[row.run, workload_key(row), point][row.backend] = row
+    timings = [
+        WorkloadTimings(found, frozenset(name for name, row in found.items() if _is_wrong(row, wrong)))
+        for found in by_workload.values()
     ]
+    return TimingGroup(
+        host,
+        next((run.machine for run in reversed(results.runs) if run.machine.host == host), None),
+        [run for label, run in runs.items() if label in labels],
+        [one for one in timings if not one.workload.sweep],
+        [one for one in timings if one.workload.sweep],
+        _best(one for one in results.ceilings if one.host == host and one.run in labels),
+    )
+
+
+def _best(ceilings: Iterable[Ceiling]) -> dict[str, Ceiling]:
+    """A busy machine can only lower a measured rate."""
+    best: dict[str, Ceiling] = {}
+    for ceiling in ceilings:
+        pair = ceiling, best.get(ceiling.device, ceiling)
+        rates = {
+            name: max(getattr(one, name) or 0 for one in pair)
+            for name in ("bytes_per_s", "cached_bytes_per_s", "flops_per_s")
+        }
+        best[ceiling.device] = ceiling.model_copy(update=rates)
+    return best
 
 
 def _is_wrong(row: Benchmark, wrong: set[Hashable]) -> bool:

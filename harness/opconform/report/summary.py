@@ -1,26 +1,29 @@
-"""What results come to: one verdict, what is broken, and where each backend stands."""
+"""The overall verdict, what the results leave out, and the totals of each backend."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import count
 
-from opconform.report.cells import TONES, Cell, check_cell, is_ruled
+from opconform.report.badges import VERDICT_KINDS, Badge, check_badge, combined_kind, counts_for_backend
+from opconform.report.failures import FailureList
+from opconform.report.matrix import Matrix
 from opconform.report.text import counted
-from opconform.results.model import FAILING, BackendEntry, Check, Failure, KnownFailureEntry, Results
+from opconform.results.model import FAILING, BackendEntry, Check, KnownFailureEntry, Results
 from opconform.results.outcome import shortfall
 from opconform.results.shards import why_incomplete
 from opconform.results.unchecked import unchecked
 
 
 @dataclass(frozen=True)
-class Standing:
+class BackendSummary:
     entry: BackendEntry
-    tones: dict[str, int]
-    """The checks that count for or against it, in the order of `TONES`."""
+    operators: dict[str, int]
+    """How many of the results' operators have each kind of verdict. Empty for a mere baseline."""
+    checks: dict[str, int]
+    """The same for the checks that count for or against it."""
     cases: int
     known: list[KnownFailureEntry]
-    """Those that still fail."""
+    """Its known failures that still fail."""
 
 
 def backends_of(results: Results) -> list[BackendEntry]:
@@ -31,17 +34,22 @@ def backends_of(results: Results) -> list[BackendEntry]:
     return [listed.get(name) or BackendEntry(name=name) for name in names]
 
 
-def standings(results: Results) -> list[Standing]:
-    tones: dict[str, Counter[str]] = defaultdict(Counter)
+def backend_summaries(results: Results, matrix: Matrix) -> list[BackendSummary]:
+    checks: dict[str, list[str]] = defaultdict(list)
     cases = Counter[str]()
-    for unit in filter(is_ruled, (*results.checks, *results.not_run)):
-        tones[unit.backend][check_cell(unit).tone] += 1
+    for unit in filter(counts_for_backend, (*results.checks, *results.not_run)):
+        checks[unit.backend].append(check_badge(unit).kind)
     for check in results.checks:
         cases[check.backend] += check.cases
     return [
-        Standing(
+        BackendSummary(
             entry,
-            {tone: tones[entry.name][tone] for tone in TONES if tones[entry.name][tone]},
+            _tally(
+                combined_kind([matrix.badge(op, entry.name).kind for op in ops])
+                for ops in matrix.directions.values()
+                if entry.name in matrix.backends or not entry.available
+            ),
+            _tally(checks[entry.name]),
             cases[entry.name],
             [known for known in results.known_failures if known.backend == entry.name and known.still_fails],
         )
@@ -49,29 +57,18 @@ def standings(results: Results) -> list[Standing]:
     ]
 
 
-def all_failures(results: Results) -> list[Failure]:
-    """With an entry too for each failing row that has none, such as a wrong result of a workload."""
-    ids = {failure.id for failure in results.failures}
-    orphans: dict[Hashable, Failure] = {}
-    for row in results.rows():
-        if row.status in FAILING and not (isinstance(row, Check) and row.failure in ids):
-            request = "" if isinstance(row, Check) else f"workload {row.workload}"
-            failure = Failure(
-                id="",
-                backend=row.backend,
-                op=row.op,
-                storage=row.storage,
-                status=row.status,  # type: ignore[arg-type]
-                kind="",
-                request=request,
-                message=row.reason or "The results give no reason.",
-            )
-            key = (row.backend, row.op, *row.storage, request, row.status, row.reason)
-            dtypes = orphans.setdefault(key, failure).dtypes
-            dtypes += [row.dtype] if row.dtype and row.dtype not in dtypes else []
-    turns: dict[str, count[int]] = defaultdict(count)
-    # Backends take turns, so that the first few speak for all.
-    return sorted([*results.failures, *orphans.values()], key=lambda failure: next(turns[failure.backend]))
+def _tally(kinds: Iterable[str]) -> dict[str, int]:
+    counts = Counter(kinds)
+    return {kind: counts[kind] for kind in VERDICT_KINDS if counts[kind]}
+
+
+def never_checked(matrix: Matrix) -> str:
+    """A sentence on the operators that the results name, but that no backend was checked on."""
+    total = len(matrix.directions)
+    missing = sum(
+        all("unchecked" in matrix.row_flags(op) for op in ops) for ops in matrix.directions.values()
+    )
+    return f"{missing:,} of {counted(total, 'operator')} had no conformance check." if missing else ""
 
 
 def strict_failure(results: Results) -> str | None:
@@ -83,36 +80,39 @@ def strict_failure(results: Results) -> str | None:
     return f"{counted(kinds.total(), 'check')} failed in strict mode: {listed}" if kinds else None
 
 
-def verdict(results: Results, strict: bool = False) -> Cell:
+def verdict(results: Results, strict: bool = False) -> Badge:
     if failing := [row for row in results.rows() if row.status in FAILING]:
         checks = sum(isinstance(row, Check) for row in failing)
         amounts = {"check": checks, "workload": len(failing) - checks}
         what = " and ".join(counted(amount, noun) for noun, amount in amounts.items() if amount)
-        return Cell("fail", f"{what} failed, from {counted(len(all_failures(results)), 'cause')}")
+        return Badge("fail", f"{what} failed, from {counted(len(FailureList(results).entries), 'cause')}")
     if strict and (sentence := strict_failure(results)):
-        return Cell("fail", sentence)
+        return Badge("fail", sentence)
     if not results.complete or results.not_run:
-        return Cell("none", "Incomplete: nothing failed, but not everything ran")
+        return Badge("none", "Incomplete: nothing failed, but not everything ran")
     passed = [check for check in results.checks if (check.status, check.served) == ("pass", "native")]
     if passed and unchecked(results):
-        return Cell("none", "Nothing failed, but not everything was checked")
+        return Badge("none", "Nothing failed, but not everything was checked")
     if (known := sum(check.status == "known" for check in results.checks)) and not unchecked(results):
-        return Cell("known", f"No new failure; {counted(known, 'check')} with known failures")
+        return Badge("known", f"No new failure; {counted(known, 'check')} with known failures")
     if not results.checks and any(row.median_s for row in results.benchmarks):
-        return Cell("none", "Timed, with no conformance check")
+        return Badge("timed", "Timed, with no conformance check")
     if not passed:
-        return Cell(
+        return Badge(
             "none", "No kernel passed a conformance check" if results.checks else "Nothing was checked"
         )
     if all(check.emulated for check in passed):
-        return Cell("emulated", "Every kernel that was checked passed, under emulation")
+        return Badge("emulated", "Every kernel that was checked passed, under emulation")
+    if results.benchmarks and Matrix(results).only_timed():
+        return Badge("timed", "Nothing failed, but some kernels were only timed")
     if any(check.conventions for check in passed):
-        return Cell("convention", "Every kernel that was checked passed, some by convention")
-    return Cell("pass", "Every kernel that was checked passed")
+        return Badge("convention", "Every kernel that was checked passed, some by convention")
+    return Badge("pass", "Every kernel that was checked passed")
 
 
 def incompleteness(results: Results) -> str:
-    """Another shard's operator is listed whole, with no dtype."""
+    """Why the results are incomplete, and how much did not run."""
+    # An operator that belongs to another shard is listed once, with no dtype.
     amounts = Counter("check" if unit.dtype else "operator" for unit in results.not_run)
     missing = " and ".join(counted(amount, noun) for noun, amount in sorted(amounts.items()))
     return f"{why_incomplete(results.runs)}." + f" {missing} did not run." * bool(missing)

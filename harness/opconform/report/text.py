@@ -2,8 +2,9 @@
 
 import math
 import re
+from collections.abc import Sequence
 
-from opconform.results.model import BackendEntry, Check, Failure, Manual, OperatorEntry, Table
+from opconform.results.model import BackendEntry, Check, Failure, Manual, OperatorEntry, Run, Table
 
 # Control characters could move the cursor, and direction marks could reorder a line. XML has no
 # place for the rest.
@@ -58,6 +59,14 @@ def scaled(amount: float, unit: str = "") -> str:
     return f"{amount / 1000**steps:.3g} {['', *'kMGTP'][steps]}{unit}".strip()
 
 
+def run_dates(runs: Sequence[Run]) -> str:
+    """When they started: to the minute for one run, and as a span of days for several."""
+    starts = sorted(run.started for run in runs)
+    if len(starts) < 2:
+        return "".join(start[:16].replace("T", " ") for start in starts)
+    return f"{counted(len(starts), 'run')}, " + " to ".join(dict.fromkeys([starts[0][:10], starts[-1][:10]]))
+
+
 def failure_title(failure: Failure) -> str:
     call = f"{failure.op}({', '.join(failure.storage)})" if failure.op else ""
     precision = f"precision {failure.precision}" * (failure.precision != "strict")
@@ -76,14 +85,14 @@ def failure_notes(failure: Failure) -> list[str]:
 
 
 def failure_lines(failure: Failure) -> list[str]:
-    """All but its title."""
+    """The lines that follow its title."""
     width = max((len(name) for name, _ in failure.tensors), default=0)
     tensors = [f"  {name:<{width}}  {text}" for name, text in failure.tensors]
     return [failure.message, *tensors, *failure_notes(failure), *filter(None, [failure.replay])]
 
 
-def evidence_lines(check: Check) -> list[str]:
-    """What a passed check has shown, and what it has not."""
+def evidence_lines(check: Check, with_figures: bool = True) -> list[str]:
+    """What a passed check has shown, and what it has not. A table may hold the figures instead."""
     lines = []
     if check.largest_shapes:
         shapes = (f"{name} {'×'.join(map(str, one)) or '()'}" for name, one in check.largest_shapes.items())
@@ -93,7 +102,7 @@ def evidence_lines(check: Check) -> list[str]:
         )
     judged = f"{math.floor(1000 * (1 - (check.share_freed or 0))) / 10:g}% of the elements were judged."
     caught = f" A result scaled by 1 + {check.smallest_error or 0:g} would have failed."
-    lines.append(judged + caught * bool(check.smallest_error))
+    lines += [judged + caught * bool(check.smallest_error)] * with_figures
     if check.survivors:
         lines.append(f"These wrong results would have passed too: {', '.join(check.survivors)}.")
     if check.equivalents:
@@ -104,7 +113,7 @@ def evidence_lines(check: Check) -> list[str]:
 
 
 def declarations(backend: BackendEntry) -> list[str]:
-    """What a pass on this backend does not say."""
+    """The ways in which a pass on this backend is weaker than usual."""
     notes = ["emulated on the CPU, not run on its device"] if backend.emulated else []
     notes += ["flushes subnormals to zero"] if backend.flush_to_zero else []
     notes += [f"judged with precision {backend.precision}"] if backend.precision != "strict" else []
