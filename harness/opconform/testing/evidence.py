@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from opconform.judge.precision import Precision
+from opconform.report.notebook import evidence_html
 from opconform.report.text import counted, evidence_lines
 from opconform.results.model import Check
 
@@ -57,6 +58,9 @@ class Evidence:
     def emulated(self) -> bool:
         """Whether the kernel ran on the CPU in place of its device, as Triton's do without a GPU."""
         return any(check.emulated for check in self._checks)
+
+    def _repr_html_(self) -> str:
+        return evidence_html(repr(self).partition("\n")[0].removeprefix("PASS  "), self._checks)
 
     def __repr__(self) -> str:
         extra = [f"{name}={value:g}" for name, value in (("atol", self.atol), ("rtol", self.rtol)) if value]

@@ -27,6 +27,7 @@ from opconform.describing.manual import kernel_signature
 from opconform.devices.triton_emulation.state import NOT_LAUNCHED
 from opconform.errors import InputError, OperatorError, Unavailable, suggestion
 from opconform.judge.precision import Precision
+from opconform.report.notebook import drawn_error
 from opconform.results.model import Check, Failure
 from opconform.spec.catalog import Catalog, catalog
 from opconform.spec.operator import Operator
@@ -113,7 +114,7 @@ def assert_conforms(
         with ShippingExaminer(backend, limits, caller) as examiner:
             checks, failures = examine(jobs, examiner, Progress(name))
     if complaint := _failed(failures, sketch) or _idle(checks, types, sketch):
-        raise AssertionError(complaint)
+        raise drawn_error(complaint, failures)
     if declining := next((check for check in checks if check.declined or check.reason == NOT_LAUNCHED), None):
         warnings.warn(f"{name} {declining.reason}", RuntimeWarning, stacklevel=2)
     evidence = Evidence.of(
