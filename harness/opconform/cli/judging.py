@@ -8,6 +8,7 @@ import click
 
 from opconform.cli import options
 from opconform.errors import InputError
+from opconform.files import require_output, write_atomically
 
 
 @click.command()
@@ -22,12 +23,14 @@ from opconform.errors import InputError
 @click.option("--no-timing", is_flag=True, help="Only check.")
 @options.scale
 @options.limits
+@click.option("--html", type=options.FILE, help="Also write a page that ranks the candidates.")
 def judge(
     op: str,
     candidates: tuple[Path, ...],
     baseline: str,
     no_timing: bool,
     workload_files: tuple[Path, ...],
+    html: Path | None,
     **given: Any,
 ) -> int:
     """Judge backend files for one operator, and print one line of JSON for each.
@@ -40,12 +43,18 @@ def judge(
     files = [file for path in candidates for file in (sorted(path.glob("*.py")) if path.is_dir() else [path])]
     if not files:
         raise InputError(f"{candidates[0]}: holds no .py file")
-    verdicts = set()
+    if html:
+        require_output(html, ".html")
+    lines = []
     with CandidateJudge(
         op, baseline=None if no_timing else baseline, workloads=workload_files, **given
     ) as bench:
         for file in files:
-            line = bench.judge(file)
-            verdicts.add(line["verdict"])
-            click.echo(json.dumps(line))
+            lines.append(bench.judge(file))
+            click.echo(json.dumps(lines[-1]))
+    if html:
+        from opconform.report.candidates import candidates_page
+
+        write_atomically(html, candidates_page(op, lines, None if no_timing else baseline))
+    verdicts = {line["verdict"] for line in lines}
     return 1 if verdicts & set(FAILING) else 0 if verdicts == {"pass"} else 3
