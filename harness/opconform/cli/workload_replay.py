@@ -35,7 +35,7 @@ def _selecting(row: Benchmark, given: Mapping[str, Any]) -> list[str]:
 
 def _conditions(given: Mapping[str, Any]) -> list[str]:
     """The options that were changed from their defaults."""
-    defaults = {"seed": None, "scale": 1, "precision": "strict", "threads": None}
+    defaults: dict[str, object] = {"seed": None, "scale": 1, "precision": "strict", "threads": None}
     defaults |= {"timeout": Limits.timeout_s, "memory_limit": None}
     changed = (name for name, default in defaults.items() if given[name] != default)
     return [word for name in changed for word in (f"--{name.replace('_', '-')}", str(given[name]))]

@@ -83,7 +83,8 @@ def operator_badge(units: Sequence[Unit], workloads: Sequence[Benchmark] = ()) -
     """For one backend on the forward or the backward pass of one operator."""
     checks = [unit for unit in units if isinstance(unit, Check)]
     statuses = Counter[str](check.status for check in checks)
-    if failing := [row for row in (*checks, *workloads) if row.status in FAILING]:
+    rows: list[Check | Benchmark] = [*checks, *workloads]
+    if failing := [row for row in rows if row.status in FAILING]:
         parts = [f"{statuses[status]} {status}" for status in FAILING if statuses[status]]
         failed = sum(row.status in FAILING for row in workloads)
         parts += [f"{counted(failed, 'workload')} failed"] * bool(failed)

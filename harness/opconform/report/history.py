@@ -47,13 +47,13 @@ class TimingChange:
     speedup: Ratio
     """The speed-up of the last timing over the one before it."""
     verdict: str
-    """As `opconform compare` has it, which allows for the number of workloads and for the machine's drift."""
+    """The verdict of `opconform compare`, which allows for the number of workloads and for drift."""
 
 
 @dataclass(frozen=True)
 class Changes:
     statuses: dict[StatusChange, int]
-    """Each with its number of checks, the worst first."""
+    """How many checks each change applies to, the worst change first."""
     timings: list[TimingChange]
     """The worst first."""
 
@@ -135,7 +135,7 @@ def _replaced_rivals(parts: Sequence[Results], standing: Sequence[Benchmark]) ->
 
 
 class _StandingChecks:
-    """Which check of each unit stands, as the files come in."""
+    """It takes the files in order, and keeps for each unit the check that the report will show."""
 
     def __init__(self) -> None:
         self.changes: dict[Hashable, StatusChange] = {}

@@ -137,7 +137,7 @@ def _cut(text: str, most: int) -> str:
 
 
 def _ticks(text: str, least: int) -> str:
-    """More backticks than any run of them in the text."""
+    """A fence of backticks that is longer than any run of them in the text."""
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
@@ -149,7 +149,7 @@ def _code(text: str) -> str:
 
 
 def _plain(sentence: str) -> str:
-    """A sentence of ours with users' words in it. Any word that could be markup becomes code."""
+    """For a sentence that holds users' words. Any word that could be markup is set as code."""
     words = _cut(printable(sentence), 3 * _LONGEST_SPAN).split()
     is_plain = re.compile(r"\(?[^\W_]+([,-][^\W_]+)*[,.:;)]*").fullmatch
     return " ".join(word if is_plain(word) else _code(word) for word in words)

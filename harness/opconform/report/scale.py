@@ -29,7 +29,7 @@ class LogScale:
 
     @property
     def ticks(self) -> list[float]:
-        """The finest round values of which there are few enough."""
+        """Round values, as close together as the room for their labels allows."""
         decades = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
         steps = [(1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3)]
         choices = [[step * 10.0**decade for decade in decades for step in some] for some in steps]

@@ -54,7 +54,7 @@ def ratio_text(estimate: float, interval: tuple[float, float] | None) -> str:
 
 
 def scaled(amount: float, unit: str = "") -> str:
-    """Three digits and an SI prefix."""
+    """The amount to three digits, with an SI prefix."""
     steps = min(max(math.floor(math.log10(abs(amount) * 1.0005) / 3), 0), 5) if amount else 0
     return f"{amount / 1000**steps:.3g} {['', *'kMGTP'][steps]}{unit}".strip()
 
