@@ -10,6 +10,7 @@ import opconform
 from opconform.candidates.line import Line
 from opconform.report.candidates import candidates_page, rankings_of
 from opconform.report.notebook import evidence_html, failures_html
+from opconform.results.model import Coverage
 from samples import HOSTILE, check, hostile_results
 
 
@@ -36,6 +37,12 @@ def test_users_text_stays_text():
     drawings = [evidence_html(HOSTILE, [check(dtype=HOSTILE)]), failures_html(hostile_results().failures)]
     for html in (candidates_page(HOSTILE, lines, HOSTILE), *drawings):
         assert "<img" not in html and escape("<img src=x") in html
+
+
+def test_a_drawing_says_what_was_emulated_or_left_out():
+    narrow = check(emulated=True, reason="declined 3 cases", coverage=Coverage(layouts={"contiguous": 9}))
+    html = evidence_html("mine", [narrow])
+    assert "badge emulated" in html and "It declined 3 cases. Only contiguous inputs were checked." in html
 
 
 def test_judge_writes_the_page(project):

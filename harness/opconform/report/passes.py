@@ -77,4 +77,9 @@ def _notes(checks: Sequence[Check]) -> list[str]:
             "over_budget": sum(check.over_budget for check in checks),
         }
     )
-    return evidence_lines(whole, with_figures=False)
+    layouts = {name for check in checks if check.coverage for name in check.coverage.layouts}
+    return [
+        *evidence_lines(whole, with_figures=False),
+        *dict.fromkeys(f"It {check.reason.rstrip('.')}." for check in checks if check.reason),
+        *["Only contiguous inputs were checked."] * (layouts == {"contiguous"}),
+    ]
