@@ -2,7 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint libraries mxnet
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint .ci/constraints.txt
+
+.PHONY: run test test-quick lint libraries mxnet
 
 # Check and benchmark the core operators on numba, and write reports/index.html.
 run: $(VENV)/.installed
@@ -11,6 +13,10 @@ run: $(VENV)/.installed
 test: $(VENV)/.installed-test
 	$(BIN)/pytest --numprocesses auto $(ARGS)
 
+# Every package's logic, in this process.
+test-quick: $(VENV)/.installed-test
+	$(BIN)/pytest --numprocesses auto --quick $(ARGS)
+
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -18,8 +24,8 @@ lint: $(VENV)/.installed-lint
 	$(BIN)/lint-imports
 
 # What needs the optional libraries: their tests, a quick check of each, and the programs of docs/findings.md.
-libraries: $(addprefix $(VENV)/.installed-,test scipy torch sparse dask) mxnet
-	$(BIN)/pytest --numprocesses auto -ra -k "libraries or test_arrays or torch or dask"
+libraries: $(addprefix $(VENV)/.installed-,test scipy torch sparse dask jax triton) mxnet
+	$(BIN)/pytest --numprocesses auto -ra -k "libraries or test_arrays or torch or dask or other_kernels"
 	OMP_WAIT_POLICY=PASSIVE $(BIN)/opconform check -b scipy -b torch -b sparse -b mxnet --profile quick --seed 1 \
 		--dtype float32 --dtype int32 --timeout 60 --out reports/libraries.json
 	$(BIN)/python scripts/findings.py --check
@@ -37,9 +43,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	$(PIP) --editable .
 	@touch $@
 
 $(VENV)/.installed-%: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	$(PIP) --editable ".[$*]"
 	@touch $@ $(VENV)/.installed

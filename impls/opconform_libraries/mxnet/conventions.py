@@ -33,7 +33,12 @@ _TYPES = [
     Convention(
         "A row_sparse gradient of an embedding is float32 or float64.",
         ops="embedding.backward",
-        when="sparse_grad and not is_float(dtype)",
+        when="sparse_grad and dtype not in ('float32', 'float64')",
+    ),
+    Convention(
+        "The norm of a sparse array takes no float16.",
+        ops="norm",
+        when="dtype == 'float16' and data.stype != 'dense'",
     ),
     Convention(
         "The kernels for a csr array and a dense one of the same size take only float32 and float64.",

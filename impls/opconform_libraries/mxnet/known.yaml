@@ -1126,7 +1126,7 @@ failures:
     reason: >-
       exclude changes the shape of the result but not the axis that is summed, so values are wrong and memory
       is overrun.
-    kinds: [value, pattern, structure, storage, memory, crash]
+    kinds: [value, pattern, structure, storage, memory, error, crash]
     when: exclude
     counterexample:
       op: square_sum
@@ -1285,3 +1285,64 @@ failures:
       print("expected:", [[0.0]], flush=True)
       nd.sparse.adam_update(weight, grad, mean, var, lr=1, beta1=0, beta2=0, lazy_update=False, out=weight)
       print("got:", weight.asnumpy().tolist())
+
+  - op: sum
+    also: [mean, norm, square_sum, broadcast_add.backward, broadcast_sub.backward, broadcast_mul.backward,
+      broadcast_div.backward]
+    reason: float16 is summed in float16, so small terms are lost and a partial sum overflows.
+    kinds: [value]
+    dtypes: [float16]
+    when: inputs[0].stored > 1
+    counterexample:
+      op: sum
+      inputs:
+        - {stype: default, dtype: float16, shape: [3], data: [60000.0, 60000.0, -60000.0]}
+    snippet: |
+      from mxnet import nd
+      print("got:", nd.array([60000, 60000], dtype="float16").mean().asscalar())
+      print("expected:", 60000.0)
+
+  - op: embedding.backward
+    also: [take.backward]
+    reason: The gradient of a lookup is summed in float16, so an id that occurs often stops counting.
+    kinds: [value]
+    dtypes: [float16]
+    when: out_grad.size > 1
+    counterexample:
+      op: embedding
+      attrs: {input_dim: 1, output_dim: 1, dtype: float16, sparse_grad: false}
+      inputs:
+        - {stype: default, dtype: int64, shape: [3], data: [0, 0, 0]}
+        - {stype: default, dtype: float16, shape: [1, 1], data: [1.0]}
+      out_grads:
+        - {stype: default, dtype: float16, shape: [3, 1], data: [2048.0, 1.0, 1.0]}
+    snippet: |
+      from mxnet import autograd, nd
+      weight = nd.zeros((1, 1), dtype="float16")
+      weight.attach_grad()
+      with autograd.record():
+          rows = nd.Embedding(nd.zeros(4096), weight, 1, 1, dtype="float16")
+      rows.backward()
+      print("got:", weight.grad.asscalar())
+      print("expected:", 4096.0)
+
+  - op: adam_update
+    also: [sgd_update, sgd_mom_update, ftrl_update, adagrad_update, group_adagrad_update]
+    reason: A float16 step rounds its hyperparameters to float16, where a beta2 of 0.9999 is 1.
+    kinds: [value]
+    dtypes: [float16]
+    when: not refused
+    counterexample:
+      op: adam_update
+      attrs: {lr: 0.1, beta2: 0.999}
+      inputs:
+        - {stype: default, dtype: float16, shape: [1], data: [1.0]}
+        - {stype: default, dtype: float16, shape: [1], data: [10.0]}
+        - {stype: default, dtype: float16, shape: [1], data: [0.0]}
+        - {stype: default, dtype: float16, shape: [1], data: [0.0]}
+    snippet: |
+      from mxnet import nd
+      weight, grad, mean, var = (nd.array([x], dtype="float16") for x in (1, 100, 0, 0))
+      nd.adam_update(weight, grad, mean, var, lr=0.1, beta2=0.9999)
+      print("got:", var.asscalar())
+      print("expected:", 1.0)

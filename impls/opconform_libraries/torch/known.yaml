@@ -322,3 +322,24 @@ failures:
       torch.nn.functional.embedding(torch.zeros(4096, dtype=torch.int64), weight).sum().backward()
       print("got:", weight.grad.item())
       print("expected:", 4096.0)
+
+  - op: sgd_update
+    reason: The fused SGD step on the CPU leaves 16-bit weights unchanged, but for the last few of a tensor.
+    kinds: [value]
+    storage: [dense, dense]
+    dtypes: [float16, bfloat16]
+    when: weight.size >= 16
+    counterexample:
+      op: sgd_update
+      attrs: {lr: 0.5}
+      inputs:
+        - {stype: default, dtype: float16, shape: [32], data: &ones [1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
+            1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1]}
+        - {stype: default, dtype: float16, shape: [32], data: *ones}
+    snippet: |
+      import torch
+      weight = torch.nn.Parameter(torch.ones(64, dtype=torch.bfloat16))
+      weight.grad = torch.ones_like(weight)
+      torch.optim.SGD([weight], lr=0.5, fused=True).step()
+      print("got:", weight[:4].tolist())
+      print("expected:", [0.5] * 4)
