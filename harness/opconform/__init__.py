@@ -11,7 +11,7 @@ from opconform.backend.plugin import Backend
 from opconform.devices.device import Device
 from opconform.errors import FallbackWarning, OperatorError, Unavailable, Unsupported
 from opconform.formula import bilinear, may_round
-from opconform.tensors.containers import Csr, RowSparse
+from opconform.tensors.containers import Bsr, Coo, Csr, RowSparse
 
 if TYPE_CHECKING:
     from opconform.calling.calls import call, grad
@@ -22,8 +22,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Backend",
+    "Bsr",
     "CandidateJudge",
     "Convention",
+    "Coo",
     "Csr",
     "Device",
     "Evidence",

@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
+from opconform.backend.claims import results_to_name
 from opconform.describing.manual import kernel_signature, tensor_names
 from opconform.errors import InputError
 from opconform.files import require_writable, write_atomically
 from opconform.spec.catalog import Catalog
 from opconform.spec.json_schema import SCHEMA_FILE, schema_text
-from opconform.spec.operator import Operator
+from opconform.spec.operator import Operator, alternatives
+from opconform.spec.schema import Rule
 
 _BACKEND = '''\
 """Check and time these kernels with: {command}"""
@@ -70,20 +72,36 @@ def backend_files(path: Path, operators: Sequence[Operator], command: str) -> di
 
 
 def _kernels(operator: Operator) -> list[str]:
-    """One for each combination of storage types that a rule names."""
-    combinations = dict.fromkeys(rule.inputs for rule in operator.written.storage if not rule.error)
+    """One for each combination of storage types that a rule names, and each result that must be named."""
+    combinations: dict[tuple[tuple[str, ...], tuple[str, ...]], list[Rule]] = {}
+    for rule in (rule for rule in operator.written.storage if not rule.error):
+        asked = tuple(sorted(results_to_name(rule).difference(*map(alternatives, rule.inputs))))
+        combinations.setdefault((rule.inputs, asked), []).append(rule)
     name, rest = kernel_signature(operator).removeprefix("def ").split("(", 1)
     parameters, _, returned = rest.partition("): ...  ")
     parameters = parameters.removesuffix(', out=None, req="write"').removesuffix(", *")
     kernels = []
-    for storage in combinations:
-        claim = ", ".join(f'"{word}"' for word in (operator.name, *storage))
+    for number, ((storage, asked), rules) in enumerate(combinations.items(), 1):
+        # The first kernel that claims a call gets it, so without a condition it may hide a later one.
+        hides = any(_covers(storage, later) for later, also in list(combinations)[number:] if not also)
+        when = (
+            " or ".join(str(rule.when) for rule in rules)
+            if all(rule.when for rule in rules) and (asked or hides)
+            else None
+        )
+        claim = ", ".join(f'"{word}"' for word in (operator.name, *storage)) + f", when={when!r}" * bool(when)
         words = [word.removesuffix("...").replace("|", "_or_") for word in storage]
+        words += [f"to_{stype}" for stype in asked]
         function = "_".join([name, *words] if len(combinations) > 1 else [name])
         kernels.append(
             f"@backend.kernel({claim})\ndef {function}({parameters}):\n{_body(operator, returned)}"
         )
     return kernels
+
+
+def _covers(storage: Sequence[str], other: Sequence[str]) -> bool:
+    pairs = zip(storage, other, strict=False)
+    return len(storage) == len(other) and all(set(alternatives(a)) >= set(alternatives(b)) for a, b in pairs)
 
 
 def _body(operator: Operator, returned: str) -> str:

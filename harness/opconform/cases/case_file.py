@@ -95,7 +95,7 @@ def _decode(record: Any, catalog: Catalog) -> Case:
     primer = record.get("primer") and _one_of("primer", record["primer"], (*PRIMERS, SHUFFLED))
     if not 1 <= (repeats := int(record.get("repeats", 1))) <= MOST_REPEATS:
         raise ValueError(f"repeats must be from 1 to {MOST_REPEATS}")
-    attrs = {name: plan.attrs[name] for name in operator.spec.attributes}
+    attrs = plan.settings
     twin = Twin(**record["twin"]) if "twin" in record else None
     wrt = plan.attrs.get("wrt")
     tiling = None

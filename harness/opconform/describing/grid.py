@@ -3,13 +3,12 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from opconform.results.model import Grid, Role
-from opconform.tensors.containers import Array, Csr, Tensor, is_sparse, storage_of, values_of
-from opconform.tensors.convert import coordinates
+from opconform.tensors.containers import Array, Tensor, block_of, is_sparse, storage_of, values_of
 from opconform.tensors.dtypes import dtype_name
+from opconform.tensors.entries import coordinates, stored_at
 from opconform.tensors.records import shortest
+from opconform.tensors.text import block_text
 
 Index = Sequence[int]
 
@@ -17,7 +16,9 @@ _MOST_ROWS = 8
 _MOST_COLUMNS = 8
 
 
-def grid_of(name: str, tensor: Tensor, role: Role = "given", wrong: Tensor | None = None) -> Grid:
+def grid_of(
+    name: str, tensor: Tensor, role: Role = "given", wrong: Tensor | None = None, notes: Sequence[str] = ()
+) -> Grid:
     """The last axis runs across and the others down. A large tensor is cut to the part that matters.
 
     `wrong` is a verdict's. It says what to mark in a result, and where to look in any tensor of its shape.
@@ -34,14 +35,15 @@ def grid_of(name: str, tensor: Tensor, role: Role = "given", wrong: Tensor | Non
         storage=storage_of(tensor),
         dtype=dtype_name(tensor.dtype),
         shape=list(shape),
+        notes=[*filter(None, [block_text(block_of(tensor)).strip()]), *notes],
         rows=[list(row) for row in rows],
         columns=list(columns),
-        cells=[[_text(_stored(tensor, index)) for index in row] for row in indices],
+        cells=[list(map(_text, stored_at(tensor, row))) for row in indices],
         wrong=[
             (down, across)
             for down, row in enumerate(indices if marked else [])
-            for across, index in enumerate(row)
-            if _stored(wrong, index).any()
+            for across, found in enumerate(stored_at(wrong, row))
+            if found.any()
         ],
     )
 
@@ -72,16 +74,6 @@ def _around(centre: int, length: int, most: int) -> range:
 def _unravelled(flat: int, shape: Index) -> Index:
     """NumPy's own refuses the huge shapes of sparse tensors."""
     return [flat // math.prod(shape[axis + 1 :]) % length for axis, length in enumerate(shape)]
-
-
-def _stored(tensor: Tensor, index: Index) -> Array:
-    """The one value there, or an empty array."""
-    if not is_sparse(tensor):
-        return np.reshape(tensor[tuple(index)], 1)
-    if isinstance(tensor, Csr):
-        row = slice(*tensor.indptr[index[0] : index[0] + 2])
-        return np.asarray(tensor.data[row][tensor.indices[row] == index[1]])
-    return np.asarray(tensor.data[(tensor.indices == index[0], *index[1:])])
 
 
 def _text(found: Array) -> str | None:

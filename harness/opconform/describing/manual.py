@@ -29,7 +29,8 @@ def tensor_names(operator: Operator) -> tuple[list[str], list[str]]:
 
 
 def kernel_signature(operator: Operator) -> str:
-    keywords = [*operator.spec.attributes, *["wrt"] * operator.is_backward, "out=None", 'req="write"']
+    attributes = [name + "=None" * (name == operator.block_attribute) for name in operator.spec.attributes]
+    keywords = [*attributes, *["wrt"] * operator.is_backward, "out=None", 'req="write"']
     inputs, outputs = tensor_names(operator)
     arguments = ", ".join([*inputs, *["*"] * all(name[0] != "*" for name in inputs), *keywords])
     returned = ", ".join(outputs)

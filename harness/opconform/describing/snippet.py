@@ -4,7 +4,7 @@ from opconform.cases.case import Case
 from opconform.cases.primer import primer_call
 from opconform.judge.verdict import Verdict
 from opconform.spec.sources import added_as_text
-from opconform.tensors.containers import arrays_of, is_sparse, values_of
+from opconform.tensors.containers import array_names, is_sparse, values_of
 from opconform.tensors.dtypes import DTYPES
 from opconform.tensors.text import tensor_source
 
@@ -26,7 +26,6 @@ import numpy as np
 from numpy import inf, nan
 
 import opconform
-from opconform import Csr, RowSparse
 """
 
 
@@ -48,8 +47,8 @@ def snippet(case: Case, backend: str, verdict: Verdict) -> str | None:
     for name, tensor in tensors.items():
         body.append(f"{name} = {tensor_source(tensor)}")
         if name in case.layouts and values_of(tensor).size:
-            layout, fields = case.layouts[name], ("data", "indices", "indptr")[: len(arrays_of(tensor))]
-            arrays = [f"{name}.{field}" for field in fields] if is_sparse(tensor) else [name]
+            layout = case.layouts[name]
+            arrays = [f"{name}.{field}" for field in array_names(tensor)] if is_sparse(tensor) else [name]
             body += [
                 f"{array} = {_VIEWS[layout].format(array)}"
                 for array in arrays[: None if layout == "sliced" else 1]
@@ -73,6 +72,8 @@ def snippet(case: Case, backend: str, verdict: Verdict) -> str | None:
     comment = "".join(f"# {line}\n" for line in verdict.message.splitlines()[:3])
     specs = "".join(f"opconform.add_specs({directory!r})\n" for directory in added_as_text())
     header = _HEADER
+    if containers := sorted({type(tensor).__name__ for tensor in tensors.values() if is_sparse(tensor)}):
+        header += f"from opconform import {', '.join(containers)}\n"
     if "distant" in case.layouts.values():
         header += "from opconform.tensors.distant import distant\n"
     for name, row in DTYPES.items():
@@ -93,7 +94,7 @@ def _call(case: Case, outs: list[str]) -> str:
             f"out_grad={grads[0] if len(grads) == 1 else '(' + ', '.join(grads) + ')'}",
             f"wrt={list(case.wrt or ())}",
         ]
-    arguments += [f"{name}={case.plan.attrs[name]!r}" for name in operator.spec.attributes]
+    arguments += [f"{name}={value!r}" for name, value in case.plan.settings.items()]
     if case.destinations:
         requests = ["write" if to.request == "inplace" else to.request for to in case.outputs]
         if operator.returns_tuple:

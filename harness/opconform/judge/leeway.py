@@ -10,7 +10,7 @@ from opconform.backend.observation import Observation
 from opconform.judge.bounds import Bounded
 from opconform.judge.oracle import Oracle
 from opconform.tensors.containers import Tensor, arrays_of, is_sparse, storage_of, with_values
-from opconform.tensors.convert import stored_keys
+from opconform.tensors.entries import stored_keys
 from opconform.tensors.invariants import defect
 
 
@@ -28,7 +28,7 @@ def with_leeway(
         info = oracle.plan.outputs[at]
         if info is None or tensor is None or requests[at] == "null":
             return tensor
-        tensor, taken = conformed(tensor, info.stype, info.dtype, info.shape, allows)
+        tensor, taken = conformed(tensor, info.stype, info.dtype, info.shape, allows, info.block)
         used.update(taken)
         if "pattern" in allows or "storage" in taken:
             if (
@@ -48,6 +48,7 @@ def _on_pattern_of(expected: Tensor, observed: Tensor) -> Tensor:
         not is_sparse(expected)
         or (storage_of(observed), tuple(observed.shape)) != (storage_of(expected), tuple(expected.shape))
         or defect(observed)
+        or observed.block != expected.block
         or all(map(np.array_equal, arrays_of(observed)[1:], arrays_of(expected)[1:]))
     ):
         return observed

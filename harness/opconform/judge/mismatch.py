@@ -8,8 +8,8 @@ from opconform.judge.bounds import Bounded
 from opconform.judge.typical import Departure
 from opconform.judge.verdict import Fault
 from opconform.tensors.containers import Array, Tensor, values_of, with_values
-from opconform.tensors.convert import coordinates
 from opconform.tensors.dtypes import cast
+from opconform.tensors.entries import coordinates
 from opconform.tensors.memory import POISON
 from opconform.tracing.stand_in import centre
 

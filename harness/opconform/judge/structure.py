@@ -4,9 +4,17 @@ import numpy as np
 
 from opconform.judge.verdict import Fault
 from opconform.spec.expression import TensorInfo
-from opconform.tensors.containers import Array, Csr, Tensor, arrays_of, is_sparse, storage_of, with_values
-from opconform.tensors.convert import coordinates, stored_keys
+from opconform.tensors.containers import (
+    Array,
+    Tensor,
+    arrays_of,
+    block_of,
+    is_sparse,
+    storage_of,
+    with_values,
+)
 from opconform.tensors.dtypes import dtype_name
+from opconform.tensors.entries import stored_keys
 from opconform.tensors.invariants import defect
 
 
@@ -21,6 +29,8 @@ def require_form(name: str, observed: Tensor | None, info: TensorInfo) -> None:
         raise Fault("storage", f"{name} is {observed.dtype}, expected {info.dtype}")
     if tuple(observed.shape) != info.shape:
         raise Fault("storage", f"{name} has shape {tuple(observed.shape)}, expected {info.shape}")
+    if block_of(observed) != info.block:
+        raise Fault("storage", f"{name} has blocks of shape {observed.block}, expected {info.block}")
 
 
 def values_on_pattern(name: str, observed: Tensor, expected: Tensor, may_omit: bool, stores: str) -> Array:
@@ -32,7 +42,7 @@ def values_on_pattern(name: str, observed: Tensor, expected: Tensor, may_omit: b
     allowed, stored = stored_keys(expected), stored_keys(observed)
     limit = f"it {'may store only' if may_omit else 'must store exactly'} {stores}"
     if len(extra := np.flatnonzero(~np.isin(stored, allowed))):
-        value = f" = {observed.data[extra[0]]}" if isinstance(observed, Csr) else ""
+        value = f" = {observed.data[extra[0]]}" if observed.data.ndim == 1 and observed.is_matrix else ""
         message = f"{name} stores {_entry(observed, extra[0])}{value}, but {limit} ({len(extra)} extra)"
         raise _pattern_fault(message, observed, extra)
     if not may_omit:
@@ -51,8 +61,5 @@ def _pattern_fault(message: str, tensor: Tensor, entries: Array) -> Fault:
 
 
 def _entry(tensor: Tensor, position: int) -> str:
-    return (
-        str(list(coordinates(tensor, position)))
-        if isinstance(tensor, Csr)
-        else f"row {tensor.indices[position]}"
-    )
+    rows, columns = tensor.places()
+    return str(tensor.entry_label.format(row=rows[position], column=columns[position]))

@@ -1,6 +1,6 @@
 """Attribute values: checked against the spec, and put in the form that kernels get."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -9,19 +9,25 @@ import numpy as np
 from opconform.errors import OperatorError, suggestion
 from opconform.spec.expression import TensorInfo
 from opconform.spec.schema import Attribute, Spec
-from opconform.tensors.containers import STORAGE_TYPES, storage_name
+from opconform.tensors.containers import STORAGE_TYPES, block_for, storage_name
 from opconform.tensors.dtypes import DTYPES, fits, is_float
 
 
 def complete(
     spec: Spec, given: Mapping[str, Any], inputs: Mapping[str, TensorInfo], dtype: str
 ) -> dict[str, Any]:
-    """Every attribute of the spec, with defaults filled in."""
+    """The attributes that a kernel gets, with defaults filled in."""
     for name in given:
         if name not in spec.attributes:
             raise OperatorError(f"there is no attribute '{name}'.{suggestion(name, spec.attributes)}")
-    attributes = {}
-    for name, attribute in spec.attributes.items():
+    attributes: dict[str, Any] = {}
+    for name, attribute in sorted(spec.attributes.items(), key=lambda item: item[1].type == "block"):
+        if attribute.type == "block" and not takes_block(spec, attributes, inputs.values()):
+            if given.get(name) is not None:
+                raise OperatorError(f"{name} is only for a call that divides a tensor into blocks")
+            continue
+        if attribute.type == "block" and given.get(name) is None:
+            given = {**given, name: attribute.default}
         if attribute.required and name not in given:
             raise OperatorError(f"the attribute '{name}' is required")
         value = attributes[name] = normalize(name, attribute, given.get(name, attribute.default), dtype)
@@ -32,6 +38,16 @@ def complete(
         if attribute.of and value is not None:
             _check_axes(name, value, attribute.of, inputs[attribute.of].ndim)
     return attributes
+
+
+def takes_block(spec: Spec, attrs: Mapping[str, Any], inputs: Iterable[TensorInfo]) -> bool:
+    """Whether a call has the spec's attribute of type `block`.
+
+    If an attribute chooses the result's storage type, it must choose one with blocks, and no input may
+    have any. So a kernel for the other storage types never gets the keyword.
+    """
+    chosen = [attrs.get(name) for name, kind in spec.attributes.items() if kind.type == "storage"]
+    return not chosen or (any(map(block_for, filter(None, chosen))) and not any(one.block for one in inputs))
 
 
 def normalize(name: str, attribute: Attribute, value: Any, dtype: str) -> Any:
@@ -53,6 +69,10 @@ def normalize(name: str, attribute: Attribute, value: Any, dtype: str) -> Any:
         case "dtype":
             name_of_type = value if isinstance(value, str) else getattr(value, "__name__", str(value))
             return _choice(name, name_of_type, attribute.choices or tuple(DTYPES))
+        case "block":
+            if not isinstance(value, tuple | list) or len(value) != 2:
+                raise OperatorError(f"{name} is the height and the width of a block, not {value!r}")
+            return tuple(_integer(name, length) for length in value)
         case "ints":
             entries = value if isinstance(value, tuple | list) else [value]
             return tuple(None if entry is None else _integer(name, entry) for entry in entries)

@@ -109,6 +109,8 @@ class _Checker:
                 raise self._document.error(key, "list the values that cases should use under `draw`")
             if attribute.type in ("float", "scalar") and None in attribute.draw:
                 raise self._document.error((*key, "draw"), "list only numbers here")
+            if attribute.type == "block" and attribute.default is None:
+                raise self._document.error(key, "a block needs a `default`, such as [1, 1]")
             if attribute.type == "choice" and not attribute.choices:
                 raise self._document.error(key, "a choice needs `choices`")
             with self._at(key):
@@ -238,8 +240,8 @@ class _Checker:
     def _literal(self, key: Key, literal: object, dtype: str) -> None:
         try:
             literal_tensor(literal, dtype)
-        except (TypeError, ValueError, OverflowError, IndexError):
-            cause = "expected rows of numbers of equal length, or such rows under `csr` or `row_sparse`"
+        except (TypeError, ValueError, OverflowError, IndexError) as error:
+            cause = f"expected rows of numbers of equal length, or such rows under a storage type ({error})"
             raise self._document.error(key, cause) from None
 
     def _call(

@@ -91,7 +91,9 @@ def forward_outputs(plan: Plan, inputs: Sequence[Tensor]) -> tuple[Tensor, ...]:
         plan.operator, dense.rule, [to_dense(tensor) for tensor in inputs], dense.attrs
     )
     return tuple(
-        from_dense(result, info.stype) for result, info in zip(results, plan.outputs, strict=True) if info
+        from_dense(result, info.stype, info.block)
+        for result, info in zip(results, plan.outputs, strict=True)
+        if info
     )
 
 

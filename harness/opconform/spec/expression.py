@@ -4,14 +4,14 @@ import ast
 import math
 import threading
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 import simpleeval
 
 from opconform.errors import InputError, suggestion
-from opconform.tensors.containers import Shape
+from opconform.tensors.containers import CONTAINERS, Shape, block_for
 from opconform.tensors.dtypes import fits, is_float
 
 MAX_LENGTH = 1000
@@ -30,7 +30,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "prod": math.prod,
     "sum": sum,
 }
-FIELDS = ("shape", "ndim", "size", "dtype", "stype")
+FIELDS = ("shape", "ndim", "size", "dtype", "stype", "block")
 _evaluators = threading.local()
 
 
@@ -41,6 +41,11 @@ class TensorInfo:
     stype: str
     dtype: str
     shape: Shape
+    block: Shape = field(default=(), kw_only=True)
+    """The shape of its blocks, or `()` if its storage type has none."""
+
+    def stored_as(self, stype: str, block: Shape | None = None) -> "TensorInfo":
+        return TensorInfo(stype, self.dtype, self.shape, block=block_for(stype, block or self.block))
 
     @property
     def ndim(self) -> int:
@@ -49,6 +54,27 @@ class TensorInfo:
     @property
     def size(self) -> int:
         return math.prod(self.shape)
+
+    @property
+    def grid(self) -> Shape:
+        """The places where it can store an entry. Each cell of a dense tensor is an entry."""
+        return self.shape if self.stype == "dense" else CONTAINERS[self.stype].grid(self.shape, self.block)
+
+    @property
+    def entry_size(self) -> int:
+        return 1 if self.stype == "dense" else CONTAINERS[self.stype].entry_size(self.shape, self.block)
+
+    @property
+    def footprint(self) -> int:
+        """The elements that it costs even when it stores next to nothing."""
+        return (
+            self.size if self.stype == "dense" else CONTAINERS[self.stype].footprint(self.shape, self.block)
+        )
+
+    @property
+    def stores_rows(self) -> bool:
+        """Whether it is sparse along its first axis only."""
+        return self.stype != "dense" and not CONTAINERS[self.stype].is_matrix
 
 
 @cache
@@ -88,6 +114,13 @@ def lengths_in(text: str) -> frozenset[str]:
     }
     bound = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     return names_in(text) - called - bound
+
+
+@cache
+def words_in(text: str) -> frozenset[str]:
+    """The string constants."""
+    constants = (node.value for node in ast.walk(parse(text)) if isinstance(node, ast.Constant))
+    return frozenset(value for value in constants if isinstance(value, str))
 
 
 def numbers_in(text: str) -> list[float]:

@@ -9,16 +9,16 @@ from opconform.spec.functions import apply
 from opconform.spec.schema import Spec
 from opconform.tensors.containers import (
     Array,
-    Csr,
     Tensor,
+    block_of,
     is_sparse,
     storage_of,
-    stored_rows,
     values_of,
     with_values,
 )
-from opconform.tensors.convert import stored_keys, to_dense
+from opconform.tensors.convert import to_dense
 from opconform.tensors.dtypes import compute_dtype
+from opconform.tensors.entries import stored_keys
 from opconform.tracing import StandIn, Traced
 from opconform.tracing.stand_in import centre, freed
 from opconform.tracing.tape import gradients
@@ -80,9 +80,8 @@ def _values_on(result: Tensor, out_grad: Tensor) -> Array:
     """What the output gradient holds where the result stores a value."""
     if not is_sparse(result):
         return to_dense(out_grad)
-    if storage_of(out_grad) != storage_of(result):
-        cells = (stored_rows(result), result.indices) if isinstance(result, Csr) else result.indices
-        return to_dense(out_grad)[cells]
+    if (storage_of(out_grad), block_of(out_grad)) != (storage_of(result), result.block):
+        return to_dense(out_grad)[result.cells()]
     _, wanted, stored = np.intersect1d(stored_keys(result), stored_keys(out_grad), True, return_indices=True)
     values = np.zeros_like(out_grad.data, shape=result.data.shape)
     values[wanted] = out_grad.data[stored]

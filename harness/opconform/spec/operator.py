@@ -11,7 +11,7 @@ from opconform.spec.gradients import derived_backward
 from opconform.spec.schema import Backward, Direction, Rule, Spec
 from opconform.spec.shapes import symbols_in
 from opconform.spec.variadic import expanded, repeat_of
-from opconform.tensors.containers import storage_name
+from opconform.tensors.containers import ANY, STORAGE_TYPES, storage_name
 
 BACKWARD = ".backward"
 MOST_INPUTS = 4096
@@ -141,6 +141,19 @@ class Operator:
         return self.spec.dtypes["T"]
 
     @cached_property
+    def storage_types(self) -> tuple[str, ...]:
+        """Those that checks and workloads try: what `any` stands for, and what the spec's rules name."""
+        rules = [*self.spec.storage, *(self.spec.backward.storage if self.spec.backward else ())]
+        words = (word for rule in rules if not rule.error for word in (*rule.inputs, *rule.out) if word)
+        named = {stype for word in words for stype in alternatives(word)}
+        return tuple(stype for stype in STORAGE_TYPES if stype in ANY or stype in named)
+
+    @cached_property
+    def block_attribute(self) -> str | None:
+        """The attribute that states the block shape of the result. Not every call has it."""
+        return next((name for name, kind in self.spec.attributes.items() if kind.type == "block"), None)
+
+    @cached_property
     def _helpers(self) -> dict[str, Callable[..., Any]]:
         return {name: resolve(path) for name, path in self.spec.helpers.items()}
 
@@ -200,6 +213,5 @@ class Operator:
 @cache
 def alternatives(word: str) -> tuple[str, ...]:
     """The storage types that an entry of a rule's `in` stands for."""
-    if word == "any":
-        return "dense", "csr", "row_sparse"
-    return tuple(storage_name(part.strip()) for part in word.split("|"))
+    parts = [storage_name(part.strip()) for part in word.split("|")]
+    return tuple(dict.fromkeys(stype for part in parts for stype in (ANY if part == "any" else [part])))

@@ -10,7 +10,7 @@ from opconform.spec import attributes, shapes
 from opconform.spec.expression import TensorInfo
 from opconform.spec.operator import Operator
 from opconform.spec.schema import Output, Rule, Spec
-from opconform.tensors.containers import Tensor, storage_of
+from opconform.tensors.containers import Shape, Tensor, block_of, shape_defect, storage_of
 from opconform.tensors.dtypes import dtype_name
 from opconform.tensors.text import shape_text
 
@@ -38,6 +38,11 @@ class Plan:
     @property
     def storage(self) -> tuple[str, ...]:
         return tuple(info.stype for info in self.inputs)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The call's attributes, which is `attrs` without `wrt`."""
+        return {name: value for name, value in self.attrs.items() if name != "wrt"}
 
     @property
     def signature(self) -> str:
@@ -68,7 +73,9 @@ def signature(op: str, storage: Sequence[str]) -> str:
 
 
 def info_of(tensor: Tensor) -> TensorInfo:
-    return TensorInfo(storage_of(tensor), dtype_name(tensor.dtype), tuple(map(int, tensor.shape)))
+    return TensorInfo(
+        storage_of(tensor), dtype_name(tensor.dtype), tuple(map(int, tensor.shape)), block=block_of(tensor)
+    )
 
 
 def infer(
@@ -93,8 +100,10 @@ def densified(plan: Plan) -> Plan | None:
     """The same call on dense tensors throughout, if the spec has a rule for that."""
     spec = plan.operator.spec
     attrs = plan.attrs | {name: "dense" for name, kind in spec.attributes.items() if kind.type == "storage"}
-    inputs = tuple(replace(info, stype="dense") for info in plan.inputs)
-    outputs = tuple(info and replace(info, stype="dense") for info in plan.outputs)
+    if not attributes.takes_block(spec, attrs, ()):
+        attrs = {name: value for name, value in attrs.items() if name != plan.operator.block_attribute}
+    inputs = tuple(info.stored_as("dense") for info in plan.inputs)
+    outputs = tuple(info and info.stored_as("dense") for info in plan.outputs)
     names = plan.names | attrs | dict(zip(plan.operator.inputs, inputs, strict=True))
     names |= plan.operator.named([names[name] for name in spec.inputs])
     try:
@@ -111,7 +120,8 @@ def _infer_forward(operator: Operator, inputs: tuple[TensorInfo, ...], given: Ma
     by_name = dict(zip(spec.inputs, inputs, strict=True))
     dtypes = _bind_dtypes(spec, by_name)
     attrs = attributes.complete(spec, given, by_name, dtypes["T"])
-    form, names = _match_shapes(operator, inputs, {**operator.named(inputs), **attrs, "dtype": dtypes["T"]})
+    known = {**operator.named(inputs), **dict.fromkeys(spec.attributes), **attrs, "dtype": dtypes["T"]}
+    form, names = _match_shapes(operator, inputs, known)
     for requirement in spec.requires:
         if not operator.evaluate(requirement.holds, names):
             settings = ", ".join(f"{name}={value!r}" for name, value in attrs.items())
@@ -124,16 +134,22 @@ def _infer_forward(operator: Operator, inputs: tuple[TensorInfo, ...], given: Ma
     ]
     rule, storage = _dispatch(operator, inputs, names, present)
     outputs: list[TensorInfo | None] = []
+    block = attrs.get(str(operator.block_attribute)) or _first_block(inputs)
     for (name, output), stype, is_present in zip(spec.outputs.items(), storage, present, strict=True):
         shape = shapes.build(form[name], names, operator.evaluate)
-        if stype == "csr" and len(shape) != 2:
-            raise OperatorError(f"a csr result has 2 axes, but this one would be {shape_text(shape)}")
-        if stype == "row_sparse" and not shape:
-            raise OperatorError("a row_sparse result has at least 1 axis")
-        outputs.append(
-            TensorInfo(str(stype), output_dtype(output, dtypes, attrs), shape) if is_present else None
-        )
+        info = TensorInfo("dense", output_dtype(output, dtypes, attrs), shape)
+        outputs.append(_result(info, str(stype), block) if is_present else None)
     return Plan(operator, inputs, attrs, dtypes["T"], rule, tuple(outputs), names, form)
+
+
+def _first_block(infos: Sequence[TensorInfo]) -> Shape:
+    return next((info.block for info in infos if info.block), ())
+
+
+def _result(info: TensorInfo, stype: str, block: Shape) -> TensorInfo:
+    if problem := shape_defect(stype, info.shape, block):
+        raise OperatorError(f"the result would be {shape_text(info.shape)}, but {problem}")
+    return info.stored_as(stype, block)
 
 
 def output_dtype(output: Output, dtypes: Mapping[str, str], attrs: Mapping[str, Any]) -> str:
@@ -158,7 +174,7 @@ def _infer_backward(
     wanted_outputs = [at in wrt for at in range(len(forward.inputs))]
     rule, storage = _dispatch(operator, inputs, names, wanted_outputs)
     outputs = tuple(
-        replace(info, stype=str(stype)) if is_wanted else None
+        _result(info, str(stype), _first_block((*inputs, info))) if is_wanted else None
         for info, stype, is_wanted in zip(forward.inputs, storage, wanted_outputs, strict=True)
     )
     return Plan(

@@ -7,6 +7,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     NonNegativeInt,
+    PositiveInt,
     PrivateAttr,
     ValidationInfo,
     WithJsonSchema,
@@ -34,6 +35,12 @@ def _expand_dtypes(names: Any) -> Any:
     return [dtype for dtype in DTYPES if dtype in chosen]
 
 
+def _known_storage(name: Any) -> str:
+    if storage_name(name) not in STORAGE_TYPES:
+        raise ValueError(f"unknown storage type '{name}'.{suggestion(name, STORAGE_TYPES)}")
+    return storage_name(name)
+
+
 def _as_text(value: Any) -> Any:
     return str(value) if isinstance(value, int) else value
 
@@ -52,8 +59,8 @@ Request = Annotated[
     _written_as({"enum": ["write", "add", "null", None]}),
 ]
 Storage = Annotated[
-    Literal["dense", "csr", "row_sparse"],
-    BeforeValidator(storage_name),
+    str,
+    BeforeValidator(_known_storage),
     _written_as({"enum": [*STORAGE_TYPES, "default"]}),
 ]
 Pattern = Literal["uniform", "power-law", "banded"]
@@ -113,6 +120,7 @@ class Attribute(Section):
         "ints",
         "length",
         "count",
+        "block",
     ]
     doc: str = ""
     default: Any = None
@@ -169,6 +177,7 @@ class Accuracy(Section):
 class WorkloadTensor(Section):
     shape: tuple[NonNegativeInt, ...] | None = None
     storage: Storage = "dense"
+    block: tuple[PositiveInt, PositiveInt] | None = None
     dtype: str | None = None
     stored: NonNegativeInt | None = None
     density: float | None = Field(default=None, ge=0, le=1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from opconform.spec.formula import sentinels
 from opconform.spec.plan import Plan
-from opconform.tensors.containers import RowSparse, Tensor, values_of
+from opconform.tensors.containers import Tensor, values_of
 from opconform.tensors.dtypes import is_float
 
 _INDEX_LIMIT = np.float32(2**63)
@@ -18,7 +18,7 @@ def row_demands(plan: Plan) -> dict[str, bool]:
     rules = [one.rule for one in (plan.forward, plan) if one and one.rule]
     demands = {name: True for rule in rules for name in rule.full_or_empty}
     demands |= {name: False for rule in rules for name in rule.full}
-    return {name: or_none for name, or_none in demands.items() if plan.names[name].stype == "row_sparse"}
+    return {name: or_none for name, or_none in demands.items() if plan.names[name].stores_rows}
 
 
 def broken_guarantee(plan: Plan, given: Mapping[str, Tensor]) -> str | None:
@@ -41,8 +41,8 @@ def _stray_index(plan: Plan, given: Mapping[str, Tensor]) -> str | None:
 
 def _missing_rows(plan: Plan, given: Mapping[str, Tensor]) -> str | None:
     for name, or_none in row_demands(plan).items():
-        tensor: RowSparse = given[name]
-        if len(tensor.indices) != tensor.shape[0] and not (or_none and len(tensor.indices) == 0):
+        tensor = given[name]
+        if len(tensor.data) != tensor.shape[0] and not (or_none and len(tensor.data) == 0):
             wanted = f"all {tensor.shape[0]} rows" + " or none" * or_none
-            return f"{name} must store {wanted}, but it stores {len(tensor.indices)}"
+            return f"{name} must store {wanted}, but it stores {len(tensor.data)}"
     return None

@@ -1,1 +1,1 @@
-"""Dense, csr and row_sparse tensors: containers, invariants, conversion and text."""
+"""Dense and sparse tensors: their element types, storage types, invariants, conversion and text."""

@@ -1,70 +1,28 @@
-"""The two sparse containers. A dense tensor is a plain array."""
+"""The storage types by name, and the arrays inside a tensor. A dense tensor is a plain array."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-import numpy as np
-
-Array: TypeAlias = Any
-"""A NumPy array, a device's array, or the oracle's array with error bounds."""
+from opconform.tensors.storage.bsr import Bsr as Bsr
+from opconform.tensors.storage.coo import Coo as Coo
+from opconform.tensors.storage.csr import Csr as Csr
+from opconform.tensors.storage.interface import Array as Array
+from opconform.tensors.storage.interface import Shape as Shape
+from opconform.tensors.storage.interface import Sparse
+from opconform.tensors.storage.row_sparse import RowSparse as RowSparse
 
 Tensor: TypeAlias = Any
-"""An `Array`, a `Csr` or a `RowSparse`."""
+"""An `Array`, or one of the sparse containers."""
 
-Shape: TypeAlias = tuple[int, ...]
-
-STORAGE_TYPES = ("dense", "csr", "row_sparse")
-
-
-@dataclass(eq=False)
-class Csr:
-    """Compressed sparse rows: row `i` stores `data[indptr[i]:indptr[i + 1]]` at those `indices`."""
-
-    data: Array
-    indices: Array
-    indptr: Array
-    shape: Shape
-
-    @property
-    def dtype(self) -> Any:
-        return self.data.dtype
-
-    def to_dense(self) -> Array:
-        """The dense value of a host tensor."""
-        dense = np.zeros_like(self.data, shape=self.shape, order="C")
-        dense[stored_rows(self), self.indices] = self.data
-        return dense
-
-
-@dataclass(eq=False)
-class RowSparse:
-    """Whole rows: row `indices[i]` is `data[i]`, so `data` has shape `(len(indices), *shape[1:])`."""
-
-    data: Array
-    indices: Array
-    shape: Shape
-
-    @property
-    def dtype(self) -> Any:
-        return self.data.dtype
-
-    def to_dense(self) -> Array:
-        """The dense value of a host tensor."""
-        dense = np.zeros_like(self.data, shape=self.shape, order="C")
-        dense[self.indices] = self.data
-        return dense
-
-
-def stored_rows(tensor: Csr) -> Array:
-    """The row of each stored entry."""
-    return np.repeat(np.arange(tensor.shape[0]), np.diff(tensor.indptr))
+CONTAINERS: dict[str, type[Sparse]] = {one.storage: one for one in (Csr, RowSparse, Coo, Bsr)}
+STORAGE_TYPES = ("dense", *CONTAINERS)
+ANY = ("dense", *(name for name, container in CONTAINERS.items() if container.is_in_any))
+"""What the word `any` stands for. A rule or a kernel gets another storage type only by naming it."""
+UNIT_BLOCK = (1, 1)
 
 
 def storage_of(tensor: Tensor) -> str:
-    if isinstance(tensor, Csr):
-        return "csr"
-    return "row_sparse" if isinstance(tensor, RowSparse) else "dense"
+    return tensor.storage if is_sparse(tensor) else "dense"
 
 
 def storage_name(name: str) -> str:
@@ -73,23 +31,47 @@ def storage_name(name: str) -> str:
 
 
 def is_sparse(tensor: Tensor) -> bool:
-    return isinstance(tensor, Csr | RowSparse)
+    return isinstance(tensor, Sparse)
+
+
+def block_of(tensor: Tensor) -> Shape:
+    return tensor.block if is_sparse(tensor) else ()
+
+
+def block_for(storage: str, block: Shape | None = None) -> Shape:
+    """The block shape of a new tensor: `block` or else 1×1, or `()` if the storage type has no blocks."""
+    return (block or UNIT_BLOCK) if storage in CONTAINERS and CONTAINERS[storage].has_blocks else ()
+
+
+def shape_defect(storage: str, shape: Shape, block: Shape | None = None) -> str | None:
+    """Why no tensor of this storage type has this shape."""
+    return None if storage == "dense" else CONTAINERS[storage].shape_defect(shape, block_for(storage, block))
 
 
 def values_of(tensor: Tensor) -> Array:
     return tensor.data if is_sparse(tensor) else tensor
 
 
+def array_names(tensor: Sparse) -> tuple[str, ...]:
+    return "data", *tensor.index_names
+
+
 def arrays_of(tensor: Tensor) -> tuple[Array, ...]:
     """The values, then the index arrays."""
-    if isinstance(tensor, Csr):
-        return tensor.data, tensor.indices, tensor.indptr
-    return (tensor.data, tensor.indices) if isinstance(tensor, RowSparse) else (tensor,)
+    return tuple([getattr(tensor, name) for name in array_names(tensor)]) if is_sparse(tensor) else (tensor,)
 
 
-def with_arrays(tensor: Tensor, arrays: Sequence[Array]) -> Tensor:
-    """The inverse of `arrays_of`."""
-    return type(tensor)(*arrays, tensor.shape) if is_sparse(tensor) else arrays[0]
+def index_dtype_of(tensor: Sparse) -> Any:
+    """The widest type among its index arrays."""
+    return max((array.dtype for array in arrays_of(tensor)[1:]), key=lambda dtype: dtype.itemsize)
+
+
+def with_arrays(tensor: Tensor, arrays: Sequence[Array], shape: Shape | None = None) -> Tensor:
+    """The inverse of `arrays_of`. The result is a plain container, even if `tensor` is of a subclass."""
+    if not is_sparse(tensor):
+        return arrays[0]
+    container: Any = CONTAINERS[tensor.storage]
+    return container(*arrays, tensor.shape if shape is None else shape)
 
 
 def with_values(tensor: Tensor, values: Array) -> Tensor:

@@ -1,63 +1,73 @@
 """Conversion between storage types, for host tensors."""
 
-from collections.abc import Sequence
+import math
+from typing import Any
 
 import numpy as np
 
-from opconform.tensors.containers import Array, Csr, RowSparse, Shape, Tensor, is_sparse, stored_rows
+from opconform.tensors.containers import (
+    CONTAINERS,
+    Array,
+    Shape,
+    Tensor,
+    block_for,
+    is_sparse,
+    map_arrays,
+    with_values,
+)
 
 
 def to_dense(tensor: Tensor) -> Array:
     return tensor.to_dense() if is_sparse(tensor) else tensor
 
 
-def from_dense(dense: Array, storage: str) -> Tensor:
-    """Store the cells or rows that are not zero."""
-    if storage == "csr":
-        rows, columns = np.nonzero(dense)
-        return csr_from_cells(dense[rows, columns], rows, columns, dense.shape)
-    if storage == "row_sparse":
-        rows = np.flatnonzero((dense != 0).any(axis=tuple(range(1, dense.ndim))))
-        return RowSparse(dense[rows], rows, dense.shape)
-    return dense
+def from_dense(dense: Array, storage: str, block: Shape = (), kept: Array | None = None) -> Tensor:
+    """Store each entry that has a cell which is not zero, or else a cell that the mask `kept` marks."""
+    if storage == "dense":
+        return dense
+    container, block = CONTAINERS[storage], block_for(storage, block)
+    grid, extent = container.grid(dense.shape, block), container.extent(dense.shape, block)
+    tiled = grid[0], extent[0], grid[1], math.prod(extent[1:])
+    rows, columns = np.nonzero((dense != 0 if kept is None else kept).reshape(tiled).any(axis=(1, 3)))
+    data = dense.reshape(tiled)[rows, :, columns].reshape(
+        len(rows), *container.entry_shape(dense.shape, block)
+    )
+    return container.from_entries(data, rows, columns, dense.shape, np.int64)
 
 
 def on_pattern(dense: Array, pattern: Tensor) -> Tensor:
     """Store exactly what the sparse tensor `pattern` stores."""
-    if isinstance(pattern, Csr):
-        values = dense[stored_rows(pattern), pattern.indices]
-        return Csr(values, pattern.indices.copy(), pattern.indptr.copy(), pattern.shape)
-    return RowSparse(dense[pattern.indices], pattern.indices.copy(), pattern.shape)
+    return with_values(map_arrays(np.copy, pattern), dense[pattern.cells()])
 
 
-def csr_from_cells(values: Array, rows: Array, columns: Array, shape: Shape, index: object = np.int64) -> Csr:
-    """From cells in row-major order."""
-    indptr = np.searchsorted(rows, np.arange(shape[0] + 1))
-    return Csr(values, columns.astype(index), indptr.astype(index), shape)  # type: ignore[call-overload]
+def from_keys(
+    storage: str, shape: Shape, block: Shape, keys: Array, values: Array, index_dtype: Any
+) -> Tensor:
+    """`keys` are the entries' flat positions in the grid, in order, and `values` is flat too."""
+    container = CONTAINERS[storage]
+    data = values.reshape(len(keys), *container.entry_shape(shape, block))
+    rows, columns = np.divmod(keys, max(container.grid(shape, block)[1], 1))
+    return container.from_entries(data, rows, columns, shape, index_dtype)
 
 
-def zeros(storage: str, shape: Shape, dtype: str) -> Tensor:
+def zeros(storage: str, shape: Shape, dtype: str, block: Shape = ()) -> Tensor:
+    if storage == "dense":
+        return np.zeros(shape, dtype)
     nothing = np.zeros(0, np.int64)
-    if storage == "csr":
-        return Csr(np.zeros(0, dtype), nothing, np.zeros(shape[0] + 1, np.int64), shape)
-    if storage == "row_sparse":
-        return RowSparse(np.zeros((0, *shape[1:]), dtype), nothing, shape)
-    return np.zeros(shape, dtype)
+    return from_keys(storage, shape, block_for(storage, block), nothing, np.zeros(0, dtype), np.int64)
 
 
-def stored_keys(tensor: Tensor) -> Array:
-    """One increasing number for each stored cell of a csr tensor, or each stored row of a row_sparse one."""
-    if isinstance(tensor, RowSparse):
-        return tensor.indices
-    exact = object if tensor.shape[0] * tensor.shape[1] >= 2**63 else np.int64
-    return stored_rows(tensor).astype(exact) * tensor.shape[1] + tensor.indices
-
-
-def coordinates(tensor: Tensor, position: int) -> Sequence[int]:
-    """Where in the tensor its `position`-th stored value lies."""
-    if isinstance(tensor, Csr):
-        return int(np.searchsorted(tensor.indptr, position, "right")) - 1, int(tensor.indices[position])
-    if isinstance(tensor, RowSparse):
-        row, *rest = map(int, np.unravel_index(position, tensor.data.shape))
-        return int(tensor.indices[row]), *rest
-    return tuple(map(int, np.unravel_index(position, tensor.shape)))
+def restored(matrix: Tensor, storage: str, block: Shape = ()) -> Tensor:
+    """A sparse matrix in another sparse storage type or block shape. Every stored cell stays stored."""
+    container, block = CONTAINERS[storage], block_for(storage, block)
+    height, width = matrix.extent(matrix.shape, matrix.block)
+    down, across = (place.astype(np.int64)[:, None, None] for place in matrix.places())
+    cells = np.broadcast_arrays(down * height + np.arange(height)[:, None], across * width + np.arange(width))
+    extent = container.extent(matrix.shape, block)
+    (rows, down), (columns, across) = (
+        np.divmod(axis.ravel(), max(length, 1)) for axis, length in zip(cells, extent, strict=True)
+    )
+    keys, entries = np.unique(rows * container.grid(matrix.shape, block)[1] + columns, return_inverse=True)
+    values = np.zeros((len(keys), *extent), matrix.dtype)
+    values[entries, down, across] = matrix.data.ravel()
+    return from_keys(storage, matrix.shape, block, keys, values, np.int64)

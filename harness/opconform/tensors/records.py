@@ -7,12 +7,11 @@ import numpy as np
 
 from opconform.errors import suggestion
 from opconform.tensors.containers import (
+    CONTAINERS,
     STORAGE_TYPES,
     Array,
-    Csr,
-    RowSparse,
     Tensor,
-    arrays_of,
+    index_dtype_of,
     is_sparse,
     storage_name,
     storage_of,
@@ -43,10 +42,11 @@ def encode_tensor(tensor: Tensor) -> dict[str, Any]:
         "shape": [int(length) for length in tensor.shape],
         "data": [encode_number(value) for value in shortest(values_of(tensor))],
     }
-    for name, array in zip(("indices", "indptr"), arrays_of(tensor)[1:], strict=False):
-        record[name] = array.tolist()
-        record["index_dtype"] = dtype_name(array.dtype)
-    return record
+    if not is_sparse(tensor):
+        return record
+    for name in tensor.index_names:
+        record |= {name: getattr(tensor, name).tolist(), "index_dtype": dtype_name(index_dtype_of(tensor))}
+    return record | ({"block": list(tensor.block)} if tensor.block else {})
 
 
 def decode_tensor(record: dict[str, Any]) -> Tensor:
@@ -61,11 +61,15 @@ def decode_tensor(record: dict[str, Any]) -> Tensor:
     values = _decode_values(record["data"], dtype)
     if storage == "dense":
         return values.reshape(shape)
-    index_dtype = record.get("index_dtype", "int64")
-    indices = _decode_values(record["indices"], index_dtype)
-    if storage == "csr":
-        return Csr(values, indices, _decode_values(record["indptr"], index_dtype), shape)
-    return RowSparse(values.reshape(len(indices), *shape[1:]), indices, shape)
+    container: Any = CONTAINERS[storage]
+    block = tuple(record["block"]) if container.has_blocks else ()
+    if problem := container.shape_defect(shape, block):
+        raise ValueError(problem)
+    indices = [
+        _decode_values(record[name], record.get("index_dtype", "int64")) for name in container.index_names
+    ]
+    entry = container.entry_shape(shape, block)
+    return container(values.reshape(len(indices[0]), *entry) if entry else values, *indices, shape)
 
 
 def _decode_values(numbers: list[Any], dtype: str) -> Array:

@@ -10,12 +10,14 @@ from opconform.tensors.containers import (
     Shape,
     Tensor,
     arrays_of,
+    block_of,
     is_sparse,
     storage_of,
     values_of,
     with_values,
 )
-from opconform.tensors.convert import coordinates, to_dense
+from opconform.tensors.convert import to_dense
+from opconform.tensors.entries import coordinates
 from opconform.tensors.records import shortest
 
 _MOST_CELLS = 48
@@ -26,10 +28,19 @@ def shape_text(shape: Shape) -> str:
     return "×".join(map(str, shape)) or "()"
 
 
+def block_text(block: Shape) -> str:
+    """What follows a shape, if the tensor has blocks."""
+    return f" in {shape_text(block)} blocks" if block else ""
+
+
 def tensor_text(tensor: Tensor) -> str:
     """One line. An unstored cell is a dot, so that it differs from a stored zero."""
     values, shape = values_of(tensor), tuple(tensor.shape)
-    heading = f"{storage_of(tensor)} {shape_text(shape)}  " if is_sparse(tensor) else ""
+    heading = (
+        f"{storage_of(tensor)} {shape_text(shape)}{block_text(block_of(tensor))}  "
+        if is_sparse(tensor)
+        else ""
+    )
     if 0 in shape:
         return f"{heading or shape_text(shape) + '  '}[]"
     if math.prod(shape) <= _MOST_CELLS:
@@ -54,7 +65,7 @@ def _nested(cells: Any) -> str:
 
 
 def tensor_source(tensor: Tensor) -> str:
-    """An expression that rebuilds the tensor, given the names np, nan, inf, Csr and RowSparse."""
+    """An expression that rebuilds the tensor, given the names np, nan, inf and that of its container."""
     arrays = [_array_source(array) for array in arrays_of(tensor)]
     if not is_sparse(tensor):
         return arrays[0]

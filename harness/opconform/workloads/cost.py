@@ -51,7 +51,7 @@ def bytes_and_flops(case: Case, outputs: Sequence[Tensor | None]) -> tuple[int, 
 def _sized(info: TensorInfo | None, tensor: Tensor | None, nbytes: int) -> _Sized:
     if info is None or tensor is None:
         return _Sized("dense", "", (0,), 0, 0)
-    return _Sized(info.stype, info.dtype, info.shape, values_of(tensor).size, nbytes)
+    return _Sized(info.stype, info.dtype, info.shape, values_of(tensor).size, nbytes, block=info.block)
 
 
 def require_room(task: Task, backends: int) -> None:
@@ -65,7 +65,7 @@ def require_room(task: Task, backends: int) -> None:
     written = sum(
         info.size if info.stype == "dense" else min(info.size, read) for info in plan.outputs if info
     )
-    pointers = sum(info.shape[0] for info in tensors if info.stype == "csr")
+    pointers = sum(info.footprint for info in tensors if info.stype != "dense")
     # Each backend holds two variants, and the one that it works on.
     copies = 3 * (backends + 1) * max(np.dtype(plan.dtype).itemsize, 4)
     oracle = 0 if plan.operator.direction.accuracy.exact else _ORACLE_BYTES_PER_VALUE

@@ -1,11 +1,12 @@
-"""Tensors that are like a user's file, and that no kernel can have kept anything from."""
+"""Variants of a user's tensor that cost a kernel the same time, so that it cannot reuse a result."""
 
 import numpy as np
 
 from opconform.cases.drawing.values import within
 from opconform.spec.evaluation import value_positions
-from opconform.tensors.containers import Array, Csr, Tensor, is_sparse, values_of, with_values
+from opconform.tensors.containers import Array, Tensor, is_sparse, values_of, with_values
 from opconform.tensors.dtypes import cast, compute_dtype, is_float
+from opconform.tensors.entries import rolled
 from opconform.workloads.task import Task
 
 _LEAST_SHIFTS, _SHIFTED_SHARE = 1024, 64
@@ -26,7 +27,9 @@ def varied_data(rng: np.random.Generator, task: Task, name: str, rotation: int) 
         tensor = with_values(tensor, values)
     elif not is_sparse(tensor) and not any(error.or_unsorted for error in operator.direction.errors):
         return np.roll(tensor, _shift(rotation, tensor.size))
-    return _rotated(tensor, _shift(rotation, tensor.shape[0])) if isinstance(tensor, Csr) else tensor
+    if not is_sparse(tensor) or not tensor.is_matrix:
+        return tensor
+    return rolled(tensor, _shift(rotation, task.plan.names[name].grid[0]))
 
 
 def _other_numbers(rng: np.random.Generator, values: Array) -> Array:
@@ -42,11 +45,3 @@ def _other_numbers(rng: np.random.Generator, values: Array) -> Array:
 def _shift(rotation: int, length: int) -> int:
     """It is small, so that threads which split the rows evenly meet the same balance."""
     return rotation % max(min(length, _LEAST_SHIFTS), length // _SHIFTED_SHARE, 1)
-
-
-def _rotated(matrix: Csr, shift: int) -> Csr:
-    """Its last `shift` rows come first."""
-    moved = int(matrix.indptr[-1] - matrix.indptr[-1 - shift])
-    indptr = np.zeros_like(matrix.indptr)
-    np.cumsum(np.roll(np.diff(matrix.indptr), shift), out=indptr[1:])
-    return Csr(np.roll(matrix.data, moved), np.roll(matrix.indices, moved), indptr, matrix.shape)

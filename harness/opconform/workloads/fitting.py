@@ -15,7 +15,7 @@ from opconform.spec.operator import Operator
 from opconform.spec.plan import Plan
 from opconform.spec.schema import Workload, WorkloadTensor
 from opconform.spec.storing import row_demands
-from opconform.tensors.containers import STORAGE_TYPES, Shape
+from opconform.tensors.containers import Shape, shape_defect
 from opconform.workloads.task import LONG_AXIS, plan_of
 
 _FREE_LENGTH = 64
@@ -55,7 +55,9 @@ def _completions(operator: Operator, stated: Workload, like: Plan | None) -> Ite
         }
         for attrs in _attributes(variant, stated):
             for found, lengths in _shapes(variant, known, attrs, like):
-                for storage in product(*(_storage_types(name, stated, like, found[name]) for name in names)):
+                for storage in product(
+                    *(_storage_types(variant, name, stated, like, found[name]) for name in names)
+                ):
                     inputs = {
                         name: _tensor(variant, name, stated, found[name], stype)
                         for name, stype in zip(names, storage, strict=True)
@@ -137,13 +139,15 @@ def _guesses(usual: Any, many: bool, computed: list[Any]) -> list[Any]:
     return list(dict.fromkeys(guesses if usual is None else [usual, *guesses]))
 
 
-def _storage_types(name: str, stated: Workload, like: Plan | None, shape: Shape) -> list[str]:
+def _storage_types(
+    operator: Operator, name: str, stated: Workload, like: Plan | None, shape: Shape
+) -> list[str]:
     if name in stated.inputs and (
         stated.inputs[name].shape or "storage" in stated.inputs[name].model_fields_set
     ):
         return [stated.inputs[name].storage]
-    stypes = [like.names[name].stype] if like else STORAGE_TYPES
-    return [stype for stype in stypes if stype != "csr" or len(shape) == 2]
+    stypes = [like.names[name].stype] if like else operator.storage_types
+    return [stype for stype in stypes if not shape_defect(stype, shape)]
 
 
 def _tensor(operator: Operator, name: str, stated: Workload, shape: Shape, storage: str) -> WorkloadTensor:
@@ -155,7 +159,7 @@ def _tensor(operator: Operator, name: str, stated: Workload, shape: Shape, stora
     }
     peers = [one for one in stated.inputs.values() if (one.storage, one.shape) == (storage, shape)]
     if name not in stated.inputs and storage != "dense" and peers:
-        update |= {"stored": peers[0].stored, "density": peers[0].density}
+        update |= {"stored": peers[0].stored, "density": peers[0].density, "block": peers[0].block}
     return tensor.model_copy(update=update)
 
 

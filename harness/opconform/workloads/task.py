@@ -5,15 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from opconform.cases.drawing.tensors import cell_size, grid_of
 from opconform.errors import InputError, OperatorError
 from opconform.results.model import SweepPoint
 from opconform.spec.expression import TensorInfo
 from opconform.spec.operator import Operator
 from opconform.spec.plan import Plan, infer
 from opconform.spec.schema import Workload, WorkloadTensor
-from opconform.tensors.containers import Tensor
-from opconform.tensors.text import shape_text
+from opconform.tensors.containers import Shape, Tensor, block_for, shape_defect
+from opconform.tensors.text import block_text, shape_text
 
 DEFAULT_DENSITY = 0.01
 LONG_AXIS = 1000
@@ -44,7 +43,7 @@ class Task:
         return self.workload.inputs.get(name, WorkloadTensor())
 
     def cells(self, name: str) -> int:
-        """The stored cells of a tensor, or rows for row_sparse. Of a dense one, those that are not zero."""
+        """How many cells, rows or blocks it stores. In a dense tensor, the cells that are not zero."""
         info, wanted = self.plan.names[name], self.wanted(name)
         places = places_of(info)
         if wanted.stored is not None:
@@ -55,7 +54,7 @@ class Task:
 
     def values(self, name: str) -> int:
         info: TensorInfo = self.plan.names[name]
-        return info.size if info.stype == "dense" else self.cells(name) * cell_size(info)
+        return info.size if info.stype == "dense" else self.cells(name) * info.entry_size
 
     def describe(self) -> str:
         """Two tasks with one name and one description are the same work."""
@@ -67,26 +66,34 @@ class Task:
             )
             notes += [pattern] * (pattern != "uniform")
             parts.append(
-                f"{name} {info.stype} {shape_text(info.shape)}" + f" ({', '.join(notes)})" * bool(notes)
+                f"{name} {info.stype} {shape_text(info.shape)}{block_text(info.block)}"
+                + f" ({', '.join(notes)})" * bool(notes)
             )
         return ", ".join([*parts, *(f"{name}={value}" for name, value in self.workload.attributes.items())])
 
 
 def places_of(info: TensorInfo) -> int:
-    return info.size if info.stype == "dense" else math.prod(grid_of(info))
+    return math.prod(info.grid)
 
 
 def plan_of(operator: Operator, workload: Workload) -> Plan:
     """Raises `OperatorError` if the spec refuses the call."""
 
-    def info(tensor: WorkloadTensor) -> TensorInfo:
-        return TensorInfo(tensor.storage, tensor.dtype or workload.dtype, tensor.shape or ())
+    def info(tensor: WorkloadTensor, dtype: str, shape: Shape) -> TensorInfo:
+        shape = tensor.shape or shape
+        if tensor.block and not block_for(tensor.storage):
+            raise OperatorError(f"a {tensor.storage} tensor has no blocks")
+        if problem := shape_defect(tensor.storage, shape, tensor.block):
+            raise OperatorError(problem)
+        return TensorInfo(tensor.storage, dtype, shape, block=block_for(tensor.storage, tensor.block))
 
     operator = operator.with_inputs(sum(not key.endswith("_grad") for key in workload.inputs))
-    given = [info(workload.inputs[name]) for name in operator.spec.inputs]
+    given = [
+        info(one := workload.inputs[name], one.dtype or workload.dtype, ()) for name in operator.spec.inputs
+    ]
     outputs = infer(operator.forward, given, workload.attributes).outputs
     for name, output in zip(operator.out_grads, outputs, strict=False):
         wanted = workload.inputs.get(name, WorkloadTensor())
         assert output is not None
-        given.append(TensorInfo(wanted.storage, output.dtype, wanted.shape or output.shape))
+        given.append(info(wanted, output.dtype, output.shape))
     return infer(operator, given, workload.attributes)

@@ -4,7 +4,7 @@ import numpy as np
 
 from opconform.cases.case import Case
 from opconform.cases.drawing.constraints import stable_seed
-from opconform.cases.drawing.tensors import assemble, grid_of
+from opconform.cases.drawing.tensors import assemble
 from opconform.cases.drawing.values import within
 from opconform.errors import InputError
 from opconform.spec.expression import TensorInfo
@@ -29,9 +29,8 @@ def variant(task: Task, seed: int, number: int) -> Case:
         elif needs_all or name in operator.inputs:
             given.append(_generated(rng, task, name))
         else:
-            given.append(zeros(info.stype, info.shape, info.dtype))
-    attrs = {name: plan.attrs[name] for name in operator.spec.attributes}
-    case = Case(operator, tuple(given), attrs, plan.attrs.get("wrt"))
+            given.append(zeros(info.stype, info.shape, info.dtype, info.block))
+    case = Case(operator, tuple(given), plan.settings, plan.attrs.get("wrt"))
     if flaw := case.flaw():
         raise InputError(f"the workload {task.title} is not a valid call: {flaw}")
     return case
@@ -41,7 +40,7 @@ def _generated(rng: np.random.Generator, task: Task, name: str) -> Tensor:
     info: TensorInfo = task.plan.names[name]
     count, pattern = task.cells(name), task.wanted(name).pattern
     if info.stype != "dense":
-        grid = grid_of(info) if info.stype == "csr" else (1, info.shape[0])
+        grid = info.grid[::-1] if info.stores_rows else info.grid
         values = _values(rng, task, name, task.values(name))
         # 32-bit indices where they fit, as SciPy chooses.
         index = np.int32 if max(*info.shape, count) < 2**31 else np.int64

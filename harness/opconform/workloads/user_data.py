@@ -14,17 +14,17 @@ from opconform.spec.plan import Plan
 from opconform.spec.schema import Workload, WorkloadTensor
 from opconform.spec.storing import row_demands
 from opconform.tensors.containers import (
-    STORAGE_TYPES,
-    Csr,
-    RowSparse,
+    ANY,
+    CONTAINERS,
     Tensor,
+    block_for,
     is_sparse,
+    shape_defect,
     storage_of,
-    stored_rows,
     values_of,
     with_values,
 )
-from opconform.tensors.convert import from_dense, to_dense
+from opconform.tensors.convert import from_dense, restored, to_dense
 from opconform.tensors.dtypes import cast, is_float
 from opconform.workloads.cost import require_memory
 from opconform.workloads.data_file import DataFile
@@ -74,7 +74,7 @@ def with_files(
             continue
         data = {key: _converted(file, workload.inputs[key]) for key, file in files.items()}
         stored = {
-            key: workload.inputs[key].model_copy(update={"stored": len(tensor.indices)})
+            key: workload.inputs[key].model_copy(update={"stored": len(tensor.data)})
             for key, tensor in data.items()
             if is_sparse(tensor)
         }
@@ -102,22 +102,21 @@ def _readings(
             raise InputError(
                 f"{file.path}: its shape is {list(shape)}, but the workload says {list(wanted.shape or ())}"
             )
-        if wanted.storage == "csr" and len(shape) != 2:
-            raise InputError(f"{file.path}: a csr tensor has 2 axes, but this has {len(shape)}")
-        others = (
-            []
-            if like
-            else [
-                stype for stype in STORAGE_TYPES[::-1] if stype != own and (stype != "csr" or len(shape) == 2)
-            ]
-        )
+        if problem := shape_defect(wanted.storage, shape, wanted.block):
+            raise InputError(f"{file.path}: {problem}")
+        tried = () if like else dict.fromkeys([*ANY[::-1], *operator.storage_types])
+        others = [stype for stype in tried if stype != own and not shape_defect(stype, shape)]
         stypes: list[Any] = [wanted.storage] if "storage" in wanted.model_fields_set else [own, *others]
-        stored = len(file.tensor.indices) if is_sparse(file.tensor) else None
+        stored = len(file.tensor.data) if is_sparse(file.tensor) else None
         dtype = wanted.dtype or dtype_for(operator, key, stated.dtype)
         options.append(
             [
                 WorkloadTensor(
-                    shape=shape, storage=stype, dtype=dtype, stored=stored if stype == own else None
+                    shape=shape,
+                    storage=stype,
+                    block=wanted.block,
+                    dtype=dtype,
+                    stored=stored if stype == own else None,
                 )
                 for stype in stypes
             ]
@@ -129,14 +128,16 @@ def _converted(file: DataFile, wanted: WorkloadTensor) -> Tensor:
     tensor = with_values(file.tensor, _cast(file, str(wanted.dtype)))
     if storage_of(tensor) == wanted.storage:
         return tensor
-    if isinstance(tensor, Csr) and wanted.storage == "row_sparse":
-        rows, place = np.unique(stored_rows(tensor), return_inverse=True)
-        require_memory(f"{file.path} as row_sparse", 2 * len(rows) * tensor.shape[1] * tensor.data.itemsize)
-        block = np.zeros((len(rows), tensor.shape[1]), tensor.dtype)
-        block[place, tensor.indices] = tensor.data
-        return RowSparse(block, rows, tensor.shape)
+    block = block_for(wanted.storage, wanted.block)
+    if is_sparse(tensor) and wanted.storage != "dense" and tensor.is_matrix:
+        extent = CONTAINERS[wanted.storage].extent(tensor.shape, block)
+        # At worst each value gets an entry of its own, and no more than the rows that hold one fill up.
+        filled = len(np.unique(tensor.places()[0])) * extent[0] * tensor.shape[1]
+        most = min(tensor.data.size * math.prod(extent), filled)
+        require_memory(f"{file.path} as {wanted.storage}", 2 * most * tensor.data.itemsize)
+        return restored(tensor, wanted.storage, block)
     require_memory(f"{file.path} as dense", 2 * math.prod(tensor.shape) * values_of(tensor).itemsize)
-    return from_dense(to_dense(tensor), wanted.storage)
+    return from_dense(to_dense(tensor), wanted.storage, block)
 
 
 def _cast(file: DataFile, dtype: str) -> Tensor:

@@ -1,5 +1,6 @@
 """Tasks derived from another: larger or smaller, with another pattern, and sweeps."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -26,11 +27,13 @@ def scaled(task: Task, scale: float) -> Task:
     least = min(LONG_AXIS, max(max(shape, default=0) for shape in shapes))
     long_axes = [[n for n in shape if n >= least] for shape in shapes]
     factor = scale ** (1 / max(1, *map(len, long_axes)))
-    lengths = {n: max(round(n * factor), 1) for axes in long_axes for n in axes}
+    infos = [*(task.plan.names[name] for name in task.plan.operator.given), *filter(None, task.plan.outputs)]
+    step = math.lcm(*(side for info in infos for side in info.block))
+    lengths = {n: max(round(n * factor / step), 1) * step for axes in long_axes for n in axes}
 
-    def resized(tensor: WorkloadTensor) -> dict[str, Any]:
+    def resized(name: str, tensor: WorkloadTensor) -> dict[str, Any]:
         shape = tensor.shape and tuple(lengths.get(n, n) for n in tensor.shape)
-        if tensor.shape and shape and (tensor.storage, tensor.stored) == ("row_sparse", tensor.shape[0]):
+        if tensor.shape and shape and task.plan.names[name].stores_rows and tensor.stored == tensor.shape[0]:
             return {"shape": shape, "stored": shape[0]}
         return {"shape": shape, "stored": tensor.stored and max(round(tensor.stored * scale), 1)}
 
@@ -39,7 +42,7 @@ def scaled(task: Task, scale: float) -> Task:
         name: lengths.get(value, value) if type(value) is int else value
         for name, value in task.workload.attributes.items()
     }
-    return _edited(task, {name: resized(one) for name, one in task.workload.inputs.items()}, attributes)
+    return _edited(task, {name: resized(name, one) for name, one in task.workload.inputs.items()}, attributes)
 
 
 def with_pattern(task: Task, pattern: Pattern) -> Task:
@@ -93,7 +96,11 @@ def _dense(task: Task) -> Task | None:
     if max(task.plan.names[name].size for name in sparse) > 8 * _MOST_DENSE:
         return None
     return _edited(
-        task, {name: {"storage": "dense", "stored": task.values(name), "density": None} for name in sparse}
+        task,
+        {
+            name: {"storage": "dense", "block": None, "stored": task.values(name), "density": None}
+            for name in sparse
+        },
     )
 
 

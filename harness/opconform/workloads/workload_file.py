@@ -11,6 +11,7 @@ from opconform.spec.operator import Operator
 from opconform.spec.schema import Dtypes, Workload, WorkloadTensor
 from opconform.spec.validation import Section, validated
 from opconform.spec.yaml_file import Document, Key, read_yaml
+from opconform.tensors.containers import shape_defect
 from opconform.workloads.data_file import DataFile, read_data
 from opconform.workloads.task import Task, places_of
 from opconform.workloads.user_data import own_dtype, with_files
@@ -69,8 +70,10 @@ def _tasks(
                 raise InputError(f"{operator.name} has no input '{one}'.{suggestion(one, names)}")
             if tensor.stored is not None and tensor.density is not None:
                 raise InputError("give `stored` or `density`, not both")
-            if tensor.storage == "csr" and tensor.shape is not None and len(tensor.shape) != 2:
-                raise InputError(f"a csr tensor has 2 axes, not {len(tensor.shape)}")
+            if tensor.shape is not None and (
+                problem := shape_defect(tensor.storage, tensor.shape, tensor.block)
+            ):
+                raise InputError(problem)
             if tensor.file and one not in files:
                 files[one] = read_data(directory / Path(tensor.file).expanduser())
         place = ()

@@ -59,7 +59,7 @@ class Drawer:
                 case = Case(
                     plan.operator,
                     given,
-                    {name: plan.attrs[name] for name in plan.operator.spec.attributes},
+                    plan.settings,
                     plan.attrs.get("wrt"),
                     destinations,
                     self._layouts(recipe, destinations),

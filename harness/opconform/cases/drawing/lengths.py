@@ -122,13 +122,6 @@ def draw_lengths(rng: np.random.Generator, recipe: Recipe, count: int, focus: in
     return lengths
 
 
-def footprint(info: TensorInfo) -> int:
-    """The elements that a tensor costs even when it stores next to nothing."""
-    if info.stype == "csr":
-        return info.shape[0]
-    return math.prod(info.shape[1:]) if info.stype == "row_sparse" else info.size
-
-
 def tensors_of(plan: Plan) -> list[TensorInfo]:
     forward = [*plan.forward.inputs, *plan.forward.outputs] if plan.forward else []
     return [info for info in (*plan.inputs, *plan.outputs, *forward) if info]

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from opconform.spec.expression import TensorInfo
 from opconform.tensors.containers import Array, Shape
 
 RELATIVE_PATTERNS = ("same", "shifted", "disjoint", "touching")
@@ -21,6 +22,10 @@ PATTERNS = (
     *RELATIVE_PATTERNS,
 )
 
+SMALL_BLOCKS = ((1, 1), (2, 2), (2, 3), (3, 2), (1, 4), (4, 1), (4, 4))
+BLOCKS = (*SMALL_BLOCKS, (8, 8), (16, 16), (32, 32), (5, 16), (16, 3))
+"""Block shapes: those that kernels specialise for, and those that leave a tail after any unrolled loop."""
+
 _LONGEST_MASK = 1 << 23
 _HUGE_AXIS = 1 << 24
 
@@ -33,8 +38,9 @@ def positions(rng: np.random.Generator, count: int, length: int) -> Array:
     return np.minimum(rng.choice(anchors, count) + rng.integers(4, size=count), length - 1)
 
 
-def draw_cells(rng: np.random.Generator, grid: Shape, pattern: str, other: Array | None) -> Array:
-    """Sorted flat positions in a grid of rows and columns. `other` holds those of an earlier such tensor."""
+def draw_cells(rng: np.random.Generator, info: TensorInfo, pattern: str, other: Array | None) -> Array:
+    """Sorted flat positions in the tensor's grid. `other` holds those of an earlier tensor with that grid."""
+    grid = info.grid
     size = math.prod(grid)
     if size == 0 or pattern == "empty":
         return np.zeros(0, np.int64)
@@ -42,7 +48,7 @@ def draw_cells(rng: np.random.Generator, grid: Shape, pattern: str, other: Array
         return other
     if pattern == "shifted" and other is not None:  # The same columns, each in the next row.
         return other[other < size - grid[1]] + grid[1]
-    if size > _LONGEST_MASK:
+    if size * math.prod(info.block) > _LONGEST_MASK:
         count = 3 * min(*grid, 8) + 5
         return np.unique(positions(rng, count, grid[0]) * grid[1] + positions(rng, count, grid[1]))
     if pattern in ("fewer", "more"):  # The one stores all, the other its two ends and a few cells between.

@@ -1,7 +1,9 @@
 """From a recipe to the shapes, types and attributes of a call."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from opconform.cases.drawing import lengths
 from opconform.cases.drawing.constraints import Constraints
 from opconform.cases.drawing.indices import suits
+from opconform.cases.drawing.patterns import BLOCKS, SMALL_BLOCKS
 from opconform.cases.drawing.recipe import Recipe
 from opconform.cases.drawing.sizing import MOST_ELEMENTS, Sizer, Unsolvable
 from opconform.cases.drawing.tensors import possible_errors
@@ -20,11 +23,15 @@ from opconform.errors import OperatorError
 from opconform.spec.expression import numbers_in
 from opconform.spec.plan import Plan
 from opconform.spec.storing import row_demands
+from opconform.tensors.containers import Shape
 from opconform.tensors.dtypes import counts_to
 
 Item = TypeVar("Item")
 
 _SHORT_SIZES = ("small", "square", "ones", "zero")
+_LONGEST_BLOCK_SIDE = 256
+_LONGEST_OF_LARGE_BLOCKS = 8192
+"""A longer axis, beside one that a large block has widened, would make the case a large one."""
 _MOST_MISFITS = 8
 _MOST_REJECTIONS = 150
 _MOST_ELEMENTS_BESIDE_HUGE = 4096
@@ -57,6 +64,8 @@ class Planner:
         while outlines and misfits < most_misfits + rejections and rejections < _MOST_REJECTIONS:
             stays = misfits < 4 and rejections < 16
             outline = first if first and stays else pick(rng, outlines)
+            if outline.blocked:
+                outline = self._with_blocks(rng, recipe, outline, rejections, may_differ=not misfits)
             try:
                 plan = self._plan(rng, recipe, outline, rejections, with_witness=misfits % 2 == 1)
             except OperatorError:
@@ -91,6 +100,29 @@ class Planner:
         focuses = lengths.focuses(self.path)
         return None if recipe.focus is None or not focuses else focuses[recipe.focus % len(focuses)]
 
+    def _with_blocks(
+        self, rng: np.random.Generator, recipe: Recipe, outline: Outline, rejections: int, may_differ: bool
+    ) -> Outline:
+        """If the kernel keeps refusing the usual block shapes, the numbers in its condition are tried too."""
+        operator, condition = self.path.operator, self.constraints.condition
+        is_slim = recipe.size in _SHORT_SIZES or (
+            recipe.size == "long" and recipe.length > _LONGEST_OF_LARGE_BLOCKS
+        )
+        options: Sequence[Shape] = SMALL_BLOCKS if is_slim else BLOCKS
+        if operator.block_attribute:
+            options = [
+                tuple(one) for one in operator.spec.attributes[operator.block_attribute].draw
+            ] or options
+        if condition and rejections:
+            sides = {int(number) for number in numbers_in(condition) if 1 <= number <= _LONGEST_BLOCK_SIDE}
+            options = pick(rng, [BLOCKS, list(product(sorted(sides), repeat=2)) or BLOCKS])
+        elif recipe.block:
+            options = [recipe.block]
+        first = pick(rng, options)
+        return outline.with_blocks(
+            first, pick(rng, [first, pick(rng, SMALL_BLOCKS)]) if may_differ else first
+        )
+
     def _plan(
         self, rng: np.random.Generator, recipe: Recipe, outline: Outline, rejections: int, with_witness: bool
     ) -> Plan:
@@ -110,6 +142,9 @@ class Planner:
         focus = self._focus(recipe)
         slot = focus and lengths.slot_of(outline.slots, focus)
         drawn = lengths.draw_lengths(rng, recipe, len(outline.slots), slot)
+        if recipe.size in _SHORT_SIZES:  # These lengths count blocks, so that there are several each way.
+            steps = [math.lcm(*outline.steps)] * len(drawn) if recipe.size == "square" else outline.steps
+            drawn = [length * step for length, step in zip(drawn, steps, strict=True)]
         sizer = Sizer(outline, dtypes, numbers, slot, self.constraints, self.traits, self.is_budgeted)
         return outline.plan(sizer.fitted(recipe, drawn), dtypes, numbers)
 
@@ -134,7 +169,7 @@ def _suits(recipe: Recipe, plan: Plan, is_budgeted: bool) -> bool:
         if any(plan.names[name].size > _MOST_ELEMENTS_BESIDE_HUGE for name in row_demands(plan)):
             return False
         is_huge = any(max(info.shape) >= recipe.length for info in plan.inputs)
-        return is_huge and max(map(lengths.footprint, tensors)) <= _MOST_ELEMENTS_BESIDE_HUGE
+        return is_huge and max(info.footprint for info in tensors) <= _MOST_ELEMENTS_BESIDE_HUGE
     if recipe.size == "far":
         indexed = [tensor.index_into for tensor in plan.operator.spec.inputs.values() if tensor.index_into]
         is_far = any(plan.operator.evaluate(text, plan.names) >= recipe.length for text in indexed)
@@ -142,7 +177,7 @@ def _suits(recipe: Recipe, plan: Plan, is_budgeted: bool) -> bool:
         return (
             is_far
             and recipe.length <= max(dense)
-            and max(map(lengths.footprint, tensors)) < 2 * recipe.length
+            and max(info.footprint for info in tensors) < 2 * recipe.length
         )
     for error in possible_errors(plan):
         length = plan.operator.evaluate(

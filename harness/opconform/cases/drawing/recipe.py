@@ -35,6 +35,8 @@ class Recipe:
     """sparse, sentinels, masked, inversely masked, fully masked, masked sentinels,
     one nan, or like the example."""
     pattern: str = "random"
+    block: tuple[int, ...] = ()
+    """The block shape of the tensors that have one. With `()` it is drawn."""
     only: int | None = None
     """The one input that gets the pattern, the layout, the index width or the one NaN. With None, all do."""
     indices: str = "mixed"

@@ -14,8 +14,8 @@ from opconform.spec.expression import TensorInfo
 from opconform.spec.plan import Plan
 from opconform.spec.schema import KernelError
 from opconform.spec.storing import row_demands
-from opconform.tensors.containers import Array, Csr, RowSparse, Tensor, values_of, with_values
-from opconform.tensors.convert import csr_from_cells, zeros
+from opconform.tensors.containers import Array, Tensor, values_of, with_values
+from opconform.tensors.convert import from_keys, to_dense, zeros
 from opconform.tensors.dtypes import is_float, kind_of
 
 
@@ -34,18 +34,8 @@ def given_infos(plan: Plan) -> list[TensorInfo]:
 
 
 def assemble(info: TensorInfo, cells: Array, values: Array, index_dtype: Any) -> Tensor:
-    """`cells` are flat positions for csr, and rows for row_sparse."""
-    if info.stype == "csr":
-        return csr_from_cells(values, *np.divmod(cells, max(info.shape[1], 1)), info.shape, index_dtype)
-    return RowSparse(values.reshape(len(cells), *info.shape[1:]), cells.astype(index_dtype), info.shape)
-
-
-def grid_of(info: TensorInfo) -> tuple[int, ...]:
-    return info.shape if info.stype == "csr" else (info.shape[0], 1)
-
-
-def cell_size(info: TensorInfo) -> int:
-    return 1 if info.stype == "csr" else math.prod(info.shape[1:])
+    """`cells` are the entries' flat positions in the grid."""
+    return from_keys(info.stype, info.shape, info.block, cells, values, index_dtype)
 
 
 _PLAIN = Recipe("")
@@ -71,7 +61,9 @@ class TensorDrawer:
             only = self._recipe.only
             recipe = self._recipe if only is None or operator.inputs[only : only + 1] == (name,) else _PLAIN
             tensors.append(
-                self._tensor(name, info, recipe) if is_seen else zeros(info.stype, info.shape, info.dtype)
+                self._tensor(name, info, recipe)
+                if is_seen
+                else zeros(info.stype, info.shape, info.dtype, info.block)
             )
         return tuple(tensors)
 
@@ -89,8 +81,8 @@ class TensorDrawer:
 
     def prefill(self, info: TensorInfo, request: str) -> Tensor:
         """The old content of an output, such that whatever is left of it shows."""
-        cells = None if info.stype == "dense" else draw_cells(self._rng, grid_of(info), "random", None)
-        count = info.size if cells is None else len(cells) * cell_size(info)
+        cells = None if info.stype == "dense" else draw_cells(self._rng, info, "random", None)
+        count = info.size if cells is None else len(cells) * info.entry_size
         regime = "positive" if self._recipe.values in ("whole", "positive") else "ordinary"
         values = draw_values(self._rng, count, info.dtype, regime)
         if request != "add" and is_float(info.dtype):
@@ -102,24 +94,25 @@ class TensorDrawer:
         )
 
     def _index_dtype(self, info: TensorInfo) -> Any:
-        return np.int64 if max(grid_of(info)) >= 2**31 or self._rng.random() < 0.5 else np.int32
+        return np.int64 if max(info.grid) >= 2**31 or self._rng.random() < 0.5 else np.int32
 
     def _tensor(self, name: str, info: TensorInfo, recipe: Recipe) -> Tensor:
         """`recipe` says how it is stored."""
         if info.stype == "dense":
             tensor = self._values(name, info, info.size, None).reshape(info.shape)
         else:
-            grid = grid_of(info)
+            grid = info.grid
             if name in (demands := row_demands(self._plan)):
                 is_empty = demands[name] and (recipe.pattern == "empty" or self._rng.random() < 0.15)
                 cells = np.arange(0 if is_empty else grid[0])
             else:
-                cells = self._cells[grid] = draw_cells(self._rng, grid, recipe.pattern, self._cells.get(grid))
+                cells = self._cells[grid] = draw_cells(self._rng, info, recipe.pattern, self._cells.get(grid))
             if recipe.index_width == "int32":
-                cells = cells[(cells % max(grid[1], 1) if info.stype == "csr" else cells) < 2**31]
-            values = self._values(name, info, len(cells) * cell_size(info), cells)
+                cells = cells[np.maximum(*np.divmod(cells, max(grid[1], 1))) < 2**31]
+            values = self._values(name, info, len(cells) * info.entry_size, cells)
             tensor = assemble(info, cells, values, recipe.index_width or self._index_dtype(info))
-            self._stored[grid[1] if isinstance(tensor, Csr) else grid[0]] = tensor.indices
+            axis = 0 if info.stores_rows else 1
+            self._stored[info.shape[axis]] = tensor.cells()[axis].ravel()
         described = self._plan.operator.spec.inputs.get(name)
         if self._first is None and described and described.dtype == "T":
             self._first = tensor
@@ -137,6 +130,8 @@ class TensorDrawer:
         values = draw_values(rng, count, info.dtype, regime)
         if regime == "holes" and info.stype == "dense" and info.ndim > 1 and count:
             values.reshape(info.shape)[np.append(rng.random(info.shape[0] - 1) < 0.3, True)] = 0
+        if regime == "holes" and info.stype == "dense" and count == info.size:
+            self._clear_blocks(values.reshape(info.shape))
         if regime in ECHOING_REGIMES and (echo := self._echo(info, count, cells)) is not None:
             neighbour = (echo.view(f"u{echo.itemsize}") ^ 1).view(echo.dtype)
             values = np.where(
@@ -163,6 +158,12 @@ class TensorDrawer:
             values = within(values, described.domain)
         return values
 
+    def _clear_blocks(self, dense: Array) -> None:
+        """If the result divides it into blocks, some must be all zero. Chance seldom makes them so."""
+        for info in self._plan.outputs:
+            if info and info.block and info.shape == dense.shape:
+                dense[np.kron(self._rng.random(info.grid) < 0.4, np.ones(info.block, bool))] = 0
+
     def _echo(self, info: TensorInfo, count: int, cells: Array | None) -> Array | None:
         """The values that the first tensor has in the same places."""
         first = self._first
@@ -174,8 +175,9 @@ class TensorDrawer:
             or (cells is None and count != info.size)
         ):
             return None
-        flat = first.reshape(-1) if first is values_of(first) else first.to_dense().reshape(-1)
-        return flat if cells is None else flat.reshape(-1, cell_size(info))[cells].reshape(count)
+        dense = to_dense(first).reshape(info.shape)
+        places = ... if cells is None else assemble(info, cells, np.zeros(count, bool), np.int64).cells()
+        return dense[places].reshape(count)
 
     def _indices(self, name: str, info: TensorInfo, count: int, length: int) -> Array:
         recipe = self._recipe

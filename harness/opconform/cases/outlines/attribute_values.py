@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from opconform.spec.schema import Attribute
-from opconform.tensors.containers import STORAGE_TYPES
+from opconform.tensors.containers import ANY
 from opconform.tensors.dtypes import fits, integer_range, is_float
 
 _ORDINARY = (2.5, -3.0, 0.1, 7.0, -1 / 3)
@@ -53,7 +53,7 @@ def discrete_values(attribute: Attribute, ndim: int) -> tuple[Any, ...]:
         case "choice":
             return attribute.choices + nothing
         case "storage":
-            return nothing + STORAGE_TYPES
+            return nothing + ANY
         case "dtype":
             return nothing + attribute.choices
         case "count":

@@ -8,7 +8,15 @@ from itertools import cycle, islice, product
 from typing import Any
 
 from opconform.cases.outlines.attribute_values import discrete_values, is_number, witnesses
-from opconform.cases.outlines.outline import MOST_AXES, Outline, Slot, allowed_ranks, bind, length_clauses
+from opconform.cases.outlines.outline import (
+    MOST_AXES,
+    Outline,
+    Slot,
+    allowed_ranks,
+    bind,
+    has_rank,
+    length_clauses,
+)
 from opconform.cases.outlines.solving import clauses_of
 from opconform.errors import OperatorError
 from opconform.spec import shapes
@@ -17,7 +25,7 @@ from opconform.spec.operator import Operator
 from opconform.spec.plan import Plan
 from opconform.spec.schema import Rule
 from opconform.spec.variadic import repeat_of
-from opconform.tensors.containers import STORAGE_TYPES
+from opconform.tensors.containers import ANY
 
 _MOST_WITNESSES = 64
 _MOST_DEEP_OUTLINES = 100
@@ -74,6 +82,12 @@ class DispatchPath:
     def rule_number(self) -> int | None:
         rules = self.operator.direction.storage
         return next((number for number, rule in enumerate(rules, 1) if rule is self.rule), None)
+
+    @property
+    def storage_types(self) -> set[str]:
+        """Those of its inputs and its outputs."""
+        outputs = self.operator.output_storage(self.rule, self.storage) if self.rule else ()
+        return {*self.storage, *filter(None, outputs)}
 
     @cached_property
     def key(self) -> tuple[object, ...]:
@@ -153,7 +167,7 @@ class DispatchPath:
         operator = self.operator
         seen = dict(zip(operator.inputs, self.storage, strict=True))
         unseen = [name for name in operator.given if name not in seen]
-        for stype in STORAGE_TYPES if unseen else ("dense",):
+        for stype in operator.storage_types if unseen else ("dense",):
             values = {name: stype for name in unseen if operator.spec.inputs[name].dtype == "T"}
             yield tuple({**values, **seen}.get(name, "dense") for name in operator.given)
 
@@ -175,7 +189,7 @@ class DispatchPath:
             names = bind(symbols, slots, [2] * len(slots))
             ranks = {name: shapes.rank(form[name], names, self.operator.evaluate) for name in inputs}
             if (most_axes == MOST_AXES or most_axes in ranks.values()) and all(
-                rank == 2 if stype == "csr" else rank in allowed_ranks(form[name], most_axes)
+                has_rank(stype, rank, allowed_ranks(form[name], most_axes))
                 for (name, rank), stype in zip(ranks.items(), storage, strict=False)
             ):
                 yield slots, ranks
@@ -183,12 +197,17 @@ class DispatchPath:
     def _attribute_settings(
         self, number: int, slots: Sequence[Slot], ranks: Mapping[str, int]
     ) -> Iterator[tuple[tuple[str, Any], ...]]:
-        """Numbers and lengths are drawn later."""
+        """Numbers, lengths and block shapes are drawn later."""
         operator, spec = self.operator, self.operator.spec
+        produced = tuple(
+            stype
+            for stype in operator.storage_types
+            if stype not in ANY and any(stype in rule.out for rule in operator.direction.storage)
+        )
         options = {
-            name: discrete_values(kind, ranks.get(kind.of or "", 0))
+            name: discrete_values(kind, ranks.get(kind.of or "", 0)) + produced * (kind.type == "storage")
             for name, kind in spec.attributes.items()
-            if not is_number(kind) and kind.type != "length"
+            if not is_number(kind) and kind.type not in ("length", "block")
         }
         form = spec.shapes[number]
         names = bind(operator.symbols(form), slots, [2] * len(slots))
@@ -221,7 +240,7 @@ def paths_of(operator: Operator) -> list[DispatchPath]:
     found += [
         DispatchPath(variant, storage, rule)
         for variant in _other_variants(operator)
-        for storage in (tuple([stype] * len(variant.inputs)) for stype in STORAGE_TYPES)
+        for storage in (tuple([stype] * len(variant.inputs)) for stype in variant.storage_types)
         for rule in variant.routes(storage)
         if rule
     ]
@@ -242,13 +261,21 @@ def _other_variants(operator: Operator) -> list[Operator]:
 
 
 def _combinations(operator: Operator) -> list[tuple[str, ...]]:
-    """All of them. For a long list of inputs: one type, one type with another at an end, and all in turn."""
+    """Every mixture of the types that `any` stands for. Another type occurs only where a rule takes it."""
+    rules = [rule for rule in operator.direction.storage if not rule.error]
+    named = _mixtures(operator, operator.storage_types) if operator.storage_types != ANY else []
+    taken = (storage for storage in named if any(operator.reaches(rule, storage) for rule in rules))
+    return list(dict.fromkeys([*_mixtures(operator, ANY), *taken]))
+
+
+def _mixtures(operator: Operator, stypes: Sequence[str]) -> list[tuple[str, ...]]:
+    """For a long list of inputs only these: one type, one type with another at an end, and all in turn."""
     count = len(operator.inputs)
     if operator.template is None or count <= 3:
-        return list(product(STORAGE_TYPES, repeat=count))
+        return list(product(stypes, repeat=count))
     found = [
         combination
-        for most, one in product(STORAGE_TYPES, repeat=2)
+        for most, one in product(stypes, repeat=2)
         for combination in ((one, *[most] * (count - 1)), (*[most] * (count - 1), one))
     ]
-    return list(dict.fromkeys([*found, tuple(islice(cycle(STORAGE_TYPES), count))]))
+    return [*found, tuple(islice(cycle(stypes), count))]

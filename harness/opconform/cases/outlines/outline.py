@@ -1,7 +1,8 @@
 """Outlines: the discrete choices of a call, listed once so that every storage rule is reached on purpose."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import combinations, islice
 from typing import Any
@@ -10,11 +11,15 @@ from opconform.cases.outlines.attribute_values import all_numbers, is_number
 from opconform.cases.outlines.solving import clauses_of, holds, sized_names, solved
 from opconform.errors import OperatorError
 from opconform.spec import shapes
+from opconform.spec.attributes import takes_block
 from opconform.spec.expression import TensorInfo, names_in
 from opconform.spec.operator import Operator
 from opconform.spec.plan import Plan, infer, output_dtype
+from opconform.tensors.containers import CONTAINERS, UNIT_BLOCK, Shape, block_for, shape_defect
 
 MOST_AXES = 4
+_PRIMES = [n for n in range(101, 1000) if all(n % divisor for divisor in range(2, 32))]
+"""With these for lengths, the factors of an axis tell which slots it is made of."""
 _PAIRED_FROM = 100
 """With room for fewer outlines, an even spread shows more than a few of the pairs."""
 
@@ -35,6 +40,48 @@ class Outline:
     """Numbers with which the call takes its path, if that depends on them."""
     condition: str | None = None
     """What every call must meet, beside the spec's own conditions."""
+    blocks: tuple[Shape, Shape] = (UNIT_BLOCK, UNIT_BLOCK)
+    """The block shape of the first tensor that has one, and that of the later ones. They are drawn."""
+
+    @cached_property
+    def blocked(self) -> list[tuple[Shape, bool]]:
+        """Each tensor with blocks: its shape if the lengths are `_PRIMES`, and whether it is a later one."""
+        operator = self.operator
+        if not any(map(block_for, operator.storage_types)):
+            return []
+        plan = self.sample([2] * len(self.slots))
+        names = plan.names | bind(operator.symbols(plan.form), self.slots, _PRIMES[: len(self.slots)])
+        patterns = [plan.form[name] for name in (*operator.spec.inputs, *operator.spec.outputs)]
+        outputs = zip(patterns[len(operator.spec.inputs) :], (plan.forward or plan).outputs, strict=True)
+        found = [
+            (patterns[at], self._is_later(at)) for at, stype in enumerate(self.storage) if block_for(stype)
+        ]
+        found += [(pattern, False) for pattern, info in outputs if info and info.block]
+        return [(shapes.build(pattern, names, operator.evaluate), later) for pattern, later in found]
+
+    def with_blocks(self, first: Shape, later: Shape) -> "Outline":
+        """Its calls round each length up to a whole number of blocks."""
+        outline = replace(self, blocks=(first, later))
+        sides = [pair for shape, at in self.blocked for pair in zip(shape, outline.blocks[at], strict=True)]
+        steps = [
+            math.lcm(*(side for n, side in sides if n % prime == 0)) for prime in _PRIMES[: len(self.slots)]
+        ]
+        vars(outline).update(steps=steps, _solvable=self._solvable)
+        return outline
+
+    @cached_property
+    def steps(self) -> list[int]:
+        """For each slot, the number that its length is a multiple of."""
+        return [1] * len(self.slots)
+
+    def _is_later(self, at: int) -> bool:
+        return any(map(block_for, self.storage[:at]))
+
+    def _info(self, at: int, dtype: str, shape: Shape) -> TensorInfo:
+        """Of the given tensor at this position."""
+        stype = self.storage[at]
+        block = block_for(stype) and self.blocks[self._is_later(at)]
+        return TensorInfo(stype, dtype, shape, block=block)
 
     def call(
         self, lengths: Sequence[int], dtypes: Mapping[str, str], numbers: Mapping[str, Any]
@@ -42,7 +89,8 @@ class Outline:
         """The forward inputs, the attributes, and the attributes together with the lengths."""
         operator, spec = self.operator, self.operator.spec
         form = spec.shapes[self.form]
-        symbols = bind(operator.symbols(form), self.slots, lengths)
+        rounded = [length + -length % step for length, step in zip(lengths, self.steps, strict=True)]
+        symbols = bind(operator.symbols(form), self.slots, rounded)
         attrs = {
             **numbers,
             **dict(self.attrs),
@@ -50,13 +98,13 @@ class Outline:
         }
         names = attrs | symbols
         inputs = [
-            TensorInfo(
-                stype,
-                dtypes.get(tensor.dtype, tensor.dtype),
-                shapes.build(form[name], names, operator.evaluate),
+            self._info(
+                at, dtypes.get(one.dtype, one.dtype), shapes.build(form[name], names, operator.evaluate)
             )
-            for (name, tensor), stype in zip(spec.inputs.items(), self.storage, strict=False)
+            for at, (name, one) in enumerate(spec.inputs.items())
         ]
+        if operator.block_attribute and takes_block(spec, attrs, inputs):
+            attrs[operator.block_attribute] = self.blocks[0]
         return inputs, attrs, names
 
     def solve(
@@ -112,19 +160,14 @@ class Outline:
         if any(length < 0 for info in given for length in info.shape):
             raise OperatorError("no such tensor")
         names |= operator.named(given)
-        for (name, output), stype in zip(spec.outputs.items(), self.storage[len(given) :], strict=False):
-            given.append(
-                TensorInfo(
-                    stype,
-                    output_dtype(output, dtypes, attrs),
-                    shapes.build(form[name], names, operator.evaluate),
-                )
-            )
+        for name, output in spec.outputs.items() if operator.is_backward else ():
+            shape = shapes.build(form[name], names, operator.evaluate)
+            given.append(self._info(len(given), output_dtype(output, dtypes, attrs), shape))
         # A loss has no axes, and nor has its gradient.
         ranks = [allowed_ranks(form[name], MOST_AXES + 1) for name in spec.inputs]
-        ranks += [range(info.stype != "dense", MOST_AXES + 2) for info in given[len(ranks) :]]
+        ranks += [range(MOST_AXES + 2) for _ in given[len(ranks) :]]
         if not all(
-            info.ndim == 2 if info.stype == "csr" else info.ndim in allowed
+            has_rank(info.stype, info.ndim, allowed) and not shape_defect(info.stype, info.shape, info.block)
             for info, allowed in zip(given, ranks, strict=True)
         ):
             raise OperatorError("no such tensor")
@@ -157,6 +200,10 @@ class Outline:
             ("storage", self.storage),
             *self.attrs,
         ]
+
+
+def has_rank(stype: str, rank: int, allowed: range) -> bool:
+    return rank == 2 if stype != "dense" and CONTAINERS[stype].is_matrix else rank in allowed
 
 
 def allowed_ranks(pattern: str, most: int) -> range:

@@ -23,7 +23,7 @@ from opconform.cases.recipes.sizes import sized_recipes, summed_recipes
 from opconform.tensors.dtypes import is_float
 from opconform.tensors.memory import LAYOUTS
 
-_NUMERIC = ("numbers", "values", "non-finite", "accumulation", "requests")
+_NUMERIC = ("numbers", "values", "non-finite", "accumulation", "requests", "blocks")
 _MOST_DISTANT = 4
 
 
@@ -34,6 +34,7 @@ def boundary_recipes(drawer: Drawer, profile: Profile) -> list[Recipe]:
         *_for_every_dtype(path, profile.outlines),
         *seeded([*default_recipes(path, dtype), *summed_recipes(path, dtype)], "rare"),
         *seeded(_far_offsets(path), "offsets"),
+        *seeded(_blocks(path), "blocks"),
     ]
 
 
@@ -111,6 +112,12 @@ def _patterns(path: DispatchPath) -> Iterator[Recipe]:
     for only, pattern in product(sparse, ("empty", "full") if len(sparse) > 1 else ()):
         yield Recipe("patterns", pattern=pattern, only=only)
     yield from (Recipe("patterns", pattern=pattern, values="special") for pattern in ("empty", "gaps"))
+
+
+def _blocks(path: DispatchPath) -> Iterator[Recipe]:
+    blocked = [outline for outline in geometries(path) if outline.blocked]
+    for outline, block in product(blocked, patterns.BLOCKS):
+        yield Recipe("blocks", outline, block=block, values="holes")
 
 
 def _requests(path: DispatchPath) -> Iterator[Recipe]:

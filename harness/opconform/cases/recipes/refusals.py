@@ -49,7 +49,7 @@ def _wild(attribute: Attribute, case: Case, name: str) -> tuple[Any, ...]:
         return _WILD_NUMBERS
     if attribute.type == "ints":
         return tuple((entry, *case.attrs[name][1:]) for entry in _WILD_ENTRIES)
-    if attribute.type == "length":
+    if attribute.type in ("length", "block"):
         return ()
     return discrete_values(attribute, case.plan.names[attribute.of].ndim if attribute.of else 0)
 

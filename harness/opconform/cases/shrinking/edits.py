@@ -2,30 +2,34 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
 
 from opconform.cases.case import Case, Destination
-from opconform.cases.drawing.tensors import assemble, cell_size, grid_of
+from opconform.cases.drawing.tensors import assemble
 from opconform.cases.outlines.outline import Slot
 from opconform.errors import OperatorError
 from opconform.spec import shapes
 from opconform.spec.expression import TensorInfo
 from opconform.spec.plan import info_of
+from opconform.tensors import entries
 from opconform.tensors.containers import (
     Array,
-    Csr,
-    RowSparse,
     Shape,
     Tensor,
+    arrays_of,
+    block_of,
     is_sparse,
-    stored_rows,
+    storage_of,
     values_of,
+    with_arrays,
     with_values,
 )
-from opconform.tensors.convert import csr_from_cells
+from opconform.tensors.convert import restored
 from opconform.tensors.dtypes import cast, is_float
 
 
@@ -78,7 +82,9 @@ def without_slices(case: Case, slot: Slot, start: int, stop: int) -> Case:
             raise OperatorError("no such tensor")
         for axis, (old, new) in enumerate(zip(tensor.shape, shape, strict=True)):
             if old != new:
-                tensor = _cut(tensor, axis, *((start, stop) if old == length else (new, old)))
+                tensor = entries.without_slices(
+                    tensor, axis, *((start, stop) if old == length else (new, old))
+                )
         return tensor
 
     given = []
@@ -121,20 +127,46 @@ def with_shapes_alike(case: Case) -> Case:
 
 
 def without_entries(tensor: Tensor, start: int, stop: int) -> Tensor:
-    """Unstore some cells of a csr tensor, or some rows of a row_sparse one."""
-    kept = np.r_[:start, stop : len(tensor.indices)]
-    if isinstance(tensor, RowSparse):
-        return RowSparse(tensor.data[kept], tensor.indices[kept], tensor.shape)
-    rows = stored_rows(tensor)[kept]
-    return csr_from_cells(tensor.data[kept], rows, tensor.indices[kept], tensor.shape, tensor.indices.dtype)
+    """Unstore the entries from `start` to `stop`."""
+    return entries.only_entries(tensor, np.r_[:start, stop : len(tensor.data)])
+
+
+def blocks_of(case: Case) -> list[Shape]:
+    """The block shapes of the call's tensors."""
+    infos = [*map(info_of, case.given), *(case.plan.forward or case.plan).outputs]
+    return [info.block for info in infos if info and info.block]
+
+
+def with_blocks_dividing(case: Case, sides: Shape) -> Case:
+    """Split all blocks into ones whose sides divide these. A side of 0 leaves that axis as it is."""
+
+    def split(tensor: Tensor, shape: Shape = ()) -> Tensor:
+        block = tuple(map(math.gcd, block_of(tensor), sides))
+        return restored(tensor, storage_of(tensor), block) if block else tensor
+
+    attrs = {
+        name: tuple(map(math.gcd, value, sides)) if name == case.operator.block_attribute else value
+        for name, value in case.plan.settings.items()
+    }
+    return _with_outs(replace(case, given=tuple(map(split, case.given)), attrs=attrs), case, split)
+
+
+def step_of(case: Case, slot: Slot) -> int:
+    """The fewest positions that can be removed from the axes of this length without breaking up a block."""
+    length = slots_of(case).get(slot, 0)
+    for step in sorted({math.lcm(*pair) for pair in product([1, *chain(*blocks_of(case))], repeat=2)}):
+        with suppress(OperatorError):
+            if step < length and blocks_of(case) and without_slices(case, slot, length - step, length).plan:
+                return step
+    return 1
 
 
 def filler(info: TensorInfo) -> Tensor:
     """A plain old content for an output."""
     if info.stype == "dense":
         return np.full(info.shape, 10, info.dtype)
-    cells = np.arange(min(math.prod(grid_of(info)), 1))
-    return assemble(info, cells, np.full(len(cells) * cell_size(info), 10, info.dtype), np.int64)
+    cells = np.arange(min(math.prod(info.grid), 1))
+    return assemble(info, cells, np.full(len(cells) * info.entry_size, 10, info.dtype), np.int64)
 
 
 def _given_shapes(case: Case, names: dict[str, Any]) -> list[Shape]:
@@ -159,22 +191,6 @@ def _with_outs(changed: Case, original: Case, fit: Any) -> Case:
     return replace(changed, destinations=destinations)
 
 
-def _cut(tensor: Tensor, axis: int, start: int, stop: int) -> Tensor:
-    count = stop - start
-    shape = tuple(length - count * (at == axis) for at, length in enumerate(tensor.shape))
-    if isinstance(tensor, Csr):
-        cells = [stored_rows(tensor), tensor.indices.astype(np.int64)]
-        kept = (cells[axis] < start) | (cells[axis] >= stop)
-        cells[axis] = cells[axis] - count * (cells[axis] >= stop)
-        return csr_from_cells(tensor.data[kept], cells[0][kept], cells[1][kept], shape, tensor.indices.dtype)
-    if isinstance(tensor, RowSparse) and axis == 0:
-        kept = (tensor.indices < start) | (tensor.indices >= stop)
-        rows = tensor.indices[kept]
-        return RowSparse(tensor.data[kept], np.where(rows >= stop, rows - count, rows), shape)
-    values = np.delete(values_of(tensor), slice(start, stop), axis)
-    return RowSparse(values, tensor.indices, shape) if is_sparse(tensor) else values
-
-
 def _renumbered(indices: Array, start: int, stop: int, length: int) -> Array:
     """Indices follow their slices. One into a removed slice goes to a neighbour."""
     wide = indices.astype(np.float64 if is_float(indices.dtype) else np.int64)
@@ -192,12 +208,14 @@ def _shifted(axis: Any, shift: int) -> Any:
 
 
 def _reshaped(tensor: Tensor, shape: Shape) -> Tensor:
+    """A sparse tensor keeps its grid, so only axes inside its entries can change."""
+    if not is_sparse(tensor) and shape:
+        return tensor.reshape(shape)
     if (
         not shape
-        or (is_sparse(tensor) and shape[0] != tensor.shape[0])
-        or (isinstance(tensor, Csr) and shape != tensor.shape)
+        or tensor.shape_defect(shape, tensor.block)
+        or tensor.grid(shape, tensor.block) != info_of(tensor).grid
     ):
         raise ValueError("no such tensor")
-    if isinstance(tensor, RowSparse):
-        return RowSparse(tensor.data.reshape(len(tensor.indices), *shape[1:]), tensor.indices, shape)
-    return tensor if isinstance(tensor, Csr) else tensor.reshape(shape)
+    data = tensor.data.reshape(len(tensor.data), *tensor.entry_shape(shape, tensor.block))
+    return with_arrays(tensor, (data, *arrays_of(tensor)[1:]), shape)

@@ -13,8 +13,8 @@ from opconform.cases.facts import is_subnormal
 from opconform.cases.shrinking import edits
 from opconform.cases.shrinking.shrinker import OutOfBudget
 from opconform.errors import OperatorError
-from opconform.tensors.containers import Array, is_sparse, values_of, with_values
-from opconform.tensors.dtypes import cast
+from opconform.tensors.containers import UNIT_BLOCK, Array, is_sparse, values_of, with_values
+from opconform.tensors.dtypes import cast, kind_of
 
 _SMALL = 4
 
@@ -66,6 +66,8 @@ def _conventions(case: Case) -> Iterator[Experiment]:
 
 def _attributes(case: Case) -> Iterator[Experiment]:
     for name, kind in case.operator.spec.attributes.items():
+        if kind.type == "block":
+            continue
         value = case.attrs[name]
         others = [
             *kind.choices,
@@ -90,6 +92,9 @@ def _attributes(case: Case) -> Iterator[Experiment]:
 
 def _sizes(case: Case) -> Iterator[Experiment]:
     tensors = dict(zip(case.operator.inputs, case.inputs, strict=True))
+    if set(edits.blocks_of(case)) - {UNIT_BLOCK}:
+        clue = Clue("Passes with blocks of 1×1.", "any(prod(one.block) > 1 for one in inputs + outputs)")
+        yield clue, partial(edits.with_blocks_dividing, case, UNIT_BLOCK)
     for slot, length in edits.slots_of(case).items():
         holders = [
             (name, tensor.shape.index(length)) for name, tensor in tensors.items() if length in tensor.shape
@@ -125,7 +130,7 @@ def _contents(case: Case) -> Iterator[Experiment]:
     for at, (name, tensor) in enumerate(zip(case.operator.given, case.given, strict=True)):
         described, values = case.operator.spec.inputs.get(name), values_of(tensor)
         is_index = bool(described and described.index_into)
-        for words, condition, repair in _REPAIRS if values.dtype != bool else ():
+        for words, condition, repair in _REPAIRS if kind_of(values.dtype) != "bool" else ():
             if (words == "sorted values" and not is_index) or (
                 words == "no stored zero" and not is_sparse(tensor)
             ):

@@ -12,7 +12,15 @@ from opconform.cases.outlines.outline import Slot
 from opconform.cases.shrinking import edits
 from opconform.errors import OperatorError
 from opconform.spec.attributes import normalize
-from opconform.tensors.containers import Array, Tensor, is_sparse, map_arrays, values_of, with_values
+from opconform.tensors.containers import (
+    Array,
+    Tensor,
+    index_dtype_of,
+    is_sparse,
+    map_arrays,
+    values_of,
+    with_values,
+)
 from opconform.tensors.dtypes import cast, fits
 
 _FEW = 32
@@ -30,6 +38,7 @@ def shrink(case: Case, still_fails: Callable[[Case], bool]) -> Case:
             before = shrinker.case
             shrinker.drop_extras()
             shrinker.shorten_axes()
+            shrinker.split_blocks()
             shrinker.drop_axes()
             shrinker.drop_entries()
             shrinker.simplify_attributes()
@@ -110,7 +119,7 @@ class _Shrinker:
                 and not is_sparse(indices)
             ):
                 self._try(partial(edits.with_tensor, self.case, at, cast(indices, np.int64)))
-        if any(is_sparse(tensor) and tensor.indices.dtype != np.int64 for tensor in self.case.given):
+        if any(is_sparse(tensor) and index_dtype_of(tensor) != np.int64 for tensor in self.case.given):
             widened = [
                 with_values(map_arrays(partial(cast, dtype=np.int64), t), values_of(t))
                 for t in self.case.given
@@ -123,33 +132,45 @@ class _Shrinker:
     def shorten_axes(self) -> None:
         slots = edits.slots_of(self.case)
         for slot in sorted(slots, key=slots.__getitem__, reverse=True):
-            self._cut_to_a_power_of_two(slot)
-            self._remove(partial(self._length, slot), partial(self._without_slices, slot), least=1)
+            step = edits.step_of(self.case, slot)
+            self._cut_to_a_power_of_two(slot, step)
+            self._shorten([slot], step)
 
         # A fault may need two lengths to be equal.
         slots = edits.slots_of(self.case)
         for length in set(slots.values()):
             alike = [slot for slot in slots if slots[slot] == length]
             if len(alike) > 1:
-                self._remove(
-                    partial(self._length, alike[0]), partial(self._without_slices_of_all, alike), least=1
-                )
+                self._shorten(alike, math.lcm(*(edits.step_of(self.case, slot) for slot in alike)))
 
-    def _cut_to_a_power_of_two(self, slot: Slot) -> None:
+    def _shorten(self, slots: list[Slot], step: int) -> None:
+        """Remove the same runs from each of these slots, in whole steps."""
+        self._remove(
+            lambda: self._length(slots[0]) // step,
+            lambda start, stop: self._without_slices(slots, start * step, stop * step),
+            least=1,
+        )
+
+    def split_blocks(self) -> None:
+        """Both sides at once first, since a fault may need square blocks."""
+        for axes in (0, 1), (0,), (1,):
+            longest = max((block[at] for block in edits.blocks_of(self.case) for at in axes), default=1)
+            divisors = [side for side in range(1, longest) if longest % side == 0]
+            sides = [(side * (0 in axes), side * (1 in axes)) for side in divisors]
+            any(self._try(partial(edits.with_blocks_dividing, self.case, one)) for one in sides)
+
+    def _cut_to_a_power_of_two(self, slot: Slot, step: int) -> None:
         """A condition such as `n % 128 == 0` admits few other lengths. Short cases are quick to try, too."""
         length = self._length(slot)
-        for kept in (1 << power for power in range(length.bit_length() - 1) if length > _FEW):
-            if self._try(partial(self._without_slices, slot, kept, length)):
+        for kept in (step << power for power in range((length // step).bit_length() - 1) if length > _FEW):
+            if self._try(partial(self._without_slices, [slot], kept, length)):
                 return
 
-    def _without_slices_of_all(self, slots: list[Slot], start: int, stop: int) -> Case:
+    def _without_slices(self, slots: list[Slot], start: int, stop: int) -> Case:
         return reduce(lambda case, slot: edits.without_slices(case, slot, start, stop), slots, self.case)
 
     def _length(self, slot: Slot) -> int:
         return edits.slots_of(self.case).get(slot, 0)
-
-    def _without_slices(self, slot: Slot, start: int, stop: int) -> Case:
-        return edits.without_slices(self.case, slot, start, stop)
 
     def _remove(self, length: Callable[[], int], without: Callable[[int, int], Case], least: int) -> None:
         """Take ever smaller runs off either end or out of the middle. This bisects a threshold too."""
@@ -181,16 +202,16 @@ class _Shrinker:
             self._remove(partial(self._stored, at), partial(self._without_entries, at), least=0)
 
     def _stored(self, at: int) -> int:
-        return len(self.case.given[at].indices)
+        return len(self.case.given[at].data)
 
     def _without_entries(self, at: int, start: int, stop: int) -> Case:
         return edits.with_tensor(self.case, at, edits.without_entries(self.case.given[at], start, stop))
 
     def simplify_attributes(self) -> None:
         for name, kind in self.case.operator.spec.attributes.items():
-            value = self.case.attrs[name]
-            if kind.type in ("count", "length") or name == "dtype":
+            if kind.type in ("count", "length", "block") or name == "dtype":
                 continue
+            value = self.case.attrs[name]
             defaults = [] if kind.required else [normalize(name, kind, kind.default, self.case.plan.dtype)]
             if value not in defaults:
                 numbers = _rounder(value) if kind.type in ("float", "scalar") and value is not None else []

@@ -1,0 +1,1 @@
+"""The sparse storage types, one module each. `interface` says what a module must provide."""
