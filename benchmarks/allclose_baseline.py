@@ -69,7 +69,7 @@ def _cases(backend: LoadedBackend, selection: Selection) -> list[Case]:
     cases = []
     for path, dtypes in selection.paths():
         for dtype in dtypes if path.rule else ():
-            for claim in backend.claims.candidates(path.operator, path.storage, dtype, native=True):
+            for claim in backend.claims.for_rule(path.operator, path.storage, dtype, path.rule):
                 constraints = Constraints(
                     lambda plan, claim=claim: covers(claim, plan), hints=tuple(numbers_in(claim.when or "0"))
                 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,9 +10,11 @@ from opconform.backend.plugin import REQUESTS, Claim
 from opconform.errors import InputError, suggestion
 from opconform.spec.catalog import Catalog
 from opconform.spec.evaluation import value_positions
-from opconform.spec.expression import check_names, holds_if_defined
+from opconform.spec.expression import check_names, holds_if_defined, words_in
 from opconform.spec.operator import Operator, alternatives
 from opconform.spec.plan import Plan, densified
+from opconform.spec.schema import Rule
+from opconform.tensors.containers import ANY, STORAGE_TYPES
 from opconform.tensors.dtypes import DTYPES
 
 
@@ -38,6 +41,14 @@ class ClaimIndex:
             except InputError as error:
                 raise InputError(f"kernel {claim.function} for {claim.op}: {error}") from None
 
+    @cached_property
+    def storage_types(self) -> set[str]:
+        """Those that `any` stands for, and the others that some claim names."""
+        claims = [claim for written in self._written.values() for claim in written]
+        words = (word.removesuffix("...") for claim in claims for word in claim.storage)
+        conditions = (words_in(claim.when) for claim in claims if claim.when)
+        return set(ANY).union(*map(alternatives, words), *conditions).intersection(STORAGE_TYPES)
+
     def _claims(self, operator: Operator) -> list[Claim]:
         key = operator.name, len(operator.spec.inputs)
         if key not in self._resolved:
@@ -56,9 +67,17 @@ class ClaimIndex:
             and all(dtype in allowed for at, allowed in claim.dtypes if at in values)
         ]
 
+    def for_rule(
+        self, operator: Operator, storage: Sequence[str], dtype: str, rule: Rule | None
+    ) -> list[Claim]:
+        """The candidates for calls that take this rule, or that fall back."""
+        found = self.candidates(operator, storage, dtype, native=rule is not None)
+        asked = results_to_name(rule).difference(storage) if rule else None
+        return [claim for claim in found if asked & words_in(claim.when or "None")] if asked else found
+
     def kernel(self, plan: Plan, requests: Iterable[str] = (), strided: bool = False) -> Claim | None:
         """The first kernel that claims the call, with these requests."""
-        for claim in self.candidates(plan.operator, plan.storage, plan.dtype, plan.rule is not None):
+        for claim in self.for_rule(plan.operator, plan.storage, plan.dtype, plan.rule):
             if (
                 covers(claim, plan)
                 and set(requests) <= set(claim.requests)
@@ -74,6 +93,14 @@ class ClaimIndex:
         dense = None if plan.rule and plan.rule.densify == "never" else densified(plan)
         claim = self.kernel(dense) if dense else None
         return Route(claim, dense, densifies=True) if claim and dense else None
+
+
+def results_to_name(rule: Rule) -> frozenset[str]:
+    """The storage types outside `any` that the rule's condition asks for, as in `stype == 'coo'`.
+
+    A kernel gets such a call only if its own condition names the type too. Its inputs do not tell it apart.
+    """
+    return words_in(rule.when or "None").intersection(rule.out).difference(ANY)
 
 
 def covers(claim: Claim, plan: Plan) -> bool:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from opconform.errors import suggestion
-from opconform.tensors.canonical import in_order, summed
 from opconform.tensors.containers import Shape, Tensor, is_sparse, storage_of, values_of, with_values
 from opconform.tensors.convert import from_dense, to_dense
 from opconform.tensors.dtypes import cast, dtype_name
+from opconform.tensors.entries import in_order, summed
 from opconform.tensors.invariants import defect
 
 ROUNDINGS = ("stepwise", "narrow-sums")
@@ -46,7 +46,7 @@ class Convention:
 
 
 def conformed(
-    tensor: Tensor, stype: str, dtype: str, shape: Shape, allows: Collection[str]
+    tensor: Tensor, stype: str, dtype: str, shape: Shape, allows: Collection[str], block: Shape = ()
 ) -> tuple[Tensor, set[str]]:
     """A result in the form that the spec states, as far as `allows` goes, and the leeway that this took."""
     used: set[str] = set()
@@ -75,7 +75,7 @@ def conformed(
         tensor = tensor.reshape(shape)
         used.add("shape")
     if "storage" in used and tensor.shape == shape:
-        tensor = from_dense(tensor, stype)
+        tensor = from_dense(tensor, stype, block)
     return tensor, used
 
 

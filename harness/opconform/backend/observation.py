@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from opconform.backend.invocation import MalformedResult
 from opconform.devices.device import Device
 from opconform.errors import OperatorError, Unsupported
-from opconform.tensors.containers import Csr, RowSparse, Tensor, arrays_of, is_sparse
+from opconform.tensors.containers import Tensor, arrays_of, is_sparse, with_arrays
 
 _HARNESS = str(Path(__file__).parent.parent)
 
@@ -90,9 +90,8 @@ def fetch(device: Device, tensor: Tensor | None, copy: bool = True) -> Tensor | 
         arrays = [make(device.download(array), order="C") for array in arrays_of(tensor)]
         if any(array.dtype.hasobject or array.dtype.names for array in arrays):
             raise TypeError("its elements are not numbers")
-        if not is_sparse(tensor):
-            return arrays[0]
-        kind: Any = Csr if isinstance(tensor, Csr) else RowSparse
-        return kind(*arrays, tuple(map(operator.index, tensor.shape)))
+        return with_arrays(
+            tensor, arrays, tuple(map(operator.index, tensor.shape)) if is_sparse(tensor) else None
+        )
     except TypeError as error:
         raise MalformedResult(f"returned something that is not a tensor: {error}") from None

@@ -181,7 +181,7 @@ def _storage_claim(storage: Sequence[str]) -> tuple[str, ...]:
         for name in names:
             if name not in known:
                 raise ValueError(f"unknown storage type '{name}'.{suggestion(name, known)}")
-        claimed.append(("any" if "any" in names else "|".join(names)) + dots)
+        claimed.append("|".join(names) + dots)
     return tuple(claimed)
 
 

@@ -75,7 +75,7 @@ def grad(
     results = list(_run(served, plan, [tensors[name] for name in operator.inputs], outs, requests))
     for at, info in unused.items():
         request = "null" if requests[at] == "add" else requests[at]
-        results[at] = deliver(zeros(info.stype, info.shape, info.dtype), outs[at], request)
+        results[at] = deliver(zeros(info.stype, info.shape, info.dtype, info.block), outs[at], request)
     return tuple(results)
 
 

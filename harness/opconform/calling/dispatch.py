@@ -108,7 +108,7 @@ class Dispatcher:
         results = self._invoke_plainly(route, [to_dense(tensor) for tensor in inputs])
         pattern = next(filter(is_sparse, inputs)) if rule and rule.pattern == "same" else None
         return tuple(
-            info and (on_pattern(result, pattern) if pattern else from_dense(result, info.stype))
+            info and (on_pattern(result, pattern) if pattern else from_dense(result, info.stype, info.block))
             for result, info in zip(results, plan.outputs, strict=True)
         )
 
@@ -129,7 +129,9 @@ class Dispatcher:
             leeway for one in self.conventions if one.concerns(plan.operator.name) for leeway in one.allows
         }
         return tuple(
-            conformed(result, info.stype, info.dtype, info.shape, allows)[0] if allows and info else result
+            conformed(result, info.stype, info.dtype, info.shape, allows, info.block)[0]
+            if allows and info
+            else result
             for result, info in zip(self.execute(call, outs), plan.outputs, strict=True)
         )
 

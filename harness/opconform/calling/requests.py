@@ -8,9 +8,9 @@ from opconform.backend.plugin import REQUESTS
 from opconform.errors import OperatorError, suggestion
 from opconform.spec.expression import TensorInfo
 from opconform.spec.plan import Plan, info_of
-from opconform.tensors.containers import Tensor, arrays_of, is_sparse, values_of
+from opconform.tensors.containers import Tensor, array_names, arrays_of, is_sparse, values_of
 from opconform.tensors.dtypes import cast, compute_dtype
-from opconform.tensors.text import shape_text
+from opconform.tensors.text import block_text, shape_text
 
 
 def check_destination(name: str, info: TensorInfo, out: Tensor | None, request: str) -> None:
@@ -21,7 +21,9 @@ def check_destination(name: str, info: TensorInfo, out: Tensor | None, request: 
         if request in ("add", "inplace"):
             raise OperatorError(f"the request '{request}' needs `out`")
     elif info_of(out) != info:
-        found, wanted = (f"{i.stype} {i.dtype} {shape_text(i.shape)}" for i in (info_of(out), info))
+        found, wanted = (
+            f"{i.stype} {i.dtype} {shape_text(i.shape)}{block_text(i.block)}" for i in (info_of(out), info)
+        )
         raise OperatorError(f"`out` is {found}, but {name} is {wanted}")
     elif not is_sparse(out) and not out.flags.writeable and request != "null":
         raise OperatorError("`out` is read-only")
@@ -56,7 +58,7 @@ def deliver(result: Tensor, out: Tensor | None, request: str) -> Tensor:
     if out is None:
         return result
     if is_sparse(out):
-        for name, array in zip(("data", "indices", "indptr"), arrays_of(result), strict=False):
+        for name, array in zip(array_names(out), arrays_of(result), strict=True):
             setattr(out, name, array)
     elif request == "add":
         with np.errstate(all="ignore"):

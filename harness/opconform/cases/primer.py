@@ -10,8 +10,9 @@ from opconform.cases.case import SHUFFLED, Case
 from opconform.spec.evaluation import evaluate_plainly
 from opconform.spec.plan import densified
 from opconform.spec.schema import Attribute, Input
-from opconform.tensors.containers import Array, Csr, RowSparse, Tensor, values_of, with_values
+from opconform.tensors.containers import Array, Tensor, is_sparse, values_of, with_values
 from opconform.tensors.convert import to_dense
+from opconform.tensors.entries import mirrored
 
 
 def primer_call(
@@ -71,7 +72,7 @@ def _is_valid(primer: Case, case: Case) -> bool:
 
 def _other_attributes(case: Case) -> dict[str, list[Any]]:
     attributes = case.operator.spec.attributes
-    return {name: _other_settings(kind, case.plan.attrs[name]) for name, kind in attributes.items()}
+    return {name: _other_settings(kind, case.plan.attrs.get(name)) for name, kind in attributes.items()}
 
 
 def _other_settings(attribute: Attribute, value: Any) -> list[Any]:
@@ -95,7 +96,7 @@ def _other_inputs(case: Case) -> dict[str, list[Tensor]]:
             own = values_of(tensor)
             options[name] = [with_values(tensor, np.roll(own, 1) if own.ndim else own)]
         elif case.primer == "values":
-            options[name] = [with_values(_mirrored(tensor), values)]
+            options[name] = [with_values(mirrored(tensor) if is_sparse(tensor) else tensor, values)]
         else:
             changed, middle = values_of(tensor).copy(), slice(values.size // 3, values.size // 3 + 1)
             changed.reshape(-1)[middle] = values.reshape(-1)[middle]
@@ -109,13 +110,3 @@ def _other_values(values: Array, described: Input | None) -> Array:
     if described and described.values == "truth":
         return np.asarray(values == 0).astype(values.dtype)
     return np.where(values == 5, 6, 5).astype(values.dtype)
-
-
-def _mirrored(tensor: Tensor) -> Tensor:
-    """The pattern turned by half a circle, which is canonical too."""
-    if isinstance(tensor, Csr):
-        indptr = tensor.indptr[-1] - tensor.indptr[::-1]
-        return Csr(tensor.data, tensor.shape[1] - 1 - tensor.indices[::-1], indptr, tensor.shape)
-    if isinstance(tensor, RowSparse):
-        return RowSparse(tensor.data, tensor.shape[0] - 1 - tensor.indices[::-1], tensor.shape)
-    return tensor

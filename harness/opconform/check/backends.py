@@ -63,9 +63,8 @@ class LoadedBackend:
 
     def claimed(self, path: DispatchPath, dtypes: Sequence[str]) -> tuple[str, ...]:
         """The dtypes, among these, in which it has a kernel of its own on this path."""
-        is_native = path.rule is not None
         return tuple(
-            one for one in dtypes if self.claims.candidates(path.operator, path.storage, one, is_native)
+            one for one in dtypes if self.claims.for_rule(path.operator, path.storage, one, path.rule)
         )
 
     def can_hold(self, plan: Plan) -> bool:

@@ -53,7 +53,7 @@ class CaseStream:
 
     def kernels(self, dtype: str) -> list[Claim]:
         path = self.path
-        return self.backend.claims.candidates(path.operator, path.storage, dtype, path.rule is not None)
+        return self.backend.claims.for_rule(path.operator, path.storage, dtype, path.rule)
 
     def for_kernel(self, claim: Claim, dtype: str) -> Iterator[tuple[str, Case]]:
         drawer = self._drawer(claim, dtype)

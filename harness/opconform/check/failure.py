@@ -13,7 +13,7 @@ from opconform.describing.manual import kernel_signature
 from opconform.describing.snippet import snippet
 from opconform.judge.verdict import Verdict
 from opconform.results.model import Failure, Grid
-from opconform.tensors.containers import Tensor, is_sparse, values_of
+from opconform.tensors.containers import Tensor, arrays_of, is_sparse, values_of
 from opconform.tensors.dtypes import dtype_name
 from opconform.tensors.records import encode_tensor
 from opconform.tensors.text import tensor_text
@@ -81,7 +81,11 @@ def _shown(case: Case) -> list[tuple[str, Tensor, list[str]]]:
 
 
 def _peculiarities(case: Case, name: str, tensor: Tensor) -> list[str]:
-    notes = ["int32 indices"] if is_sparse(tensor) and tensor.indices.dtype.itemsize == 4 else []
+    notes = (
+        ["int32 indices"]
+        if is_sparse(tensor) and min(array.itemsize for array in arrays_of(tensor)[1:]) == 4
+        else []
+    )
     if layout := case.layouts.get(name):
         notes.append(_LAYOUT_NOTES.get(layout, f"a {layout} view"))
     if case.twin and case.twin.name == name:
@@ -100,7 +104,7 @@ def _call_lines(case: Case) -> list[tuple[str, str]]:
 
 def _grids(case: Case, verdict: Verdict) -> list[Grid]:
     grids = [
-        grid_of(label, tensor, "given", verdict.wrong).model_copy(update={"notes": notes})
+        grid_of(label, tensor, "given", verdict.wrong, notes)
         for label, tensor, notes in _shown(case)[:_MOST_GRIDS]
     ]
     if verdict.expected is not None:

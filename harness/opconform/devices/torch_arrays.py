@@ -33,7 +33,7 @@ class _TorchDevice(LibraryDevice):
         if not isinstance(array, torch.Tensor):
             raise TypeError(f"a {type(array).__module__}.{type(array).__name__} is not a torch.Tensor")
         if array.layout != torch.strided:
-            raise TypeError(f"its layout is {array.layout}; put its arrays in a Csr or a RowSparse")
+            raise TypeError(f"its layout is {array.layout}; put its arrays in a container such as Csr")
         if array.device.type != self.place:
             raise TypeError(f"it is on the device '{array.device}', not on '{self.place}'")
         return self._as_numpy(array)

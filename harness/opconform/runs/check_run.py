@@ -136,9 +136,20 @@ def _jobs(
     leave_out: Callable[[str], None],
 ) -> list[Job]:
     names = {op.name for op in operators}
+    # A backend that was not written for coo or bsr lacks nothing there, unless the user asks for them.
+    asked = {word.strip() for entry in options.selection.storage for word in entry.split(",")}
+    paths = [
+        (path, dtypes)
+        for path, dtypes in options.selection.paths()
+        if path.operator.name in names
+        and (
+            path.storage_types <= backend.claims.storage_types | asked
+            or any(path.holds(case.plan) for case in own_cases.values())
+        )
+    ]
     jobs = jobs_for(
         backend,
-        [(path, dtypes) for path, dtypes in options.selection.paths() if path.operator.name in names],
+        paths,
         options.profile,
         options.seed,
         known=known,

@@ -1,5 +1,6 @@
 """Holding a spec's reference against its worked examples, which are all that vouches for it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,9 @@ from opconform.errors import InputError
 from opconform.spec.evaluation import evaluate_plainly, forward_outputs
 from opconform.spec.examples import literal_tensor
 from opconform.spec.operator import Operator
-from opconform.spec.plan import densified
+from opconform.spec.plan import densified, info_of
 from opconform.spec.schema import Example
-from opconform.tensors.containers import Tensor, arrays_of, storage_of
+from opconform.tensors.containers import Tensor, arrays_of
 from opconform.tensors.convert import to_dense
 from opconform.tensors.text import tensor_text
 from opconform.workloads.fitting import dtype_for
@@ -56,7 +57,7 @@ def _outcomes(operator: Operator, example: Example) -> list[tuple[str, Tensor | 
 
 
 def _agree(found: Tensor, written: Tensor, tolerance: float) -> bool:
-    if (storage_of(found), tuple(found.shape)) != (storage_of(written), written.shape):
+    if replace(info_of(found), dtype="float64") != info_of(written):
         return False
     (values, *indices), (wanted, *places) = arrays_of(found), arrays_of(written)
     return all(map(np.array_equal, indices, places)) and bool(

@@ -191,7 +191,9 @@ def _require_fitting(kernel: Kernel, operator: Operator, dtypes: Sequence[str]) 
         signature = inspect.signature(kernel)
     except ValueError:  # A built-in function may have no signature.
         return
-    keywords = [*operator.spec.attributes, *["wrt"] * operator.is_backward]
+    unused = {operator.block_attribute} - set(signature.parameters)
+    keywords = [name for name in operator.spec.attributes if name not in unused]
+    keywords += ["wrt"] * operator.is_backward
     keywords += ["out", "req"] * ("req" in signature.parameters)
     try:
         signature.bind(*operator.inputs, **dict.fromkeys(keywords))

@@ -98,7 +98,7 @@ class Probe:
             found += "".join(f", {name}={value!r}" for name, value in attrs.items())
             hint = "It is called with NumPy arrays. If it needs longer axes, say so with `when`."
             if any(map(is_sparse, inputs)):
-                hint = "It gets a sparse input as a Csr or RowSparse, which `.to_dense()` converts."
+                hint = "It gets a sparse input as a container such as Csr, which `.to_dense()` converts."
             raise InputError(
                 f"the reference failed on zeros of shapes {found}: {describe(error)}\n  {hint}"
             ) from error

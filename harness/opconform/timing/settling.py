@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from opconform.backend.invocation import MalformedResult, Outputs
 from opconform.devices.device import Device, ImmutableDevice, LibraryDevice, is_host
-from opconform.tensors.containers import Array, Csr, RowSparse, Tensor, arrays_of, is_sparse
+from opconform.tensors.containers import Array, Tensor, arrays_of, with_arrays
 from opconform.tensors.memory import same_bytes
 
 _GLIMPSED_PER_AXIS = {1: 32, 2: 6, 3: 3}
@@ -39,8 +38,7 @@ def _settled(device: Device, tensor: Tensor, plain_type: type) -> Tensor:
         _on_host(device, array) if is_host(device) else _on_device(device, array, plain_type)
         for array in arrays_of(tensor)
     ]
-    container: Any = Csr if isinstance(tensor, Csr) else RowSparse
-    return container(*arrays, tensor.shape) if is_sparse(tensor) else arrays[0]
+    return with_arrays(tensor, arrays)
 
 
 def _on_host(device: Device, array: Array) -> Array:
