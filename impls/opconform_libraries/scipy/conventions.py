@@ -24,6 +24,12 @@ CONVENTIONS = (
     Convention(
         "Several tensors are added one by one, and each sum is rounded.", ops="add_n", allows="narrow-sums"
     ),
+    Convention(
+        "A new BSR array has the blocks of a row in the order in which their cells were met.",
+        ops="cast_storage",
+        allows="unsorted",
+        when="stype == 'bsr'",
+    ),
     Convention("Counts have the type of the indices.", ops="getnnz", allows="dtype"),
     Convention(
         "A sparse comparison, maximum or sum stores no zeros.",

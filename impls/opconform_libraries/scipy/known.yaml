@@ -23,8 +23,7 @@ failures:
   - op: div_scalar
     reason: Dividing a sparse array of floats by zero raises ZeroDivisionError.
     kinds: [exception]
-    storage: [csr]
-    when: scalar == 0
+    when: data.stype != 'dense' and scalar == 0
     counterexample:
       op: div_scalar
       attrs: {scalar: 0}
@@ -133,3 +132,24 @@ failures:
       ones = np.ones((4096, 2), np.float16)
       print("got:", ones.sum(axis=0).tolist())
       print("expected:", ones.T.copy().sum(axis=1).tolist())
+
+  - op: dot
+    reason: >-
+      In the product of a COO array with a matrix, a stored zero times NaN or infinity is 0.
+      With a vector, or in CSR format, it is NaN.
+    kinds: [value]
+    when: >-
+      lhs.stype == 'coo' and lhs.has_zero and not rhs.finite
+      or rhs.stype == 'coo' and rhs.has_zero and not lhs.finite
+    counterexample:
+      op: dot
+      inputs:
+        - {stype: coo, dtype: float32, shape: [1, 1], data: [0], row: [0], col: [0]}
+        - {stype: default, dtype: float32, shape: [1, 2], data: [1, nan]}
+    snippet: |
+      import numpy as np
+      from scipy.sparse import coo_array
+
+      a, b = coo_array(([0.0], ([0], [0])), shape=(1, 1)), np.array([[1.0, np.nan]])
+      print("got:", a @ b)
+      print("expected:", a.tocsr() @ b)

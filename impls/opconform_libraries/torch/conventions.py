@@ -54,7 +54,7 @@ _FORMS = [
         "A sum of COO tensors whose values are not contiguous is uncoalesced.",
         ops=_SUMS,
         allows=["unsorted", "duplicates"],
-        when="strided and outputs[0].stype == 'row_sparse'",
+        when="strided and outputs[0].stype in ('row_sparse', 'coo')",
     ),
     Convention(
         "A product of a COO tensor with no elements stores no rows.",
