@@ -5,8 +5,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from opconform import Csr, RowSparse
-
 Array: TypeAlias = Any
 Tensor: TypeAlias = Any
 DType: TypeAlias = Any
@@ -69,7 +67,5 @@ def around(shape: Shape, axis: int) -> tuple[int, int, int]:
     return math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])
 
 
-def with_values(tensor: Csr | RowSparse, values: Array) -> Tensor:
-    if isinstance(tensor, Csr):
-        return Csr(values, tensor.indices, tensor.indptr, tensor.shape)
-    return RowSparse(values, tensor.indices, tensor.shape)
+def with_values(tensor: Tensor, values: Array) -> Tensor:
+    return type(tensor)(**vars(tensor) | {"data": values})

@@ -8,16 +8,12 @@ from opconform import OperatorError
 from opconform_numba.arrays import Array, Number, Tensor, is_integer
 from opconform_numba.compiler.arithmetic import divide, like
 from opconform_numba.compiler.library import log, power
-from opconform_numba.formulas import negated, over, times
+from opconform_numba.formulas import negated, over, plus, times
 from opconform_numba.loops.elementwise import Formula, apply, mapped
 from opconform_numba.loops.merging import merged
 from opconform_numba.loops.movement import copy
 from opconform_numba.loops.operands import beside, cells_of
 from opconform_numba.requests import Destination, Kernel, backward, forward
-
-
-def _plus(x: Number, y: Number) -> Number:
-    return x + y
 
 
 def _minus(x: Number, y: Number) -> Number:
@@ -112,8 +108,8 @@ def _register(op: str, visit: Kernel, formula: Formula) -> None:
         return visit(formula, lhs, rhs, to)
 
 
-_register("elemwise_add", _on_union, _plus)
-_register("grad_add", _on_union, _plus)
+_register("elemwise_add", _on_union, plus)
+_register("grad_add", _on_union, plus)
 _register("elemwise_sub", _on_union, _minus)
 _register("maximum", _on_union, lambda x, y: x if (x > y) | (x != x) else y)
 _register("minimum", _on_union, lambda x, y: x if (x < y) | (x != x) else y)
@@ -122,7 +118,7 @@ _register("elemwise_mul", _on_intersection, times)
 _register("elemwise_div", _on_cells, over)
 _register("power", _on_cells, _power)
 _register("scatter_elemwise_div", _on_stored, over)
-_register("broadcast_add", _on_cells, _plus)
+_register("broadcast_add", _on_cells, plus)
 _register("broadcast_sub", _on_cells, _minus)
 _register("broadcast_mul", _on_stored, times)
 _register("broadcast_div", _on_stored, over)

@@ -23,3 +23,7 @@ def times(x: Number, y: Number) -> Number:
 
 def over(x: Number, y: Number) -> Number:
     return divide(x, y)
+
+
+def plus(x: Number, y: Number) -> Number:
+    return x + y

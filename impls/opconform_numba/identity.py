@@ -45,7 +45,7 @@ def make_loss_backward(out_grad: Tensor, data: Array, *, of: int, to: Destinatio
 @forward("cast_storage", "any")
 def cast_storage(data: Tensor, *, stype: str, to: Destination) -> Tensor:
     if isinstance(data, np.ndarray) and stype != "dense":
-        return to.deliver(_to_csr(data) if stype == "csr" else _to_row_sparse(data))
+        return to.deliver(to_csr(data) if stype == "csr" else _to_row_sparse(data))
     if not isinstance(data, np.ndarray) and stype == "dense":
         out = to.buffer(data.shape, data.dtype)
         write_out(out, cells_of(data, data.shape))
@@ -95,7 +95,7 @@ def _collect_cells(
             data[entry] = cells[row * width + indices[entry]]
 
 
-def _to_csr(dense: Array) -> Csr:
+def to_csr(dense: Array) -> Csr:
     # The first pass leaves one bit per cell, so that the second reads only the cells that it keeps.
     height, width = dense.shape
     cells, edges = as_bits(dense).ravel(), evenly(height, dense.size)

@@ -72,7 +72,7 @@ class Destination:
 FRESH = Destination()
 
 
-def forward(op: str, *storage: str) -> Callable[[Kernel], Kernel]:
+def forward(op: str, *storage: str, when: str | None = None) -> Callable[[Kernel], Kernel]:
     """Register `kernel(*inputs, **attributes, to)`."""
 
     def register(kernel: Kernel) -> Kernel:
@@ -81,7 +81,7 @@ def forward(op: str, *storage: str) -> Callable[[Kernel], Kernel]:
         ) -> Tensor:
             return out if req == "null" else kernel(*inputs, **attributes, to=Destination(out, req))
 
-        return _registered(kernel, serve, op, storage)
+        return _registered(kernel, serve, op, storage, when)
 
     return register
 
@@ -107,7 +107,9 @@ def backward(op: str, *storage: str) -> Callable[[Kernel], Kernel]:
     return register
 
 
-def _registered(kernel: Kernel, serve: Kernel, op: str, storage: Sequence[str]) -> Kernel:
+def _registered(
+    kernel: Kernel, serve: Kernel, op: str, storage: Sequence[str], when: str | None = None
+) -> Kernel:
     serve.__name__ = kernel.__name__
-    backend.kernel(op, *storage)(serve)
+    backend.kernel(op, *storage, when=when)(serve)
     return kernel

@@ -7,12 +7,17 @@ from collections.abc import Callable
 import numpy as np
 
 from opconform_numba.arrays import DType, Number, Tensor, as_scalar, is_integer
+from opconform_numba.bsr import as_dense
 from opconform_numba.compiler.arithmetic import like
+from opconform_numba.coo import as_csr
 from opconform_numba.formulas import over, times
 from opconform_numba.gradients import copied_gradient, zero_gradient
 from opconform_numba.loops.elementwise import Formula, apply
 from opconform_numba.loops.operands import on_cells
 from opconform_numba.requests import Destination, Kernel, backward, forward
+
+_EVERY = "any|coo|bsr"
+"""These kernels look only at the values, so any storage type will do."""
 
 
 def _on_stored_values(formula: Formula, *names: str) -> Kernel:
@@ -27,20 +32,20 @@ def _on_stored_values(formula: Formula, *names: str) -> Kernel:
 
 def _linear(op: str, formula: Formula) -> Kernel:
     """An operator that is linear in the tensor, and so its own backward pass."""
-    return forward(op, "any")(backward(op, "any")(_on_stored_values(formula, "scalar")))
+    return forward(op, _EVERY)(backward(op, "any")(_on_stored_values(formula, "scalar")))
 
 
 def _shift(op: str, formula: Formula) -> None:
     """An operator that reaches unstored cells, and its `scatter` form, which does not."""
-    scatter = forward(f"scatter_{op}", "any")(_on_stored_values(formula, "scalar"))
+    scatter = forward(f"scatter_{op}", _EVERY)(_on_stored_values(formula, "scalar"))
     copied_gradient(f"scatter_{op}")
     copied_gradient(op)
 
-    @forward(op, "any")
+    @forward(op, _EVERY)
     def shifted(data: Tensor, *, scalar: float, to: Destination) -> Tensor:
         if scalar == 0:
             return scatter(data, scalar=scalar, to=to)
-        return on_cells(formula, data, scalars=(as_scalar(scalar, data.dtype),), to=to)
+        return on_cells(formula, as_dense(as_csr(data)), scalars=(as_scalar(scalar, data.dtype),), to=to)
 
 
 def _by_order(x: Number, pivot: Number, below: Number, at: Number, above: Number, nan: Number) -> Number:
@@ -57,7 +62,7 @@ def _comparison(op: str, holds: Callable[[float, float], bool]) -> None:
     """All six share one loop, which is told the result on each side of a pivot. Python decides it exactly."""
     zero_gradient(op)
 
-    @forward(op, "any")
+    @forward(op, _EVERY)
     def compare(data: Tensor, *, scalar: float, to: Destination) -> Tensor:
         if is_integer(data.dtype):
             pivot: float = _nearest_integer(scalar, data.dtype)
@@ -88,7 +93,7 @@ def _clip_gradient(g: Number, x: Number, low: Number, high: Number) -> Number:
     return like(g, 0) if (x < low) | (x > high) else g
 
 
-forward("clip", "any")(_on_stored_values(_clip, "a_min", "a_max"))
+forward("clip", _EVERY)(_on_stored_values(_clip, "a_min", "a_max"))
 backward("clip", "dense", "dense")(_on_stored_values(_clip_gradient, "a_min", "a_max"))
-forward("quadratic", "any")(_on_stored_values(lambda x, a, b, c: (a * x + b) * x + c, "a", "b", "c"))
+forward("quadratic", _EVERY)(_on_stored_values(lambda x, a, b, c: (a * x + b) * x + c, "a", "b", "c"))
 backward("quadratic", "dense", "dense")(_on_stored_values(lambda g, x, a, b: g * ((a + a) * x + b), "a", "b"))

@@ -5,29 +5,34 @@ from typing import TypeAlias
 
 import numpy as np
 
-from opconform import Csr, OperatorError, RowSparse
+from opconform import OperatorError
 from opconform_reference.identity import copy
 from opconform_reference.scalar import quotient
-from opconform_reference.sparse import Array, Tensor, data_of, dense, on_union, values_beside, with_data
+from opconform_reference.sparse import (
+    Array,
+    Tensor,
+    data_of,
+    dense,
+    is_sparse,
+    on_union,
+    values_beside,
+    with_data,
+)
 
 Formula: TypeAlias = Callable[[Array, Array], Array]
 Gradients: TypeAlias = tuple[Tensor, Tensor]
 
 
-def _is_sparse(tensor: Tensor) -> bool:
-    return isinstance(tensor, Csr | RowSparse)
-
-
 def _keeping_zeros(formula: Formula, lhs: Tensor, rhs: Tensor) -> Tensor:
     """A formula that makes zero of two zeros."""
-    if _is_sparse(lhs) and type(lhs) is type(rhs):
+    if is_sparse(lhs) and type(lhs) is type(rhs):
         return on_union(formula, lhs, rhs)
     return formula(dense(lhs), dense(rhs))
 
 
 def _on_stored(formula: Formula, lhs: Tensor, rhs: Tensor) -> Tensor:
     """A formula on what `lhs` stores, which is everything if it is dense."""
-    if _is_sparse(lhs):
+    if is_sparse(lhs):
         return with_data(lhs, formula(lhs.data, values_beside(lhs, rhs)))
     return formula(lhs, rhs)
 
@@ -49,11 +54,11 @@ def elemwise_sub_backward(out_grad: Tensor) -> Gradients:
 
 
 def elemwise_mul(lhs: Tensor, rhs: Tensor) -> Tensor:
-    if _is_sparse(lhs) and _is_sparse(rhs):
+    if is_sparse(lhs) and is_sparse(rhs):
         product = on_union(np.multiply, lhs, rhs)
         both = on_union(np.logical_and, *(with_data(t, np.ones(t.data.shape, bool)) for t in (lhs, rhs)))
         return with_data(product, np.where(both.data, product.data, 0))
-    return _on_stored(np.multiply, *((rhs, lhs) if _is_sparse(rhs) else (lhs, rhs)))
+    return _on_stored(np.multiply, *((rhs, lhs) if is_sparse(rhs) else (lhs, rhs)))
 
 
 def elemwise_mul_backward(out_grad: Array, lhs: Tensor, rhs: Tensor) -> Gradients:

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from opconform import Csr, RowSparse
-from opconform_reference.sparse import Array, Tensor, dense, on_stored_values, row_starts
+from opconform import Bsr, Coo, Csr, RowSparse
+from opconform_reference.sparse import Array, Tensor, assembled, dense, is_sparse, on_stored_values, places_of
+
+_MATRICES: dict[str, type] = {"csr": Csr, "coo": Coo, "bsr": Bsr}
 
 
 @on_stored_values
@@ -11,13 +13,20 @@ def copy(data: Array) -> Array:
     return data.copy()
 
 
-def cast_storage(data: Tensor, *, stype: str) -> Tensor:
-    if isinstance(data, Csr | RowSparse):
+def cast_storage(data: Tensor, *, stype: str, block: tuple[int, int] = (1, 1)) -> Tensor:
+    kind = _MATRICES.get(stype)
+    if is_sparse(data):
+        if kind in (Csr, Coo):
+            return assembled(kind, data.data.copy(), *places_of(data), data.shape)
         return dense(data) if stype == "dense" else copy(data)
-    if stype == "csr":
+    if kind is Bsr:
+        (height, width), (down, across) = data.shape, block
+        blocks = data.reshape(height // down, down, width // across, across).swapaxes(1, 2)
+        rows, columns = np.nonzero((blocks != 0).any(axis=(2, 3)))
+        return assembled(Bsr, blocks[rows, columns], rows, columns, data.shape)
+    if kind:
         rows, columns = np.nonzero(data)
-        indptr = row_starts(np.bincount(rows, minlength=len(data)))
-        return Csr(data[rows, columns], columns, indptr, data.shape)
+        return assembled(kind, data[rows, columns], rows, columns, data.shape)
     if stype == "row_sparse":
         rows = np.flatnonzero((data != 0).any(axis=tuple(range(1, data.ndim))))
         return RowSparse(data[rows], rows, data.shape)

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from opconform import Csr, RowSparse, bilinear
-from opconform_reference.sparse import Array, Tensor, distinct, row_starts, rows_of, spread
+from opconform_reference.sparse import Array, Tensor, cells_of, distinct, is_sparse, row_starts, spread
 
 _PRODUCTS_AT_ONCE = 1 << 18
 
@@ -14,12 +14,13 @@ _PRODUCTS_AT_ONCE = 1 << 18
 def dot(
     lhs: Tensor, rhs: Tensor, *, transpose_a: bool, transpose_b: bool, forward_stype: str | None
 ) -> Tensor:
-    if isinstance(lhs, Csr):
-        product = _csr_dot(lhs, rhs, transpose_a)
-        return product if transpose_a and forward_stype != "dense" else product.to_dense()
-    if isinstance(rhs, Csr):
-        columns = _csr_dot(rhs, lhs.T, not transpose_b)
-        return columns.to_dense().T if transpose_b or forward_stype == "dense" else _transposed(columns)
+    may_be_sparse = forward_stype != "dense" and Csr in (type(lhs), type(rhs))
+    if is_sparse(lhs):
+        product = _sparse_dot(lhs, rhs, transpose_a)
+        return product if may_be_sparse and transpose_a else product.to_dense()
+    if is_sparse(rhs):
+        columns = _sparse_dot(rhs, lhs.T, not transpose_b)
+        return _transposed(columns) if may_be_sparse and not transpose_b else columns.to_dense().T
     product = _as_matrix(lhs, transpose_a) @ _as_matrix(rhs, not transpose_b).T
     kept = (*_free_axes(lhs, transpose_a), *_free_axes(rhs, not transpose_b))
     return product.reshape(kept or (1,))
@@ -57,9 +58,10 @@ def _as_matrix(operand: Array, contract_first: bool) -> Array:
     return operand.reshape(free, operand.shape[-1])
 
 
-def _csr_dot(csr: Csr, other: Tensor, transpose: bool) -> RowSparse:
-    """`csr @ other` or `csr.T @ other`, with a row wherever the csr operand has an entry for it."""
-    targets, sources = (csr.indices, rows_of(csr)) if transpose else (rows_of(csr), csr.indices)
+def _sparse_dot(matrix: Tensor, other: Tensor, transpose: bool) -> RowSparse:
+    """`matrix @ other` or `matrix.T @ other`, with a row wherever `matrix` stores a value for it."""
+    values, *places = cells_of(matrix)
+    targets, sources = places[::-1] if transpose else places
     rows = distinct(targets)
     entries = np.argsort(targets, kind="stable")
     if isinstance(other, RowSparse):
@@ -69,9 +71,9 @@ def _csr_dot(csr: Csr, other: Tensor, transpose: bool) -> RowSparse:
     met, counts = np.unique(targets[entries], return_counts=True)
     starts, picks = row_starts(counts), sources[entries]
     sums = bilinear(
-        lambda a, b: _weighted_sums(a, b, picks, starts), csr.data[entries], table, terms=counts[:, None]
+        lambda a, b: _weighted_sums(a, b, picks, starts), values[entries], table, terms=counts[:, None]
     )
-    shape = (csr.shape[transpose], other.shape[1])
+    shape = (matrix.shape[transpose], other.shape[1])
     return RowSparse(spread(sums, np.searchsorted(rows, met), len(rows)), rows, shape)
 
 

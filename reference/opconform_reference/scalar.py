@@ -41,8 +41,8 @@ scatter_minus_scalar = on_stored_values(minus_scalar)
 
 
 def _in_compute_type(data: Array) -> Array:
-    """NumPy would round an attribute to a 16-bit type before comparing."""
-    return data.astype(np.float32) if data.dtype.kind not in "iu" and data.itemsize == 2 else data
+    """NumPy would round an attribute to a narrow type before comparing."""
+    return data.astype(np.float32) if data.dtype.kind not in "iu" and data.itemsize < 4 else data
 
 
 def _comparison(holds: Callable[[Array, float], Array]) -> Callable[..., Tensor]:

@@ -1,24 +1,56 @@
 """What the sparse references share. Nothing here costs more than what is stored."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from opconform import Csr, RowSparse
+from opconform import Bsr, Coo, Csr, RowSparse
 
 Array: TypeAlias = Any
 Tensor: TypeAlias = Any
 
 
+def is_sparse(tensor: Tensor) -> bool:
+    return isinstance(tensor, Csr | RowSparse | Coo | Bsr)
+
+
 def dense(tensor: Tensor) -> Array:
-    return tensor.to_dense() if isinstance(tensor, Csr | RowSparse) else tensor
+    return tensor.to_dense() if is_sparse(tensor) else tensor
 
 
-def rows_of(csr: Csr) -> Array:
-    """The row of each stored entry."""
-    return np.repeat(np.arange(csr.shape[0]), np.diff(csr.indptr))
+def rows_of(matrix: Csr | Bsr) -> Array:
+    """The row of each stored entry. For bsr, that is the block row of each block."""
+    return np.repeat(np.arange(len(matrix.indptr) - 1), np.diff(matrix.indptr))
+
+
+def places_of(matrix: Csr | Coo | Bsr) -> tuple[Array, Array]:
+    """The row and the column of each stored entry. For bsr they count blocks."""
+    return (matrix.row, matrix.col) if isinstance(matrix, Coo) else (rows_of(matrix), matrix.indices)
+
+
+def cells_of(matrix: Csr | Coo | Bsr) -> tuple[Array, Array, Array]:
+    """Each stored value with its row and its column."""
+    rows, columns = places_of(matrix)
+    if not isinstance(matrix, Bsr):
+        return matrix.data, rows, columns
+    _, height, width = matrix.data.shape
+    block, down, across = np.indices(matrix.data.shape).reshape(3, -1)
+    return (
+        matrix.data.reshape(-1),
+        rows[block] * height + down,
+        columns[block].astype(np.int64) * width + across,
+    )
+
+
+def assembled(kind: type, data: Array, rows: Array, columns: Array, shape: tuple[int, ...]) -> Tensor:
+    """A Csr, a Coo or a Bsr from its entries, which are in row-major order."""
+    if kind is Coo:
+        return Coo(data, rows, columns, shape)
+    height = shape[0] // data.shape[1] if kind is Bsr else shape[0]
+    return kind(data, columns, row_starts(np.bincount(rows, minlength=height)), shape)
 
 
 def row_starts(counts: Array) -> Array:
@@ -33,13 +65,11 @@ def distinct(*positions: Array) -> Array:
 
 def with_data(tensor: Tensor, data: Array) -> Tensor:
     """Other values on the same pattern."""
-    if isinstance(tensor, Csr):
-        return Csr(data, tensor.indices, tensor.indptr, tensor.shape)
-    return RowSparse(data, tensor.indices, tensor.shape) if isinstance(tensor, RowSparse) else data
+    return replace(tensor, data=data) if is_sparse(tensor) else data
 
 
 def data_of(tensor: Tensor) -> Array:
-    return tensor.data if isinstance(tensor, Csr | RowSparse) else tensor
+    return tensor.data if is_sparse(tensor) else tensor
 
 
 def on_stored_values(formula: Callable[..., Array]) -> Callable[..., Tensor]:
@@ -72,18 +102,15 @@ def on_union(formula: Callable[[Array, Array], Array], lhs: Tensor, rhs: Tensor)
     if isinstance(lhs, RowSparse):
         rows = distinct(lhs.indices, rhs.indices)
         return RowSparse(formula(rows_at(lhs, rows), rows_at(rhs, rows)), rows, lhs.shape)
-    rows = np.concatenate([rows_of(lhs), rows_of(rhs)])
-    columns = np.concatenate([lhs.indices, rhs.indices])
+    rows, columns = map(np.concatenate, zip(places_of(lhs), places_of(rhs), strict=True))
     order = np.lexsort([columns, rows])
     rows, columns = rows[order], columns[order]
     is_new = (np.diff(rows, prepend=-1) != 0) | (np.diff(columns, prepend=-1) != 0)
     cell = np.empty_like(order)
     cell[order] = np.cumsum(is_new) - 1
-    left, right = np.split(cell, [len(lhs.indices)])
+    left, right = np.split(cell, [len(lhs.data)])
     data = formula(spread(lhs.data, left, is_new.sum()), spread(rhs.data, right, is_new.sum()))
-    return Csr(
-        data, columns[is_new], row_starts(np.bincount(rows[is_new], minlength=lhs.shape[0])), lhs.shape
-    )
+    return assembled(type(lhs), data, rows[is_new], columns[is_new], lhs.shape)
 
 
 def values_beside(pattern: Tensor, other: Tensor) -> Array:

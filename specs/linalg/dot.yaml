@@ -46,6 +46,14 @@ storage:
     out: [dense]
     when: lhs.ndim == 2 and not transpose_a and forward_stype in (None, 'dense')
     densify: finite
+  - in: [coo|bsr, dense]
+    out: [dense]
+    when: rhs.ndim == 2 and not transpose_b and forward_stype in (None, 'dense')
+    densify: finite
+  - in: [dense, coo|bsr]
+    out: [dense]
+    when: lhs.ndim == 2 and not transpose_a and forward_stype in (None, 'dense')
+    densify: finite
 examples:
   - doc: The unstored zero does not meet the NaN.
     inputs: {lhs: {csr: [[~, 2]]}, rhs: [[.nan], [3]]}
@@ -55,6 +63,9 @@ examples:
   - inputs: {lhs: {csr: [[~, 2, ~]]}, rhs: [[3, 4]]}
     attributes: {transpose_a: true}
     outputs: {output: {row_sparse: [~, [6, 8], ~]}}
+  - doc: A zero inside a stored block is stored, so it does meet the NaN.
+    inputs: {lhs: {bsr: [[0, 2], [~, ~]], block: [1, 2]}, rhs: [[.nan], [3]]}
+    outputs: {output: [[.nan], [0]]}
 flops: 2 * lhs.stored * rhs.stored // max(k, 1)
 workloads:
   csr_matrix:
@@ -67,13 +78,26 @@ workloads:
     tags: [headline]
     inputs: {lhs: *A, rhs: {shape: [40000, 64]}}
     attributes: {transpose_a: true, forward_stype: dense}
+  coo_matrix:
+    inputs: {lhs: {storage: coo, shape: [40000, 40000], stored: 2000000}, rhs: {shape: [40000, 64]}}
+  bsr_weights:
+    doc: A batch of 64 through a linear layer whose weights are pruned to a tenth, in blocks.
+    inputs: {lhs: {shape: [64, 4096]}, rhs: {storage: bsr, block: [16, 16], shape: [4096, 4096], density: 0.1}}
+    attributes: {transpose_b: true}
+  bsr_attention:
+    doc: Block-sparse attention weights for a sequence of 4,096, times the values of one head.
+    inputs:
+      lhs: {storage: bsr, block: [64, 64], shape: [4096, 4096], stored: 320, pattern: banded}
+      rhs: {shape: [4096, 64]}
 
 backward:
   doc: Each gradient is the product of the output gradient with the other operand.
   reference: opconform_reference.linalg:dot_backward
   uses: [lhs, rhs]
   differentiable: [lhs, rhs]
-  only_on_request: {lhs: lhs.stype == 'csr', rhs: rhs.stype == 'csr'}
+  only_on_request:
+    lhs: lhs.stype in ('csr', 'coo', 'bsr')
+    rhs: rhs.stype in ('csr', 'coo', 'bsr')
   storage:
     - {in: [dense, dense, dense], out: [dense, dense]}
     - in: [dense, csr, any]

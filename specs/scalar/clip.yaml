@@ -12,7 +12,7 @@ requires:
   - {holds: "fits(a_min, dtype) and fits(a_max, dtype)", error: "an integer tensor needs whole bounds that its type can hold"}
 storage:
   - {in: [dense], out: [dense]}
-  - {in: [csr|row_sparse], out: [data], when: a_min <= 0 <= a_max, pattern: same}
+  - {in: [csr|row_sparse|coo|bsr], out: [data], when: a_min <= 0 <= a_max, pattern: same}
 accuracy: {exact: true}
 workloads:
   csr: {attributes: {a_min: -1, a_max: 1}}

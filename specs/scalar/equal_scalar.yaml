@@ -5,7 +5,7 @@ summary: Whether each value equals a scalar.
 reference: opconform_reference.scalar:equal_scalar
 storage:
   - {in: [dense], out: [dense]}
-  - {in: [csr|row_sparse], out: [data], when: scalar != 0, pattern: same}
+  - {in: [csr|row_sparse|coo|bsr], out: [data], when: scalar != 0, pattern: same}
 workloads:
   csr: {attributes: {scalar: 0.5}}
 examples:

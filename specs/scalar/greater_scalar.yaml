@@ -5,7 +5,7 @@ summary: Whether each value is above a scalar.
 reference: opconform_reference.scalar:greater_scalar
 storage:
   - {in: [dense], out: [dense]}
-  - {in: [csr|row_sparse], out: [data], when: not scalar < 0, pattern: same}
+  - {in: [csr|row_sparse|coo|bsr], out: [data], when: not scalar < 0, pattern: same}
 workloads:
   csr: {attributes: {scalar: 0.5}}
 examples:

@@ -5,12 +5,12 @@ summary: Subtract a scalar from every cell, stored or not. Integers wrap.
 reference: opconform_reference.scalar:minus_scalar
 storage:
   - {in: [dense], out: [dense]}
-  - in: [csr|row_sparse]
+  - in: [csr|row_sparse|coo|bsr]
     out: [data]
     when: scalar == 0
     pattern: same
     reference: opconform_reference.scalar:scatter_minus_scalar
-  - {in: [csr|row_sparse], out: [dense]}
+  - {in: [csr|row_sparse|coo|bsr], out: [dense]}
 workloads:
   csr:
     inputs: {data: {shape: [2048, 4096], stored: 83886}}

@@ -11,7 +11,7 @@ attributes:
   c: {type: float, default: 0}
 storage:
   - {in: [dense], out: [dense]}
-  - {in: [csr], out: [csr], when: c == 0, pattern: same}
+  - {in: [csr|coo|bsr], out: [data], when: c == 0, pattern: same}
 accuracy: {equivalent: [opconform_reference.scalar:quadratic_by_horner]}
 flops: 4 * output.stored
 workloads:

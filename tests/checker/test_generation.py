@@ -42,7 +42,7 @@ def test_every_rule_is_reached_by_valid_cases_with_every_request_and_layout(op):
         layouts = set(LAYOUTS[1:]) - (set() if "dense" in path.storage else {"distant"})
         assert {layout for case in cases for layout in case.layouts.values()} == layouts
         for name, attribute in operator.spec.attributes.items():
-            assert set(attribute.choices) <= {case.attrs[name] for case in cases}
+            assert set(attribute.choices) <= {case.attrs.get(name) for case in cases}
 
 
 @pytest.mark.parametrize("op", OPERATORS)

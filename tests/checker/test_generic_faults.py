@@ -30,7 +30,7 @@ def one_changed(tensor):
 
 
 def last_dropped(tensor):
-    count = len(tensor.indices) if is_sparse(tensor) else 0
+    count = len(tensor.data) if is_sparse(tensor) else 0
     return without_entries(tensor, count - 1, count) if count else tensor
 
 
@@ -39,7 +39,7 @@ def wrong_results(case, right):
         for fault in (zeros, one_changed, last_dropped):
             yield fault.__name__, (*right[:at], fault(right[at]), *right[at + 1 :])
     for name, attribute in case.operator.spec.attributes.items():
-        if attribute.type not in ("count", "length", "dtype"):
+        if attribute.type not in ("count", "length", "dtype", "block"):
             ignored = case.plan.attrs | {name: 1 if attribute.required else attribute.default}
             try:
                 yield f"{name} ignored", evaluate_plainly(case.operator, case.plan.rule, case.inputs, ignored)

@@ -4,10 +4,8 @@ import numpy as np
 import pytest
 
 from opconform import assert_conforms
-from opconform.check.examiner import Examiner
 from opconform.tensors.dtypes import DTYPES, Dtype, cast, dtype_groups
 from opconform.tensors.records import decode_tensor, encode_tensor
-from opconform.testing.shipping import LocalWorker
 
 ROWS = {
     "int16": Dtype("integer", "int16", "exact"),
@@ -19,19 +17,11 @@ ROWS = {
 FLOAT8 = [name for name, row in ROWS.items() if row.kind == "float"]
 
 
-class LocalExaminer(Examiner):
-    """A worker process would not have the added rows."""
-
-    def __init__(self, backend, limits, caller):
-        super().__init__(backend, limits)
-        self._worker = LocalWorker(backend.source, limits)
-
-
 @pytest.fixture(autouse=True)
-def added_rows(monkeypatch):
+def added_rows(monkeypatch, without_a_worker):
+    """A worker process would not have them."""
     for name, row in ROWS.items():
         monkeypatch.setitem(DTYPES, name, row)
-    monkeypatch.setattr("opconform.testing.one_call.ShippingExaminer", LocalExaminer)
 
 
 def check(kernel, reference, dtype, y="n"):

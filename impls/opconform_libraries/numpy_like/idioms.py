@@ -34,8 +34,8 @@ def register_csr_idioms(backend: Backend) -> None:
     kernels = {
         **COMPARISONS,
         "copy": copy,
-        "scatter_plus_scalar": _on_stored_values(operator.iadd),
-        "scatter_minus_scalar": _on_stored_values(operator.isub),
+        "scatter_plus_scalar": on_stored_values(operator.iadd),
+        "scatter_minus_scalar": on_stored_values(operator.isub),
         "slice": window,
     }
     for op, function in kernels.items():
@@ -86,7 +86,7 @@ def _take_rows(a: Array, indices: Array, *, axis: int, mode: str) -> Array:
     return a[positions(indices, a.shape[0], mode)]
 
 
-def _on_stored_values(update: Callable[[Array, float], object]) -> Callable[..., Array]:
+def on_stored_values(update: Callable[[Array, float], object]) -> Callable[..., Array]:
     def shift(data: Array, *, scalar: float) -> Array:
         result = data.copy()
         update(result.data, scalar)

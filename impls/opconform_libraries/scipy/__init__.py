@@ -1,21 +1,26 @@
-"""The backend `scipy`: scipy.sparse for csr, and NumPy or scipy.special for dense tensors."""
+"""The backend `scipy`: scipy.sparse for csr, coo and bsr, and NumPy or scipy.special for dense tensors."""
 
 from functools import partial
 
 import numpy as np
 
-from opconform import Backend, Csr, RowSparse
+from opconform import Backend, Bsr, Coo, Csr, RowSparse
 from opconform_libraries.numpy_like import Array, import_kernels, require
 from opconform_libraries.scipy.conventions import CONVENTIONS
 
 
 def _wrap(tensor: Array) -> Array:
     """A RowSparse stays a pair of NumPy arrays, as SciPy has no such type."""
-    from scipy.sparse import csr_array
+    from scipy.sparse import bsr_array, coo_array, csr_array
 
-    if not isinstance(tensor, Csr):
+    if isinstance(tensor, Coo):
+        matrix = coo_array((tensor.data, (tensor.row, tensor.col)), shape=tensor.shape)
+        matrix.has_canonical_format = True
+        return matrix
+    if not isinstance(tensor, Csr | Bsr):
         return tensor
-    matrix = csr_array((tensor.data, tensor.indices, tensor.indptr), shape=tensor.shape)
+    kind = csr_array if isinstance(tensor, Csr) else bsr_array
+    matrix = kind((tensor.data, tensor.indices, tensor.indptr), shape=tensor.shape)
     # The constructor copies a small view of a large buffer, which would hide what a call does to its input.
     matrix.data = tensor.data
     if matrix.indices.dtype == tensor.indices.dtype:
@@ -24,10 +29,13 @@ def _wrap(tensor: Array) -> Array:
 
 
 def _unwrap(result: Array) -> Array:
-    from scipy.sparse import csr_array
+    from scipy.sparse import bsr_array, coo_array, csr_array
 
-    if isinstance(result, csr_array):
-        return Csr(result.data, result.indices, result.indptr, result.shape)
+    if isinstance(result, csr_array | bsr_array):
+        kind = Csr if isinstance(result, csr_array) else Bsr
+        return kind(result.data, result.indices, result.indptr, result.shape)
+    if isinstance(result, coo_array):
+        return Coo(result.data, result.row, result.col, result.shape)
     return result if isinstance(result, RowSparse) else np.asarray(result)
 
 

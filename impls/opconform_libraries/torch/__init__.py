@@ -8,7 +8,7 @@ from opconform_libraries.torch.conventions import CONVENTIONS, ON_CUDA
 
 __all__ = ["backend", "cuda_backend"]
 
-_FAMILIES = ("unary", "scalar", "binary", "indexing", "linalg", "reduce", "layers", "optimizer")
+_FAMILIES = ("unary", "scalar", "binary", "indexing", "linalg", "reduce", "layers", "optimizer", "coo_bsr")
 
 
 def _backend(name: str, device: str, conventions: Sequence[Convention], known: str | None) -> Backend:

@@ -24,7 +24,7 @@ _BATCH, _ENTRIES_AHEAD = 8, 256
 lane_count: int = BOUND_LATER
 
 
-def _in_lanes(template: Loop, width: int) -> Iterator[tuple[Loop, tuple[int, int, int]]]:
+def in_lanes(template: Loop, width: int) -> Iterator[tuple[Loop, tuple[int, int, int]]]:
     """Variants of a loop, widest first, each with the `(first, last, width)` of its columns."""
     first = 0
     for count in _LANE_COUNTS:
@@ -81,7 +81,7 @@ def product_into(out: Array, lhs: Csr, rhs: Tensor) -> None:
     # Rows that start on a cache line take fewer lines, which repays a copy if each is read often.
     is_reread = len(csr[0]) >= _REREADS * len(rhs) and width * rhs.itemsize % CACHE_LINE == 0
     table, csr = copy(rhs, FRESH) if is_reread else rhs.ravel(), (*csr[:2], as_offsets(csr[2]))
-    for variant, columns in _in_lanes(_times_matrix, width):
+    for variant, columns in in_lanes(_times_matrix, width):
         run(variant, edges, out, csr, table, columns)
 
 
@@ -138,7 +138,7 @@ def _scattered(lhs: Csr, targets: Array, length: int, table: Array) -> Array:
         table.ravel(),
         _by_columns(targets, length, width),
     )
-    for variant, columns in _in_lanes(_scatter_products, width):
+    for variant, columns in in_lanes(_scatter_products, width):
         run(variant, edges, sums, csr, flat, columns)
     return sums
 
