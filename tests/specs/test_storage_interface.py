@@ -9,7 +9,7 @@ from opconform.describing.grid import grid_of
 from opconform.spec.examples import literal_tensor
 from opconform.tensors import entries
 from opconform.tensors.containers import CONTAINERS, arrays_of, with_values
-from opconform.tensors.convert import from_dense, restored
+from opconform.tensors.convert import from_dense, with_storage
 from opconform.tensors.invariants import defect
 from opconform.tensors.memory import same_tensors
 from opconform.tensors.records import decode_tensor, encode_tensor
@@ -55,8 +55,8 @@ def test_edits_agree_with_numpy(tensor):
 
 @pytest.mark.parametrize("storage", CONTAINERS)
 def test_a_conversion_keeps_what_is_stored(tensor, storage):
-    assert_holds(restored(tensor, storage, (3, 1)), DENSE)
-    assert restored(with_values(tensor, tensor.data * 0), storage, (3, 1)).data.size >= tensor.data.size
+    assert_holds(with_storage(tensor, storage, (3, 1)), DENSE)
+    assert with_storage(with_values(tensor, tensor.data * 0), storage, (3, 1)).data.size >= tensor.data.size
 
 
 def test_repeated_entries_are_refused_or_summed(tensor):

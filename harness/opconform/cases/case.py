@@ -78,7 +78,10 @@ class Case:
         return own == original
 
     def flaw(self) -> str | None:
-        """Why no kernel can be given this case, as after a careless edit. The spec's refusals are raised."""
+        """Say why no kernel can be given this case, or return None.
+
+        Raises OperatorError if the spec refuses it.
+        """
         plan, operator = self.plan, self.operator
         broadcast = {name for name, layout in self.layouts.items() if layout == "broadcast"}
         shared = broadcast | ({self.twin.name, self.twin.of} if self.twin else set())
@@ -151,7 +154,7 @@ class Case:
         )
 
     def request_text(self) -> str:
-        """Empty for plain writes."""
+        """The write requests in words. The text is empty if all are plain writes."""
         parts = []
         for at, to in sorted(self.destinations.items()):
             prefix = f"{self.operator.outputs[at]}: " if len(self.requests) > 1 else ""

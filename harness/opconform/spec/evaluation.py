@@ -63,7 +63,7 @@ def evaluate_plainly(
 def _sparing_inputs(
     function: Function, inputs: Sequence[Tensor], attrs: Mapping[str, Any]
 ) -> tuple[Tensor, ...]:
-    """A user's reference may write to its argument or return a view of it. Only then are copies made."""
+    """Call a reference without letting it change or alias its inputs. Copies are made only if needed."""
     try:
         results = apply(function, [with_values(x, _read_only(values_of(x))) for x in inputs], attrs)
     except ValueError as error:

@@ -20,7 +20,7 @@ from opconform.tracing.survey import Survey, Surveyed
 def dry_run(
     reference: Function, infos: Sequence[TensorInfo], attrs: Mapping[str, Any], meter: Meter
 ) -> tuple[tuple[Any, ...], list[Any]]:
-    """The results, and the arguments that the reference got. For dense inputs."""
+    """Run the reference on the shapes of dense inputs. Return its results and the arguments that it got."""
     like = Hollow((), next((info.dtype for info in infos if is_float(info.dtype)), "float32"), meter)
     arguments = [
         Hollow(info.shape, like.dtype, meter)
@@ -32,7 +32,7 @@ def dry_run(
 
 
 def surveyed(plan: Plan, inputs: Sequence[Array]) -> Survey:
-    """Of the forward reference, on dense inputs."""
+    """Run the forward reference on dense inputs, and record what each input meets."""
     forward = plan.forward or plan
     survey, numbers = Survey(len(inputs)), number_positions(forward.operator)
     like = Surveyed.input(np.zeros((), np.float32), 0, survey)
@@ -61,7 +61,7 @@ def sentinels(plan: Plan) -> dict[str, list[int]]:
 
 
 def if_followed(run: Callable[[], Any]) -> Any:
-    """None if the reference raises. Where that is its own fault, the oracle will say so, with its line."""
+    """Run the function, and return None if the reference raises. The oracle reports a faulty reference."""
     try:
         return run()
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):

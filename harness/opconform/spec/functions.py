@@ -43,13 +43,13 @@ def is_lent(name: str) -> bool:
 
 
 def short(name: str) -> str:
-    """Without the directory, which means nothing on another machine."""
+    """A function's path without the directory, which means nothing on another machine."""
     return os.path.basename(name) if is_file(name) else name  # noqa: PTH119
 
 
 @contextmanager
 def lent(function: Function) -> Iterator[str]:
-    """A name by which a spec can refer to any function, for a while."""
+    """Register a function under a temporary name, so that a spec can refer to it."""
     name = f"memory.{next(_loans)}:function"
     _lent[name] = function
     try:
@@ -111,7 +111,7 @@ def describe(error: BaseException) -> str:
 
 
 def _module_at(path: Path) -> ModuleType:
-    """It gets a name of its own, so that any number of directories can each have a `reference.py`."""
+    """Load a file under a unique name, so that many directories can each have a `reference.py`."""
     name = f"opconform_beside_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
     if name in sys.modules:
         return sys.modules[name]

@@ -66,7 +66,7 @@ def derived_backward(spec: Spec, forward: Callable[..., Any]) -> Callable[..., t
 
 
 def _moderate(values: Array) -> Array:
-    """Closed forms group their factors in many ways, so past this size any of them may overflow."""
+    """Leave huge values unjudged, since closed forms group their factors in ways that may overflow."""
     return freed(values, abs(centre(values)) > float(np.finfo(compute_dtype(values.dtype)).max) ** 0.25)
 
 

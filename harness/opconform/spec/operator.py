@@ -42,7 +42,7 @@ class Operator:
         return {len(self.spec.inputs): self}
 
     def checked_variants(self) -> list["Operator"]:
-        """One for each number of inputs that a check covers."""
+        """The operator for each number of inputs that a check covers."""
         repeat = repeat_of(self.template) if self.template else None
         if self.template is None or repeat is None:
             return [self]
@@ -104,7 +104,7 @@ class Operator:
 
     @property
     def written(self) -> Direction:
-        """As in the file, where an input that repeats is still one."""
+        """This pass as the file states it, where an input that repeats is still one input."""
         spec = self.template or self.spec
         return spec.backward if self.is_backward and spec.backward else spec
 

@@ -84,7 +84,7 @@ def infer(
     attrs: Mapping[str, Any],
     wrt: Sequence[int] | None = None,
 ) -> Plan:
-    """From the tensors that `operator.given` names. Raises `OperatorError` if the spec refuses the call."""
+    """Plan a call on the tensors that `operator.given` names. Raises OperatorError if it is refused."""
     count = len(operator.spec.inputs)
     try:
         if len(given) != len(operator.given):
@@ -153,7 +153,7 @@ def _result(info: TensorInfo, stype: str, block: Shape) -> TensorInfo:
 
 
 def output_dtype(output: Output, dtypes: Mapping[str, str], attrs: Mapping[str, Any]) -> str:
-    """A spec gives it as a variable, as a type, or as an attribute, which is T when it is None."""
+    """Resolve an output's dtype, which may be a variable, a type, or an attribute that defaults to T."""
     if output.dtype in attrs:
         return str(attrs[output.dtype] or dtypes["T"])
     return dtypes.get(output.dtype, output.dtype)

@@ -46,7 +46,7 @@ def terms_of(pattern: str) -> tuple[Term, ...]:
 
 
 def symbols_in(patterns: Sequence[str], known: Collection[str]) -> dict[str, bool]:
-    """Each free length of the inputs' patterns, and whether it stands for many. `known` names are none."""
+    """The free lengths of the patterns, except `known` names, and whether each stands for many."""
     terms = [term for pattern in patterns for term in terms_of(pattern)]
     symbols = {term.text: term.many for term in terms if term.is_symbol}
     for term in (term for term in terms if not term.is_symbol and not term.many):
@@ -107,7 +107,7 @@ def _match(
 
 
 def _settled(names: Bindings, waiting: Waiting, evaluate: Evaluate) -> Bindings | None:
-    """With the names that only expressions hold, if every expression then gives its length."""
+    """Solve for the names that occur only inside expressions, and check every expression's length."""
     for text, length in waiting:
         if len(unknown := lengths_in(text) - names.keys()) == 1:
             names = names | {min(unknown): _solution(text, min(unknown), length, names, evaluate)}
@@ -117,5 +117,5 @@ def _settled(names: Bindings, waiting: Waiting, evaluate: Evaluate) -> Bindings 
 
 
 def _solution(text: str, name: str, length: int, names: Bindings, evaluate: Evaluate) -> int:
-    """The least value with which an expression that rises with it reaches this length."""
+    """Find the least value of a name at which a rising expression reaches this length."""
     return bisect_left(range(_LONGEST), length, key=lambda value: evaluate(text, {**names, name: value}))

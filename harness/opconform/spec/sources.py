@@ -36,12 +36,12 @@ def add_specs(*directories: str | os.PathLike[str]) -> None:
 
 
 def added_directories() -> list[Path]:
-    """Those that another command will not find by itself."""
+    """The spec directories that another command would not find by itself."""
     return [Path(text).resolve() for text in os.environ.get(SPECS_VARIABLE, "").split(os.pathsep) if text]
 
 
 def added_as_text() -> list[str]:
-    """As one would type them here."""
+    """The added directories, as a user would type them in the working directory."""
     here = Path.cwd()
     return [
         str(path.relative_to(here) if path.is_relative_to(here) else path) for path in added_directories()

@@ -14,7 +14,7 @@ def repeat_of(spec: Spec) -> Repeat | None:
 
 
 def variants(spec: Spec) -> list[Spec]:
-    """One for each number of inputs that a check covers."""
+    """The spec for each number of inputs that a check covers."""
     repeat = repeat_of(spec)
     return [expanded(spec, len(spec.inputs) - 1 + copies) for copies in repeat.checked] if repeat else [spec]
 

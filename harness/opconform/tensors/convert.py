@@ -43,7 +43,7 @@ def on_pattern(dense: Array, pattern: Tensor) -> Tensor:
 def from_keys(
     storage: str, shape: Shape, block: Shape, keys: Array, values: Array, index_dtype: Any
 ) -> Tensor:
-    """`keys` are the entries' flat positions in the grid, in order, and `values` is flat too."""
+    """Build a sparse tensor from its entries' sorted flat positions in the grid, and flat values."""
     container = CONTAINERS[storage]
     data = values.reshape(len(keys), *container.entry_shape(shape, block))
     rows, columns = np.divmod(keys, max(container.grid(shape, block)[1], 1))
@@ -57,7 +57,7 @@ def zeros(storage: str, shape: Shape, dtype: str, block: Shape = ()) -> Tensor:
     return from_keys(storage, shape, block_for(storage, block), nothing, np.zeros(0, dtype), np.int64)
 
 
-def restored(matrix: Tensor, storage: str, block: Shape = ()) -> Tensor:
+def with_storage(matrix: Tensor, storage: str, block: Shape = ()) -> Tensor:
     """A sparse matrix in another sparse storage type or block shape. Every stored cell stays stored."""
     container, block = CONTAINERS[storage], block_for(storage, block)
     height, width = matrix.extent(matrix.shape, matrix.block)

@@ -35,7 +35,7 @@ def same_tensors(a: Tensor | None, b: Tensor | None) -> bool:
 
 @dataclass(frozen=True)
 class Twin:
-    """One input is another one's memory."""
+    """Two inputs that share one array."""
 
     name: str
     of: str

@@ -34,7 +34,7 @@ def block_text(block: Shape) -> str:
 
 
 def tensor_text(tensor: Tensor) -> str:
-    """One line. An unstored cell is a dot, so that it differs from a stored zero."""
+    """The tensor on one line. An unstored cell is a dot, so that it differs from a stored zero."""
     values, shape = values_of(tensor), tuple(tensor.shape)
     heading = (
         f"{storage_of(tensor)} {shape_text(shape)}{block_text(block_of(tensor))}  "

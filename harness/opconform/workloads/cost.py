@@ -27,7 +27,7 @@ class _Sized(TensorInfo):
 
 
 def bytes_and_flops(case: Case, outputs: Sequence[Tensor | None]) -> tuple[int, int]:
-    """By the spec's formulas. By default what must move does so once, and a value takes one operation."""
+    """Evaluate the spec's cost formulas. By default what must move does so once, at one operation a value."""
     operator, plan = case.operator, case.plan
     sizes = {
         name: _sized(info, tensor, nbytes)

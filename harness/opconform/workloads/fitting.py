@@ -68,7 +68,7 @@ def _completions(operator: Operator, stated: Workload, like: Plan | None) -> Ite
 
 
 def _variants(operator: Operator, stated: Workload, like: Plan | None) -> list[Operator]:
-    """One for each likely number of inputs."""
+    """The operator for each number of inputs that the user may mean."""
     counted = operator.with_inputs(sum(name not in operator.out_grads for name in stated.inputs))
     variants = [like.operator] if like else [counted, *operator.checked_variants()]
     return [one for one in dict.fromkeys(variants) if set(stated.inputs) <= set(one.given)]

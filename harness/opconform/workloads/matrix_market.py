@@ -31,7 +31,7 @@ _ENTRY = re.compile(r"^[ \t]*+[^%\n].*", re.MULTILINE)
 
 
 def read_matrix_market(path: Path, start: bytes) -> Tensor:
-    """An array as dense, and coordinates as csr. `start` is the file's first bytes."""
+    """Read an array as dense, and coordinates as csr. `start` is the file's first bytes."""
     import scipy.io
 
     opener: Any = (

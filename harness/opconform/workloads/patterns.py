@@ -39,7 +39,7 @@ def distinct(rng: np.random.Generator, count: int, places: int) -> Array:
 
 
 def _row_lengths(rows: int, columns: int, count: int, exponent: float) -> Array:
-    """The longest come first, which is the worst order for threads that split the rows evenly."""
+    """Share the entries out among the rows, longest first, which is the worst order for threads."""
     weights = np.arange(1, rows + 1, dtype=np.float64) ** -exponent
     rest = np.cumsum(weights[::-1])[::-1]
     # What does not fit into a full row goes to the others.

@@ -57,7 +57,7 @@ class Task:
         return info.size if info.stype == "dense" else self.cells(name) * info.entry_size
 
     def describe(self) -> str:
-        """Two tasks with one name and one description are the same work."""
+        """The call in words. Two tasks with the same name and description are the same work."""
         parts = []
         for name, info in zip(self.plan.operator.inputs, self.plan.inputs, strict=True):
             pattern = self.wanted(name).pattern

@@ -7,17 +7,20 @@ from opconform.cases.drawing.constraints import stable_seed
 from opconform.cases.drawing.tensors import assemble
 from opconform.cases.drawing.values import within
 from opconform.errors import InputError
+from opconform.spec.evaluation import value_positions
 from opconform.spec.expression import TensorInfo
-from opconform.tensors.containers import Array, Tensor
+from opconform.tensors.containers import Array, Tensor, is_sparse, values_of, with_values
 from opconform.tensors.convert import zeros
-from opconform.tensors.dtypes import compute_dtype, is_float, kind_of
-from opconform.workloads.data_variants import varied_data
+from opconform.tensors.dtypes import cast, compute_dtype, is_float, kind_of
+from opconform.tensors.entries import rolled
 from opconform.workloads.patterns import distinct, draw_cells, draw_picks
 from opconform.workloads.task import Task
 
+_LEAST_SHIFTS, _SHIFTED_SHARE = 1024, 64
+
 
 def variant(task: Task, seed: int, number: int) -> Case:
-    """Variants have arrays of equal sizes and different contents. The first has a file's data as it is."""
+    """Build one of a task's cases, which differ only in content. The first has a file's data as it is."""
     plan, operator = task.plan, task.plan.operator
     rng = np.random.default_rng(stable_seed(seed, operator.name, number))
     needs_all = any(name in operator.spec.outputs for name in operator.inputs)
@@ -78,3 +81,38 @@ def _indices(rng: np.random.Generator, task: Task, name: str, count: int, length
         raise InputError(f"the workload {task.title} needs {count:,} distinct {name} into {length:,} places")
     picks = distinct(rng, count, length)
     return picks if is_sorted else rng.permutation(picks)
+
+
+def varied_data(rng: np.random.Generator, task: Task, name: str, rotation: int) -> Tensor:
+    """Vary a file's tensor, but keep what decides a kernel's time: signs, zeros and the rows' lengths.
+
+    Files of one length that get the same `rotation` stay in line with each other.
+    """
+    operator, tensor = task.plan.operator, task.data[name]
+    described = operator.spec.inputs.get(name)
+    numbers = [operator.forward.inputs[at] for at in value_positions(operator.forward)]
+    if name in (*numbers, *operator.out_grads):
+        values = _other_numbers(rng, values_of(tensor))
+        if described and described.domain and is_float(values.dtype):
+            values = within(values, described.domain)
+        tensor = with_values(tensor, values)
+    elif not is_sparse(tensor) and not any(error.or_unsorted for error in operator.direction.errors):
+        return np.roll(tensor, _shift(rotation, tensor.size))
+    if not is_sparse(tensor) or not tensor.is_matrix:
+        return tensor
+    return rolled(tensor, _shift(rotation, task.plan.names[name].grid[0]))
+
+
+def _other_numbers(rng: np.random.Generator, values: Array) -> Array:
+    """Scale each value at random. Only moving them would keep their sum, and leave ones unchanged."""
+    if is_float(values.dtype):
+        wide = compute_dtype(values.dtype)
+        return cast(np.asarray(values * (1 - rng.random(values.shape, wide) / 2)), values.dtype)
+    return np.asarray(
+        np.sign(values + np.int8(0)) * rng.integers(1, 100, values.shape, np.int8), values.dtype
+    )
+
+
+def _shift(rotation: int, length: int) -> int:
+    """How far to rotate. It is little, so that threads which split the rows keep the same balance."""
+    return rotation % max(min(length, _LEAST_SHIFTS), length // _SHIFTED_SHARE, 1)

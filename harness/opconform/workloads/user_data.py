@@ -24,7 +24,7 @@ from opconform.tensors.containers import (
     values_of,
     with_values,
 )
-from opconform.tensors.convert import from_dense, restored, to_dense
+from opconform.tensors.convert import from_dense, to_dense, with_storage
 from opconform.tensors.dtypes import cast, is_float
 from opconform.workloads.cost import require_memory
 from opconform.workloads.data_file import DataFile
@@ -33,7 +33,7 @@ from opconform.workloads.task import Task, plan_of
 
 
 def around_files(operator: Operator, files: Mapping[str, DataFile], dtype: str) -> list[Task]:
-    """The spec's workloads that have such inputs, at the files' shapes. If there are none, one that fits."""
+    """Fit the spec's workloads to these files. If none has such inputs, make one up."""
     label = "+".join(file.path.name for file in files.values())
     tasks: dict[str, Task] = {}
     for name, workload in operator.direction.workloads.items():
@@ -135,13 +135,13 @@ def _converted(file: DataFile, wanted: WorkloadTensor) -> Tensor:
         filled = len(np.unique(tensor.places()[0])) * extent[0] * tensor.shape[1]
         most = min(tensor.data.size * math.prod(extent), filled)
         require_memory(f"{file.path} as {wanted.storage}", 2 * most * tensor.data.itemsize)
-        return restored(tensor, wanted.storage, block)
+        return with_storage(tensor, wanted.storage, block)
     require_memory(f"{file.path} as dense", 2 * math.prod(tensor.shape) * values_of(tensor).itemsize)
     return from_dense(to_dense(tensor), wanted.storage, block)
 
 
 def _cast(file: DataFile, dtype: str) -> Tensor:
-    """Rounding is meant. Overflow is not, nor any change to a value that becomes an integer."""
+    """Convert a file's values. They may round, but may not overflow, or change on becoming integers."""
     values = values_of(file.tensor)
     converted = cast(values, dtype)
     lost = np.isfinite(values) & ~np.isfinite(converted) if is_float(dtype) else converted != values
@@ -151,7 +151,7 @@ def _cast(file: DataFile, dtype: str) -> Tensor:
 
 
 def own_dtype(operator: Operator, files: Mapping[str, DataFile]) -> str:
-    """That of a binary file's values. A text file has none, and gets the operator's first."""
+    """The dtype of a binary file's values. A text file has none, and gets the operator's first."""
     described = operator.spec.inputs
     for key, file in files.items():
         if (

@@ -20,7 +20,7 @@ _MOST_DENSE = 1 << 22
 
 
 def scaled(task: Task, scale: float) -> Task:
-    """About `scale` times the elements."""
+    """The task with about `scale` times as many elements."""
     if scale == 1 or task.data:
         return task
     shapes = [tensor.shape or () for tensor in task.workload.inputs.values()]
@@ -46,7 +46,7 @@ def scaled(task: Task, scale: float) -> Task:
 
 
 def with_pattern(task: Task, pattern: Pattern) -> Task:
-    """It applies to the generated tensors that are sparse, thin or indices."""
+    """Give this pattern to the generated tensors that are sparse, mostly zero, or indices."""
     described = task.plan.operator.spec.inputs
     patterned = [
         name

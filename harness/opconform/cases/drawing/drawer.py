@@ -41,7 +41,7 @@ class Drawer:
         return layout in self.constraints.layouts and self.may_take(recipe.request)
 
     def draw(self, recipe: Recipe) -> Case | None:
-        """None if no call on this path, inside the claim, fits the recipe."""
+        """Draw the recipe's case, or return None if no call on this path and inside the claim fits it."""
         if not self.is_in_claim(recipe):
             return None
         if self.traits.is_deep and recipe.values in ("whole", "positive") and recipe.label in _ABOUT_SIZE:
@@ -95,7 +95,7 @@ class Drawer:
     def _destinations(
         self, rng: np.random.Generator, recipe: Recipe, plan: Plan, tensors: TensorDrawer
     ) -> dict[int, Destination] | None:
-        """None if the call cannot take the recipe's request."""
+        """Choose where each output goes, or return None if the call cannot take the recipe's request."""
         destinations: dict[int, Destination] = {}
         names = plan.operator.inplace(plan.rule)
         wanted = plan.operator.inputs.index(names[recipe.target % len(names)]) if names else None
@@ -142,7 +142,10 @@ class Drawer:
 
 
 def _twin(plan: Plan, kind: str) -> Twin | None:
-    """The last two inputs that can be one tensor. An index stays itself, so that it stays in range."""
+    """Choose the last two inputs that can be one tensor.
+
+    Indices are left out, or they would leave their range.
+    """
     operator = plan.operator
     indices = [name for name, tensor in operator.spec.inputs.items() if tensor.index_into]
     names = [name for name in operator.inputs if name in operator.given and name not in indices]

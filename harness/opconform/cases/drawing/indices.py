@@ -41,7 +41,7 @@ def draw_indices(
     check: KernelError | None,
     stored: Array | None,
 ) -> Array:
-    """All pass `check`. `stored` holds the places along the axis where a sparse tensor has something."""
+    """Draw indices that pass `check`. They favour `stored`, the places where a sparse input has entries."""
     if check and check.or_unsorted:
         return _representable(_increasing(rng, count, length), dtype)
     inside = positions(rng, count, max(length, 1))

@@ -39,7 +39,7 @@ def focuses(path: DispatchPath) -> list[Focus]:
 
 
 def has_few_axes(outline: Outline) -> bool:
-    """Size then goes into long axes, as in real work."""
+    """Whether it has so few axes that a large case makes them long, as in real work."""
     symbols = [symbol for symbol, _ in outline.slots]
     return len(symbols) <= max(2, len(set(symbols)))
 
@@ -90,7 +90,7 @@ def slot_of(slots: Sequence[Slot], focus: Focus) -> int | None:
 
 
 def draw_lengths(rng: np.random.Generator, recipe: Recipe, count: int, focus: int | None) -> list[int]:
-    """For a large case these are the lengths to grow from."""
+    """Draw a length for each slot. A large case is then grown from these."""
     lengths: list[int] = (rng.permutation(max(count, 5))[:count] + 2).tolist()
     match recipe.size:
         case "square":

@@ -54,7 +54,7 @@ class Planner:
         return self.constraints.is_budgeted or self.traits.is_costly
 
     def plans(self, rng: np.random.Generator, recipe: Recipe) -> Iterator[Plan]:
-        """Calls that fit the recipe and the claim, until they have become hard to find."""
+        """Yield calls that fit the recipe and the claim, and stop after too many that do not."""
         if recipe.bad_index and not all(suits(recipe.bad_index, dtype) for _, dtype in recipe.dtypes):
             return
         outlines, misfits, rejections = self._outlines(recipe), 0, 0
@@ -151,7 +151,7 @@ class Planner:
     def _other_dtype(
         self, rng: np.random.Generator, recipe: Recipe, allowed: Sequence[str], rejections: int
     ) -> str:
-        """One that can show what the recipe is for. If the kernel keeps refusing those, any."""
+        """Choose a type of index or condition that suits the recipe, or any if the kernel refuses those."""
         if recipe.request == "inplace" and self.dtype in allowed and rejections < 2:
             return self.dtype  # Only an input of the values' own type can be overwritten.
         if recipe.size in ("far", "huge"):

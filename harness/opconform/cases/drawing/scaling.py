@@ -45,7 +45,7 @@ def rescaled(
 
 
 def _wishes(survey: Survey, gain: float, constant: int | None) -> list[tuple[Measure, float, float]]:
-    """Each has a step, the size that it should have, and how much that counts."""
+    """List the steps to aim at, each with the size that it should have and the weight of that aim."""
     wishes = [(one, gain, _SATURATING) for one in survey.saturating]
     wishes += [(one, 1.0, _BALANCED) for one in survey.balanced]
     if constant is not None and (met := distinct_constants(survey)):
@@ -55,7 +55,7 @@ def _wishes(survey: Survey, gain: float, constant: int | None) -> list[tuple[Mea
 
 
 def distinct_constants(survey: Survey) -> list[tuple[float, Measure]]:
-    """Those that the inputs' scales can reach. The two ends of a clamp count once."""
+    """The formula's constants that scaling the inputs can reach. The two ends of a clamp count once."""
     found = {(number, *one.degrees): (number, one) for number, one in survey.constants if one.degrees.any()}
     return list(found.values())
 

@@ -29,7 +29,7 @@ def shaped(
     constraints: Constraints,
     given: Sequence[Tensor],
 ) -> tuple[Tensor, ...] | None:
-    """None if the reference cannot take what the recipe asks for."""
+    """Adapt drawn inputs to the formula, or return None if the reference cannot take what the recipe asks."""
     names, tensors = list(plan.operator.spec.inputs), list(given)
     for at, name in enumerate(names):
         if name in constraints.fixed and constraints.fixed[name].shape == tensors[at].shape:
@@ -76,7 +76,7 @@ def shaped(
 
 
 def _thin_out(rng: np.random.Generator, inputs: list[Array], survey: Survey) -> None:
-    """Adding a zero rounds nothing, so a long sum of few terms is judged as sharply as a short one."""
+    """Zero most terms of long sums. Adding a zero rounds nothing, so the bounds stay tight."""
     for at, constraints in (survey.weights or survey.summed).items():
         kept = rng.random(inputs[at].shape, np.float32) * constraints < _KEPT_TERMS
         for axis in (axis for axis, length in enumerate(kept.shape) if length > 2 * _KEPT_TERMS):
@@ -102,7 +102,7 @@ def _mask(rng: np.random.Generator, twist: str, inputs: list[Array], plan: Plan,
 def _plant_sentinels(
     rng: np.random.Generator, inputs: list[Array], plan: Plan, survey: Survey, masks: bool
 ) -> None:
-    """With `masks`, the rows that a sentinel leaves out are masked, as padding is."""
+    """Plant the constants that the reference tests for. With `masks`, also mask their rows as padding."""
     names = list(plan.operator.spec.inputs)
     found = {at: sorted(numbers) for at, numbers in survey.compared.items()}
     found |= {names.index(name): list(numbers) for name, numbers in sentinels(plan).items()}

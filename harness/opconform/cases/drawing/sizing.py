@@ -26,7 +26,7 @@ class Unsolvable(Exception):
 
 @dataclass(frozen=True)
 class Sizer:
-    """For one call, of which all but the lengths is settled."""
+    """Finds the lengths for a call whose outline, types and attributes are already chosen."""
 
     outline: Outline
     dtypes: Mapping[str, str]
@@ -71,7 +71,7 @@ class Sizer:
         return max(info.size for info in self.outline.call(tried, self.dtypes, self.numbers)[0])
 
     def _largest(self, tried: list[int]) -> int:
-        """Outputs count only where lengths that are neither solved nor paid for can be planned."""
+        """The size of the largest tensor. Outputs count only if the call can be planned at any lengths."""
         if self.is_budgeted or length_clauses(self.outline.operator, self.outline.form):
             return self._largest_input(tried)
         return max(
@@ -94,7 +94,7 @@ class Sizer:
 
 
 def _looking_up(outline: Outline, drawn: list[int], length: int, count: int) -> list[int]:
-    """With `count` indices into an axis of this length."""
+    """Change the lengths so that there are `count` indices into an axis of this length."""
     spec = outline.operator.spec
     drawn = list(drawn)
     for name, tensor in spec.inputs.items():

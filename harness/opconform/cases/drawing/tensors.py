@@ -34,7 +34,7 @@ def given_infos(plan: Plan) -> list[TensorInfo]:
 
 
 def assemble(info: TensorInfo, cells: Array, values: Array, index_dtype: Any) -> Tensor:
-    """`cells` are the entries' flat positions in the grid."""
+    """Build a sparse tensor whose entries lie at `cells`, which are flat positions in its grid."""
     return from_keys(info.stype, info.shape, info.block, cells, values, index_dtype)
 
 
@@ -68,7 +68,7 @@ class TensorDrawer:
         return tuple(tensors)
 
     def revalued(self, given: Sequence[Tensor]) -> tuple[Tensor, ...]:
-        """Other values in the same places. Indices stay."""
+        """Draw new values for these tensors, and keep their patterns and indices."""
         tensors = []
         for name, info, tensor in zip(self._plan.operator.given, given_infos(self._plan), given, strict=True):
             described, old = self._plan.operator.spec.inputs.get(name), values_of(tensor)
@@ -80,7 +80,7 @@ class TensorDrawer:
         return tuple(tensors)
 
     def prefill(self, info: TensorInfo, request: str) -> Tensor:
-        """The old content of an output, such that whatever is left of it shows."""
+        """Draw what an output holds before the call, in values that are noticed if the kernel leaves them."""
         cells = None if info.stype == "dense" else draw_cells(self._rng, info, "random", None)
         count = info.size if cells is None else len(cells) * info.entry_size
         regime = "positive" if self._recipe.values in ("whole", "positive") else "ordinary"
@@ -97,7 +97,7 @@ class TensorDrawer:
         return np.int64 if max(info.grid) >= 2**31 or self._rng.random() < 0.5 else np.int32
 
     def _tensor(self, name: str, info: TensorInfo, recipe: Recipe) -> Tensor:
-        """`recipe` says how it is stored."""
+        """Draw one tensor. `recipe` gives its pattern and the width of its indices."""
         if info.stype == "dense":
             tensor = self._values(name, info, info.size, None).reshape(info.shape)
         else:
@@ -159,7 +159,7 @@ class TensorDrawer:
         return values
 
     def _clear_blocks(self, dense: Array) -> None:
-        """If the result divides it into blocks, some must be all zero. Chance seldom makes them so."""
+        """Zero some blocks of an input that the result divides into blocks, which chance seldom does."""
         for info in self._plan.outputs:
             if info and info.block and info.shape == dense.shape:
                 dense[np.kron(self._rng.random(info.grid) < 0.4, np.ones(info.block, bool))] = 0

@@ -30,7 +30,7 @@ _SURVEYED_OUTLINES = 6
 
 @dataclass(frozen=True, eq=False)
 class Traits:
-    """A path with a sparse input, or whose reference cannot be followed, has none of them."""
+    """What a survey found in the formula. It is empty for sparse inputs, or if the survey failed."""
 
     surveys: tuple[tuple[Outline, Survey], ...] = ()
     """One for each of a few outlines, among which every attribute value occurs."""
@@ -45,15 +45,15 @@ class Traits:
 
     @property
     def is_deep(self) -> bool:
-        """Whether a sum feeds another, or meets a function that saturates. Values of any size hide faults."""
+        """Whether a sum feeds another sum or a saturating function, so that unscaled inputs hide faults."""
         return any(survey.sums > (not survey.saturating) for _, survey in self.surveys)
 
     def having(self, trait: str) -> Outline | None:
-        """An outline in whose survey this field is not empty."""
+        """Find an outline whose survey has something in this field."""
         return next((outline for outline, survey in self.surveys if getattr(survey, trait)), None)
 
     def work(self, infos: Sequence[TensorInfo], attrs: Mapping[str, Any], limit: float) -> float:
-        """What a case costs. It is infinite if that is plainly past the limit."""
+        """Estimate what a case costs. The result is infinite if the cost is plainly past the limit."""
         values = WORK_PER_CASE + WORK_PER_VALUE * sum(map(_values_in, infos))
         if not self.surveys or values > limit:
             return values
@@ -78,7 +78,7 @@ class Traits:
 
 
 def _values_in(info: TensorInfo) -> int:
-    """A sparse tensor of a huge shape stores next to nothing."""
+    """The number of values in a tensor. A sparse one of a huge shape is taken to store none."""
     return info.size if info.stype == "dense" or info.size < _HUGE else 0
 
 

@@ -106,7 +106,7 @@ def _integers(rng: np.random.Generator, count: int, dtype: str, regime: str) -> 
 
 
 def _sprinkled(rng: np.random.Generator, values: Array, extras: list[float], share: float) -> Array:
-    """With at least one of the extras, and with every one if there is room."""
+    """Replace a share of the values with extras: at least one, and each extra if there is room."""
     chosen = rng.random(len(values)) < share
     if len(values):
         chosen[rng.integers(len(values))] = True
@@ -115,7 +115,7 @@ def _sprinkled(rng: np.random.Generator, values: Array, extras: list[float], sha
 
 
 def with_edges(rng: np.random.Generator, values: Array, attributes: list[float]) -> Array:
-    """Where formulas have kinks and poles: halves, small integers, the attributes, and their neighbours."""
+    """Plant values where formulas have kinks and poles: halves, small integers and the attributes."""
     edges = np.array([0.5, 1.5, 2.5, 0, 1, 2, *attributes * 3])
     edges = np.concatenate([edges, -edges[:6]])
     if not is_float(values.dtype):
@@ -147,7 +147,7 @@ def within(values: Array, domain: tuple[float, float]) -> Array:
 
 
 def draw_truth(rng: np.random.Generator, count: int, dtype: str, regime: str) -> Array:
-    """Half false. The true values include those that a cast, a sign test or a comparison would lose."""
+    """Draw a condition. Its true values include those that a cast or a test of the sign would lose."""
     if regime == "zeros":
         return np.zeros(count, dtype)
     if kind_of(dtype) == "bool":

@@ -19,7 +19,7 @@ def is_number(attribute: Attribute) -> bool:
 
 
 def ordinary_numbers(attribute: Attribute, dtype: str) -> tuple[Any, ...]:
-    """Values that hide nothing else: not 0, which erases a result, and not 1, which can be ignored."""
+    """The usual values of a number. 0 would erase the result, and a kernel could ignore a 1."""
     if attribute.draw:
         usable = (value for value in attribute.draw if abs(value) <= _LARGEST_ORDINARY)
         return tuple(value for value in usable if value not in (0, 1)) or attribute.draw
@@ -37,13 +37,13 @@ def all_numbers(attribute: Attribute, dtype: str) -> tuple[Any, ...]:
 
 
 def witnesses(attribute: Attribute) -> tuple[Any, ...]:
-    """Where to look for a value that a rule asks for. Whole ones suit every dtype, so they come first."""
+    """The values to try when a rule has a condition on this number. Whole ones come first."""
     usual = attribute.draw or (3, -7, 0, 1)
     return tuple(sorted(usual, key=lambda value: not (math.isfinite(value) and value == int(value))))
 
 
 def discrete_values(attribute: Attribute, ndim: int) -> tuple[Any, ...]:
-    """For an attribute that is not a number. `ndim` is that of the tensor whose axes it names."""
+    """The values of an attribute that is not a number. `ndim` is the rank of the tensor it refers to."""
     nothing = (None,) if not attribute.required and attribute.default is None else ()
     if attribute.draw:
         return tuple(tuple(value) if isinstance(value, list) else value for value in attribute.draw)

@@ -50,7 +50,7 @@ class DispatchPath:
         return self.admitted or self.outlines
 
     def favouring(self, admits: Callable[[Plan], bool], lengths: Iterable[int]) -> "DispatchPath":
-        """The fixed cases then keep to the outlines that `admits` takes at one of these lengths."""
+        """A copy whose fixed cases keep to the outlines that `admits` takes at one of these lengths."""
 
         def is_admitted(outline: Outline, length: int) -> bool:
             try:
@@ -63,7 +63,7 @@ class DispatchPath:
         return self._with(admitted=admitted, outlines=self.outlines)
 
     def abridged(self, count: int) -> "DispatchPath":
-        """With only its first few outlines, which are quick to list."""
+        """A copy with only the first few outlines, which are quick to list."""
         return self._with(admitted=(), outlines=list(islice(self._outlines(), count)))
 
     def _with(self, admitted: tuple[Outline, ...], outlines: list[Outline]) -> "DispatchPath":
@@ -85,7 +85,7 @@ class DispatchPath:
 
     @property
     def storage_types(self) -> set[str]:
-        """Those of its inputs and its outputs."""
+        """The storage types of its inputs and its outputs."""
         outputs = self.operator.output_storage(self.rule, self.storage) if self.rule else ()
         return {*self.storage, *filter(None, outputs)}
 
@@ -117,11 +117,11 @@ class DispatchPath:
 
     @cached_property
     def deep_outlines(self) -> list[Outline]:
-        """Some with a tensor of one more axis than any of `outlines` has."""
+        """Some outlines in which a tensor has one more axis than in any of `outlines`."""
         return list(islice(self._outlines(MOST_AXES + 1), _MOST_DEEP_OUTLINES))
 
     def _outlines(self, most_axes: int = MOST_AXES) -> Iterator[Outline]:
-        """From the first storage of the given tensors that has any."""
+        """Yield the outlines of the first storage combination of the given tensors that has any."""
         for storage in self._given_storage():
             found = self._outlines_on(storage, most_axes)
             if first := next(found, None):
@@ -163,7 +163,7 @@ class DispatchPath:
         ]
 
     def _given_storage(self) -> Iterator[tuple[str, ...]]:
-        """A backward kernel does not see every forward input. The unseen ones try each type, all together."""
+        """Yield storage types for all given tensors. Those that a backward kernel does not see share one."""
         operator = self.operator
         seen = dict(zip(operator.inputs, self.storage, strict=True))
         unseen = [name for name in operator.given if name not in seen]
@@ -197,7 +197,7 @@ class DispatchPath:
     def _attribute_settings(
         self, number: int, slots: Sequence[Slot], ranks: Mapping[str, int]
     ) -> Iterator[tuple[tuple[str, Any], ...]]:
-        """Numbers, lengths and block shapes are drawn later."""
+        """Yield each setting of the discrete attributes. Numbers, lengths and blocks are drawn later."""
         operator, spec = self.operator, self.operator.spec
         produced = tuple(
             stype
@@ -248,7 +248,7 @@ def paths_of(operator: Operator) -> list[DispatchPath]:
 
 
 def _other_variants(operator: Operator) -> list[Operator]:
-    """With numbers of inputs that the spec allows and does not list."""
+    """The operator with a few numbers of inputs that the spec allows but does not list."""
     repeat = repeat_of(operator.template) if operator.template else None
     if operator.template is None or repeat is None:
         return []
@@ -269,7 +269,7 @@ def _combinations(operator: Operator) -> list[tuple[str, ...]]:
 
 
 def _mixtures(operator: Operator, stypes: Sequence[str]) -> list[tuple[str, ...]]:
-    """For a long list of inputs only these: one type, one type with another at an end, and all in turn."""
+    """Combine these storage types. Many inputs get one type, another at an end, or all in turn."""
     count = len(operator.inputs)
     if operator.template is None or count <= 3:
         return list(product(stypes, repeat=count))

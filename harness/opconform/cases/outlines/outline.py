@@ -60,7 +60,7 @@ class Outline:
         return [(shapes.build(pattern, names, operator.evaluate), later) for pattern, later in found]
 
     def with_blocks(self, first: Shape, later: Shape) -> "Outline":
-        """Its calls round each length up to a whole number of blocks."""
+        """A copy with these block shapes. Its calls round each length up to a whole number of blocks."""
         outline = replace(self, blocks=(first, later))
         sides = [pair for shape, at in self.blocked for pair in zip(shape, outline.blocks[at], strict=True)]
         steps = [
@@ -78,7 +78,7 @@ class Outline:
         return any(map(block_for, self.storage[:at]))
 
     def _info(self, at: int, dtype: str, shape: Shape) -> TensorInfo:
-        """Of the given tensor at this position."""
+        """Describe the given tensor at this position."""
         stype = self.storage[at]
         block = block_for(stype) and self.blocks[self._is_later(at)]
         return TensorInfo(stype, dtype, shape, block=block)
@@ -115,7 +115,7 @@ class Outline:
         condition: str | None = None,
         focus: int | None = None,
     ) -> list[int] | None:
-        """Lengths near these that meet the conditions on lengths. The focus moves last, and a 0 stays."""
+        """Find nearby lengths that meet the conditions. The focus is changed last, and a 0 never."""
         places = self._clauses(condition or self.condition)
         if not any(places.values()):
             return list(lengths)
@@ -135,7 +135,7 @@ class Outline:
         return solved(lengths, movable, names)
 
     def _clauses(self, condition: str | None) -> dict[str, list[int]]:
-        """Each with the places of the lengths that it depends on."""
+        """The conditions on lengths, each with the positions of the slots that it depends on."""
         if condition not in self._solvable:
             tensors = {*self.operator.given, *self.operator.inputs, *self.operator.spec.groups}
             self._solvable[condition] = {
@@ -153,7 +153,7 @@ class Outline:
         return {}
 
     def plan(self, lengths: Sequence[int], dtypes: Mapping[str, str], numbers: Mapping[str, Any]) -> Plan:
-        """Raises OperatorError if the spec refuses these lengths or numbers."""
+        """Plan the call. Raises OperatorError if the spec refuses these lengths or numbers."""
         operator, spec = self.operator, self.operator.spec
         form = spec.shapes[self.form]
         given, attrs, names = self.call(lengths, dtypes, numbers)
@@ -177,7 +177,7 @@ class Outline:
         return any(own == symbol for own, _ in self.slots)
 
     def sample(self, lengths: Sequence[int]) -> Plan:
-        """With the first of every type, and an ordinary value for every number."""
+        """Plan a call with the first allowed dtypes and an ordinary value for every number."""
         spec = self.operator.spec
         dtypes = {variable: allowed[0] for variable, allowed in spec.dtypes.items()}
         numbers = {
@@ -191,7 +191,7 @@ class Outline:
         return self.plan(fitting, dtypes, numbers)
 
     def features(self) -> list[tuple[str, Any]]:
-        """What a list of cases should cover."""
+        """The choices that it makes, each of which a list of cases should cover."""
         symbols = [symbol for symbol, _ in self.slots]
         return [
             ("form", self.form),
@@ -207,7 +207,7 @@ def has_rank(stype: str, rank: int, allowed: range) -> bool:
 
 
 def allowed_ranks(pattern: str, most: int) -> range:
-    """An input has an axis and at most `most`, unless its pattern spells out another number."""
+    """The ranks that an input may have: from 1 to `most`, unless its pattern fixes another."""
     terms = shapes.terms_of(pattern)
     return range(bool(terms), max(most, sum(not term.many for term in terms)) + 1)
 
@@ -234,7 +234,7 @@ def bind(symbols: Mapping[str, bool], slots: Sequence[Slot], lengths: Sequence[i
 
 
 def covering(outlines: Sequence[Outline], most: int) -> list[Outline]:
-    """A few outlines among which every feature occurs. Up to `most`, also each pair of them, then any."""
+    """Choose a few outlines that have every feature. Fill up to `most` with pairs of features, then any."""
     chosen = dict.fromkeys(_covering({outline: set(outline.features()) for outline in outlines}))
     if _PAIRED_FROM <= most < len(outlines):
         pairs = _covering({outline: set(combinations(outline.features(), 2)) for outline in outlines})
@@ -244,7 +244,7 @@ def covering(outlines: Sequence[Outline], most: int) -> list[Outline]:
 
 
 def _covering(wanted: dict[Outline, set[Any]]) -> Iterator[Outline]:
-    """Each time the outline that has the most of what none before it had."""
+    """Cover the features greedily: always yield the outline that has the most uncovered ones."""
     while wanted:
         best = max(wanted, key=lambda outline: len(wanted[outline]))
         yield best

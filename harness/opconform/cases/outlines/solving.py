@@ -22,7 +22,7 @@ _VARIETY = 3
 
 @cache
 def clauses_of(condition: str) -> tuple[str, ...]:
-    """The parts that must each hold."""
+    """Split a condition into parts that must each hold."""
 
     def parts(node: ast.expr) -> Iterator[ast.expr]:
         if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And):
@@ -74,7 +74,7 @@ def solved(lengths: Sequence[int], clauses: Mapping[str, Sequence[int]], names: 
 def _mended(
     lengths: list[int], broken: str, met: list[str], clauses: Mapping[str, Sequence[int]], names: Names
 ) -> list[int] | None:
-    """A move that spoils another clause is the last resort. That clause then gets its turn."""
+    """Change the lengths so that this clause holds, and break another clause only as a last resort."""
     own = _values(broken, lengths, names)
     movable = [
         at for at in clauses[broken] if _values(broken, _with(lengths, at, 2 * lengths[at] + 1), names) != own

@@ -34,7 +34,7 @@ def number_recipes(path: DispatchPath, dtype: str) -> Iterator[Recipe]:
 
 
 def overflow_recipes(path: DispatchPath) -> Iterator[Recipe]:
-    """Where no intermediate may overflow, huge values meet every attribute value: few may be at risk."""
+    """If no intermediate may overflow, try huge values with every drawn attribute value."""
     if path.operator.direction.accuracy.overflow != "avoided":
         return
     attributes = path.operator.spec.attributes.items()

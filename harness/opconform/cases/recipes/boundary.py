@@ -65,7 +65,7 @@ def share_of(recipes: Sequence[Recipe], turn: int, parts: int, keep_numeric: boo
 
 
 def fallback_recipes() -> list[Recipe]:
-    """For calls that the harness serves with the dense kernel, which has its own cases."""
+    """One case is enough for a call that falls back, since the dense kernel has its own cases."""
     return [Recipe("fallback")]
 
 
@@ -150,7 +150,7 @@ def _layouts(path: DispatchPath) -> Iterator[Recipe]:
 
 
 def _far_offsets(path: DispatchPath) -> Iterator[Recipe]:
-    """Each dense input in turn, since one that a kernel copies first hides nothing of another."""
+    """Give each dense input far-apart rows in turn, since a kernel may copy some and index others."""
     dense = [at for at, stype in enumerate(path.storage) if stype == "dense"]
     for only in dense[:_MOST_DISTANT]:
         yield Recipe("offsets", geometries(path)[0], size="aligned", length=8, layout="distant", only=only)

@@ -27,7 +27,7 @@ class Stage:
 
 
 class Budget:
-    """It binds `assert_conforms`, and any operator whose work outgrows its tensors."""
+    """A limit on work, for `assert_conforms` and for operators that cost more than their tensors' size."""
 
     def __init__(self, drawer: Drawer, profile: Profile) -> None:
         self._drawer = drawer
@@ -47,7 +47,7 @@ class Budget:
             self._spent += work
 
     def afforded(self, stages: Sequence[Stage]) -> Iterator[Recipe]:
-        """What one stage leaves unspent goes to the later ones."""
+        """Yield the recipes that fit the budget. What one stage leaves unspent goes to the later ones."""
         if not self._drawer.is_budgeted:
             yield from (recipe for stage in stages for recipe in stage.recipes)
             return

@@ -24,7 +24,7 @@ _LONG = (389, 20_000)
 
 
 def formula_recipes(drawer: Drawer) -> list[Recipe]:
-    """Each kind of values on a case of middle size, after one small case that fails fast and reads well."""
+    """One small case that fails fast and reads well, then a medium one for each kind of values."""
     kinds = kinds_of_values(drawer)
     first = [replace(kinds[0], size="small")] if kinds else []
     return seeded([*first, *kinds], LABEL)

@@ -19,7 +19,7 @@ _MOST_OUTLINES = 12
 
 
 def rungs(top: int) -> list[int]:
-    """One past each power of two, and one and a half times it. No step is wider than a factor of 1.5."""
+    """Rising lengths: one past each power of two, and one and a half times each."""
     lengths = (n for power in count(3) for n in (2**power + 1, 3 * 2 ** (power - 1)))
     return list(takewhile(lambda length: length <= top, lengths))
 

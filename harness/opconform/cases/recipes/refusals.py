@@ -24,7 +24,7 @@ _MOST_PER_ATTRIBUTE = 7
 
 
 def refused_cases(drawer: Drawer) -> Iterator[Case]:
-    """Of the forward pass: no backward pass follows a call that was refused."""
+    """Yield forward calls that the spec refuses. A refused call has no backward pass."""
     operator = drawer.path.operator
     valid = (
         None if operator.is_backward else drawer.draw(Recipe("refused", pattern="full", values="positive"))

@@ -112,7 +112,7 @@ def searched_recipes(drawer: Drawer, run_seed: int, count: int) -> Iterator[Reci
 
 
 def _fitted(recipe: Recipe, drawer: Drawer, number: int) -> Recipe:
-    """A recipe is drawn for any operator. Here it gets what depends on this one."""
+    """Adapt a recipe, which is drawn for no operator in particular, to this one."""
     operator, attrs = drawer.path.operator, []
     for name, kind in operator.spec.attributes.items():
         options = all_numbers(kind, drawer.dtype) if is_number(kind) else ()

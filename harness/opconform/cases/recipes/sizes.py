@@ -60,7 +60,7 @@ def sized_recipes(path: DispatchPath) -> Iterator[Recipe]:
 
 
 def summed_recipes(path: DispatchPath, dtype: str) -> Iterator[Recipe]:
-    """For the axes along which many values go into one: what a narrow sum or count cannot hold."""
+    """Cases with more terms along a summed axis than a narrow sum or count can hold."""
     accuracy = path.operator.direction.accuracy
     for outline, (focus, axis) in product(geometries(path), enumerate(focuses(path))):
         if accuracy.exact or not is_summed(outline, axis):
@@ -83,7 +83,7 @@ def _modes(path: DispatchPath) -> list[tuple[tuple[str, Any], ...]]:
 
 
 def large_recipes(drawer: Drawer, profile: Profile, turn: int, is_narrowest: bool) -> list[Recipe]:
-    """The dtype whose `turn` is 0 has every axis large in every way. The others share the axes out."""
+    """Large cases. The dtype whose `turn` is 0 gets all of them, and each other dtype gets one axis."""
     if not profile.large:
         return []
     path, axes = drawer.path, range(len(focuses(drawer.path)))
@@ -119,7 +119,7 @@ def large_recipes(drawer: Drawer, profile: Profile, turn: int, is_narrowest: boo
 
 
 def _large_variations(large: Recipe, path: DispatchPath, dtype: str) -> Iterator[Recipe]:
-    """A path that is taken only above a threshold must meet each of the other classes of case too."""
+    """Repeat the other classes of case at a large size, since kernels switch code paths by size."""
     for outline, (focus, (symbol, _)) in product(geometries(path), enumerate(focuses(path))):
         if outline.has(symbol):
             yield replace(large, outline=outline, focus=focus, values="positive", repeats=3)

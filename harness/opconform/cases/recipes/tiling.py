@@ -21,7 +21,7 @@ _SPARE_BYTES = 2 << 30
 
 
 def tiled_case(drawer: Drawer) -> Case | None:
-    """None if the operator has no such axis, or if its kernel takes no such call."""
+    """A case past 2³¹ elements, made by repeating rows. None if the operator or its kernel has none."""
     operator = drawer.path.operator
     if operator.is_backward or set(drawer.path.storage) != {"dense"}:
         return None

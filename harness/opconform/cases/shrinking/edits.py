@@ -29,7 +29,7 @@ from opconform.tensors.containers import (
     with_arrays,
     with_values,
 )
-from opconform.tensors.convert import restored
+from opconform.tensors.convert import with_storage
 from opconform.tensors.dtypes import cast, is_float
 
 
@@ -142,7 +142,7 @@ def with_blocks_dividing(case: Case, sides: Shape) -> Case:
 
     def split(tensor: Tensor, shape: Shape = ()) -> Tensor:
         block = tuple(map(math.gcd, block_of(tensor), sides))
-        return restored(tensor, storage_of(tensor), block) if block else tensor
+        return with_storage(tensor, storage_of(tensor), block) if block else tensor
 
     attrs = {
         name: tuple(map(math.gcd, value, sides)) if name == case.operator.block_attribute else value
@@ -162,7 +162,7 @@ def step_of(case: Case, slot: Slot) -> int:
 
 
 def filler(info: TensorInfo) -> Tensor:
-    """A plain old content for an output."""
+    """A simple tensor for an output to hold before the call."""
     if info.stype == "dense":
         return np.full(info.shape, 10, info.dtype)
     cells = np.arange(min(math.prod(info.grid), 1))
@@ -192,7 +192,7 @@ def _with_outs(changed: Case, original: Case, fit: Any) -> Case:
 
 
 def _renumbered(indices: Array, start: int, stop: int, length: int) -> Array:
-    """Indices follow their slices. One into a removed slice goes to a neighbour."""
+    """Renumber indices after a cut. One that pointed into the removed part goes to a neighbour."""
     wide = indices.astype(np.float64 if is_float(indices.dtype) else np.int64)
     moved = np.where(
         wide >= stop, wide - (stop - start), np.where(wide >= start, min(start, length - 1) + wide % 1, wide)
@@ -201,7 +201,7 @@ def _renumbered(indices: Array, start: int, stop: int, length: int) -> Array:
 
 
 def _shifted(axis: Any, shift: int) -> Any:
-    """Toward the end of the axes that it counts from."""
+    """Move an axis number toward the end that it counts from, after an axis has been dropped."""
     if isinstance(axis, tuple):
         return tuple(dict.fromkeys(_shifted(one, shift) for one in axis))
     return axis if axis in (None, 0, -1) else axis - shift * (1 if axis > 0 else -1)

@@ -152,7 +152,7 @@ class _Shrinker:
         )
 
     def split_blocks(self) -> None:
-        """Both sides at once first, since a fault may need square blocks."""
+        """Try smaller blocks. Both sides shrink together first, since a fault may need square blocks."""
         for axes in (0, 1), (0,), (1,):
             longest = max((block[at] for block in edits.blocks_of(self.case) for at in axes), default=1)
             divisors = [side for side in range(1, longest) if longest % side == 0]
@@ -160,7 +160,7 @@ class _Shrinker:
             any(self._try(partial(edits.with_blocks_dividing, self.case, one)) for one in sides)
 
     def _cut_to_a_power_of_two(self, slot: Slot, step: int) -> None:
-        """A condition such as `n % 128 == 0` admits few other lengths. Short cases are quick to try, too."""
+        """Try powers of two first. They are quick, and meet conditions such as `n % 128 == 0`."""
         length = self._length(slot)
         for kept in (step << power for power in range((length // step).bit_length() - 1) if length > _FEW):
             if self._try(partial(self._without_slices, [slot], kept, length)):
@@ -243,7 +243,10 @@ class _Shrinker:
         return self._try(lambda: edits.with_tensor(self.case, at, with_values(tensor, values)))
 
     def _plain_wholes(self, at: int) -> Iterator[Array]:
-        """Counting on from the earlier tensors, so that each value shows where it came from."""
+        """Yield simple values to try.
+
+        The first count on from the earlier tensors, so that each is distinct.
+        """
         count = self._values(at).size
         if count <= _FEW:
             start = 1 + sum(min(self._values(earlier).size, 4) for earlier in range(at))
