@@ -6,10 +6,11 @@ import torch
 
 from opconform_libraries.torch.binary import divide
 from opconform_libraries.torch.linalg import matrix_product
-from opconform_libraries.torch.registry import WIDE_FLOATS, kernel
+from opconform_libraries.torch.registry import INTEGERS, WIDE_FLOATS, kernel
 from opconform_libraries.torch.tensors import Tensor
 
-kernel("elemwise_add", "coo", "coo")(torch.add)
+# The sum of COO tensors whose values are strided has no 16-bit kernel.
+kernel("elemwise_add", "coo", "coo", dtypes=(*WIDE_FLOATS, *INTEGERS))(torch.add)
 kernel("elemwise_add", "dense", "coo")(torch.add)
 kernel("dot", "coo", "dense", dtypes=WIDE_FLOATS)(matrix_product)
 kernel("dot", "dense", "coo", dtypes=WIDE_FLOATS)(matrix_product)
