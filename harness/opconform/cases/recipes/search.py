@@ -71,7 +71,7 @@ def _own_home() -> Iterator[None]:
             configuration.set_hypothesis_home_dir(theirs)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=32)
 def _batch(number: int, count: int) -> list[Recipe]:
     if not currently_in_test_context():
         return _drawn(number, count)
