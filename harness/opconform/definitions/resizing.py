@@ -1,0 +1,47 @@
+"""Resizing one axis by interpolation. An image is resized one axis after the other."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from opconform.definitions.indexing import summed_at
+from opconform.tensors.containers import Array
+
+Taps = Sequence[tuple[Array, Array | None]]
+"""Each has, for every new element, the position of an old one and its weight. None stands for 1."""
+
+
+def linear_taps(cells: Array, fractions: Array) -> Taps:
+    """For new elements that lie at `cells + fractions` among the old ones."""
+    return [(cells, 1 - fractions), (cells + 1, fractions)]
+
+
+def cubic_taps(cells: Array, fractions: Array, a: float = -0.75) -> Taps:
+    """Keys's cubic convolution, whose parameter `a` is the slope at a distance of 1."""
+
+    def near(distance: Array) -> Array:
+        return ((a + 2) * distance - (a + 3)) * distance * distance + 1
+
+    def far(distance: Array) -> Array:
+        return ((a * distance - 5 * a) * distance + 8 * a) * distance - 4 * a
+
+    weights = far(fractions + 1), near(fractions), near(1 - fractions), far(2 - fractions)
+    return [(cells + offset, weight) for offset, weight in enumerate(weights, -1)]
+
+
+def resize(x: Array, axis: int, taps: Taps) -> Array:
+    """A tap beyond an end takes the element at that end."""
+    x = np.moveaxis(x, axis, -1)
+    first, *others = (_weighted(x[..., np.clip(at, 0, x.shape[-1] - 1)], weight) for at, weight in taps)
+    return np.moveaxis(sum(others, first), -1, axis)
+
+
+def resize_adjoint(gradient: Array, axis: int, taps: Taps, length: int) -> Array:
+    gradient = np.moveaxis(gradient, axis, -1)
+    terms = np.concatenate([_weighted(gradient, weight) for _, weight in taps], -1)
+    places = np.clip(np.concatenate([at for at, _ in taps]), 0, length - 1)
+    return np.moveaxis(summed_at(terms, (..., places), (*gradient.shape[:-1], length)), -1, axis)
+
+
+def _weighted(x: Array, weight: Array | None) -> Array:
+    return x if weight is None else x * weight
