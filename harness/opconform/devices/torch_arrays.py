@@ -42,8 +42,10 @@ class _TorchDevice(LibraryDevice):
         if any(length > 1 and not step for length, step in zip(target.shape, target.stride(), strict=True)):
             raise ValueError("an expanded tensor is read-only")
         # Only this mode may write both to what autograd tracks and to what was made for inference.
-        with self._module.inference_mode():
-            target.copy_(self.upload(array))
+        with (torch := self._module).inference_mode():
+            # A copy of booleans turns every byte that is not 0 into 1, and so would change a guard band.
+            as_bytes = torch.uint8 if target.dtype == torch.bool else target.dtype
+            target.view(as_bytes).copy_(self.upload(array).view(as_bytes))
 
     def _as_numpy(self, tensor: Array) -> np.ndarray[Any, Any]:
         """It shares the memory of a tensor on the CPU."""
