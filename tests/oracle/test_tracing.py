@@ -193,6 +193,21 @@ def test_the_usual_closed_form_passes_and_a_wrong_one_does_not(name, dtype):
             )
 
 
+def test_a_gradient_is_judged_at_large_values():
+    g, x = np.float32([3e12, 1]), np.float32([2, 5e15])
+    (expected,) = backward_of(lambda x: x * x, 1)(*lifted(g, x))
+    assert accepts(expected, 2 * g * x)
+    assert not any(accepts(expected, 2 * g * x * np.float32(wrong)) for wrong in ([1.001, 1], [1, 1.001]))
+
+
+@pytest.mark.parametrize("scale", [1, 1e10, 1e14, 1e18])
+def test_a_closed_form_with_the_cube_of_a_norm_passes_at_any_scale(scale):
+    g, x = np.float32([[1, -2, 3]]), np.float32([[2, 1, -4]]) * np.float32(scale)
+    (expected,) = backward_of(CLOSED_FORMS["unit length"][0], 1)(*lifted(g, x))
+    inverse = 1 / np.linalg.norm(x, **ROWS)
+    assert accepts(expected, g * inverse - x * inverse**3 * (g * x).sum(**ROWS))
+
+
 def test_any_share_of_the_gradient_passes_at_a_tie_and_only_there():
     g, x = np.float32([2, 2, 2]), np.float32([0, 1, -1])
     (expected,) = backward_of(lambda x: np.maximum(x, 0), 1)(*lifted(g, x))

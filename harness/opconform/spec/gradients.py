@@ -17,7 +17,6 @@ from opconform.tensors.containers import (
     with_values,
 )
 from opconform.tensors.convert import to_dense
-from opconform.tensors.dtypes import compute_dtype
 from opconform.tensors.entries import stored_keys
 from opconform.tracing import StandIn, Traced
 from opconform.tracing.stand_in import centre, freed
@@ -35,7 +34,7 @@ def derived_backward(spec: Spec, forward: Callable[..., Any]) -> Callable[..., t
         given = dict(zip(uses, tensors[count:], strict=True))
         like = values_of(given[numbers[0]])
         traced = {
-            name: Traced.start(_moderate(values_of(given[name])), like, at in wrt, rounds)
+            name: Traced.start(values_of(given[name]), like, at in wrt, rounds)
             for at, name in enumerate(spec.inputs)
             if name in numbers
         }
@@ -52,7 +51,7 @@ def derived_backward(spec: Spec, forward: Callable[..., Any]) -> Callable[..., t
             },
         )
         seeds = [
-            (values_of(result).step, _moderate(_values_on(result, out_grad)))
+            (values_of(result).step, _values_on(result, out_grad))
             for result, out_grad in zip(results, tensors[:count], strict=True)
             if isinstance(values_of(result), Traced)
         ]
@@ -63,11 +62,6 @@ def derived_backward(spec: Spec, forward: Callable[..., Any]) -> Callable[..., t
         )
 
     return backward
-
-
-def _moderate(values: Array) -> Array:
-    """Leave huge values unjudged, since closed forms group their factors in ways that may overflow."""
-    return freed(values, abs(centre(values)) > float(np.finfo(compute_dtype(values.dtype)).max) ** 0.25)
 
 
 def _as_gradient(tensor: Tensor, values: Array | None) -> Tensor:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from opconform.tensors.containers import Array
+from opconform.tensors.dtypes import compute_dtype
 from opconform.tracing.composites import axes_of
 from opconform.tracing.stand_in import StandIn, centre, either, possibly, registrar, surely
 from opconform.tracing.tape import RULES, Step, Traced
@@ -30,12 +31,22 @@ def _if_larger(g: Array, a: Array, b: Array) -> Array:
     return _shared(g, share, possibly(a == b))
 
 
+def _in_divisor(g: Array, y: Array, a: Array, b: Array) -> Array:
+    """Closed forms have the divisor's square, or its cube if it is a root, and those may overflow."""
+    part = -(g * y) / b
+    is_vast = abs(centre(b)) > float(np.finfo(compute_dtype(b.dtype)).max) ** 0.25
+    if not (isinstance(part, StandIn) and np.any(is_vast)):
+        return part
+    closed = -(g * a) / (b * b), -(g * a) * b / (b * b * b)
+    return either(part, *(np.where(is_vast, one, part) for one in closed))
+
+
 # For each operand: its part of the gradient `g`, from the result `y` and the operands.
 _SLOPES: dict[Any, Sequence[Callable[..., Array]]] = {
     np.add: [lambda g, y, a, b: g, lambda g, y, a, b: g],
     np.subtract: [lambda g, y, a, b: g, lambda g, y, a, b: -g],
     np.multiply: [lambda g, y, a, b: g * b, lambda g, y, a, b: g * a],
-    np.divide: [lambda g, y, a, b: g / b, lambda g, y, a, b: -(g * y) / b],
+    np.divide: [lambda g, y, a, b: g / b, _in_divisor],
     np.power: [lambda g, y, a, b: g * b * a ** _less_one(b), lambda g, y, a, b: g * y * np.log(a)],
     np.hypot: [lambda g, y, a, b: g * a / y, lambda g, y, a, b: g * b / y],
     np.maximum: [lambda g, y, a, b: _if_larger(g, a, b), lambda g, y, a, b: _if_larger(g, b, a)],
