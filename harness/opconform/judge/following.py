@@ -1,7 +1,8 @@
 """Finding the choices that a kernel made at ties and near-ties, so that the rest is judged on them."""
 
+import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -15,6 +16,21 @@ Evaluate = Callable[[dict[int, Chooser]], tuple[Array, list[Ranking]]]
 _MOST_PAIRS = 3
 _TURNS = (1, 2, 3, 5, -1)
 _SAME = 1e-11
+
+
+@dataclass(frozen=True)
+class FixedOrder:
+    """A chooser that ignores the keys. Equal ones give equal results, so those can be kept."""
+
+    order: Array = field(compare=False)
+    digest: bytes
+
+    @staticmethod
+    def of(order: Array) -> "FixedOrder":
+        return FixedOrder(order, hashlib.blake2b(order.tobytes()).digest())
+
+    def __call__(self, ranking: Ranking) -> Array:
+        return self.order
 
 
 def followed(
@@ -107,10 +123,10 @@ class _Search:
                 misses.append(np.bincount(owner[counted], np.minimum(miss[counted], 1e30), len(simple)))
             swaps[simple] = np.argmin(misses, 0)
         order = self._swapped(swaps)
-        return lambda ranking: order, left_open
+        return FixedOrder.of(order), left_open
 
     def _result(self, order: Array) -> Array:
-        return self._evaluate(self._choosers | {self._number: lambda ranking: order})[0]
+        return self._evaluate(self._choosers | {self._number: FixedOrder.of(order)})[0]
 
     def _owners(self, rows: Array) -> tuple[Array, Array]:
         """For each element: which of these slices it depends on, or −1, and whether it depends on several."""

@@ -33,6 +33,7 @@ _EXTENDED_AT_ONCE, _EXTENDED_AT_MOST = 20_000, 1 << 23
 # From here on exp overflows in float64.
 _MAY_OVERFLOW = 700
 _SAMPLES = 8
+_KEPT_ORDERED = 1 << 22
 _SHORT_SUM = 8
 """Up to this many terms, the sound bound is the sharper test."""
 Outputs = tuple[Tensor | None, ...]
@@ -75,6 +76,8 @@ class Oracle:
         """For each output, the elements that depend on a choice that could not be told from the result."""
         self._outputs: dict[int, Outputs] = {}
         self._scales: dict[tuple[int, int], list[ErrorScale | None]] = {}
+        self._ordered: dict[object, tuple[Array, list[Ranking]]] = {}
+        self._followed: Oracle | None = None
         self.journal = Journal()
 
     @property
@@ -148,19 +151,30 @@ class Oracle:
         if [array.shape for array in expected] != [array.shape for array in found]:
             return None
         if self.has_error_scale:
-            _, typical = self._sampled(0, {}, _SAMPLES, 0)
-            rankings = list(map(_with_lesser_tolerance, rankings, typical))
+            rankings = list(map(_with_lesser_tolerance, rankings, self._typical_rankings))
         choosers, unsettled = followed(rankings, expected, found, self._flat_values)
-        parts = iter(np.split(unsettled, np.cumsum([array.size for array in found])))
-        other = copy(self)
-        other._start(choosers, [next(parts) if info else None for info in self.plan.outputs])
-        other.outputs(0)
-        return other
+        if self._followed is None or self._followed._choosers != choosers:
+            parts = iter(np.split(unsettled, np.cumsum([array.size for array in found])))
+            self._followed = other = copy(self)
+            other._start(choosers, [next(parts) if info else None for info in self.plan.outputs])
+            other.outputs(0)
+        return self._followed
+
+    @cached_property
+    def _typical_rankings(self) -> list[Ranking]:
+        return self._sampled(0, {}, _SAMPLES, 0)[1]
 
     def _flat_values(self, choosers: dict[int, Chooser]) -> tuple[Array, list[Ranking]]:
+        """Each mutant of a result asks for the same orders, so their values are kept while there is room."""
+        if found := self._ordered.get(key := tuple(choosers.items())):
+            return found
         results, rankings = self._sampled(0, choosers, 0, 0)
         arrays = [np.ravel(centre(to_dense(result))) for result in results if result is not None]
-        return np.concatenate(arrays, dtype=np.float64), rankings
+        found = np.concatenate(arrays, dtype=np.float64), rankings
+        size = found[0].size + sum(ranking.keys.size for ranking in rankings)
+        if size * len(self._ordered) < _KEPT_ORDERED:
+            self._ordered[key] = found
+        return found
 
     def _sampled(
         self, form: int, choosers: dict[int, Chooser], samples: int, seed: int
