@@ -21,6 +21,7 @@ from opconform.tracing.stand_in import centre
 _ERRORS = [float(f"{digit}e{power}") for power in range(-16, 0) for digit in (1, 2, 5)]
 _MODERATE = 1e4
 _MOST_SCALED, _MOST_TRIES = 12, 40
+_CANCELLED = 1e-12
 _MANY = 20_000
 _SURELY = 1.5
 """A mutant is judged on few samples of error, so it counts as caught only this far past a limit."""
@@ -86,8 +87,9 @@ class Sensitivity:
         self._passed[mutant] = self._passed.get(mutant, False) or bool(differs)
 
     def _scale(self, oracle: Oracle, exact: Outputs) -> None:
+        noise = _noise_in(exact)
         for at, info in enumerate(oracle.plan.outputs):
-            if info and is_float(info.dtype) and values_of(exact[at]).any():
+            if info and is_float(info.dtype) and not (np.abs(values_of(exact[at])) <= noise).all():
 
                 def is_caught(error: float, at: int = at) -> bool:
                     return _is_refused(oracle, _as_outputs(oracle, exact, at, 1 + error))
@@ -107,8 +109,15 @@ class Sensitivity:
                 continue
             own = own or _evaluated(case, case.inputs)
             pairs = ((values_of(a), values_of(b)) for a, b in zip(outputs, own, strict=True) if a is not None)
-            self._note(name, not all(np.array_equal(a, b, equal_nan=True) for a, b in pairs))
+            noise = _noise_in(own)
+            self._note(name, not all(np.allclose(a, b, 0, noise, equal_nan=True) for a, b in pairs))
         self._is_settled = set(self._passed) <= self._caught
+
+
+def _noise_in(outputs: Outputs) -> float:
+    """What cancels, such as a bias before a normalization, leaves no more than this in float64."""
+    floats = (values_of(x) for x in outputs if x is not None and is_float(x.dtype))
+    return _CANCELLED * max((float(np.abs(x[np.isfinite(x)]).max(initial=0)) for x in floats), default=0)
 
 
 def _is_moderate(case: Case) -> bool:
