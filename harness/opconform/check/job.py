@@ -102,7 +102,8 @@ class JobRunner:
     job: Job
     examiner: Examiner
     watch: Watcher | None = None
-    _causes: list[tuple[Case, Verdict, Failure]] = field(default_factory=list)
+    causes: list[tuple[Case, Verdict, Failure]] = field(default_factory=list)
+    """Each failure so far, with its shrunk case."""
 
     def __post_init__(self) -> None:
         self.examiner.known = self.job.known
@@ -212,7 +213,7 @@ class JobRunner:
         yield from (("saved", case) for case in (*changed, *self.job.saved) if self._is_here(case, dtype))
         yield from (("example", case) for case in self.job.examples if self._is_here(case, dtype))
         # What failed in another dtype is tried next, so that one cause is shrunk and reported once.
-        for case, _, _ in list(self._causes):
+        for case, _, _ in list(self.causes):
             with suppress(OperatorError):
                 if self._is_here(echo := with_dtype(case, dtype), dtype) and not echo.flaw():
                     yield "echo", echo
@@ -222,7 +223,7 @@ class JobRunner:
 
     def _failure(self, item: Item, verdict: Verdict, examiner: Examiner) -> Failure:
         label, case, route = item
-        for _, earlier, failure in self._causes:
+        for _, earlier, failure in self.causes:
             if label in ("echo", "saved") and earlier.family == verdict.family:
                 return failure
 
@@ -236,7 +237,7 @@ class JobRunner:
         diagnosis = Diagnoser(examiner, case, verdict, is_avoided).diagnose(seconds)
         failure = failure_of(diagnosis, self.job.backend, route, keeps_case=not self.job.is_inline)
         failure.clues += why_not_excused(self._known.covering(diagnosis.case, route), failure.family)
-        self._causes.append((diagnosis.case, diagnosis.verdict, failure))
+        self.causes.append((diagnosis.case, diagnosis.verdict, failure))
         return failure
 
     def _service(self, routes: list[Route]) -> dict[str, Any]:

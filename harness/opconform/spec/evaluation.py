@@ -50,7 +50,10 @@ def evaluate_plainly(
         ]
     results = _sparing_inputs(operator.reference(rule), inputs, attrs)
     if operator.is_backward:
-        dtypes = [dtype_name(dtype) if at in attrs["wrt"] else None for at in range(len(results))]
+        dtypes = [
+            (one.dtype if one.dtype in DTYPES else dtype_name(dtype)) if at in attrs["wrt"] else None
+            for at, one in enumerate(operator.spec.inputs.values())
+        ]
     else:
         own = {"T": dtype_name(dtype)}
         dtypes = [output_dtype(output, own, attrs) for output in operator.spec.outputs.values()]

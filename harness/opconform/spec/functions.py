@@ -56,6 +56,7 @@ def lent(function: Function) -> Iterator[str]:
         yield name
     finally:
         del _lent[name]
+        _keywords.cache_clear()  # It would keep the function alive, and with it perhaps a whole model.
 
 
 def resolve(name: str) -> Function:

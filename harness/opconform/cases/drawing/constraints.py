@@ -2,8 +2,9 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from opconform.backend.plugin import REQUESTS
 from opconform.spec.plan import Plan
@@ -32,6 +33,8 @@ class Constraints:
     """The root mean square of each input of the caller's example."""
     fixed: Mapping[str, Array] = field(default_factory=dict)
     """Inputs that keep the example's values, such as sorted offsets."""
+    accepts: Callable[[Sequence[Array], Mapping[str, Any]], bool] | None = None
+    """Whether the reference takes these forward inputs and attributes, if it may refuse some values."""
 
 
 def stable_seed(*parts: object) -> int:

@@ -68,7 +68,9 @@ class Drawer:
                     twin,
                 )
                 vars(case)["plan"] = plan  # Inferring it again would be a tenth of a small case's cost.
-                return case
+                accepts = self.constraints.accepts
+                if not accepts or accepts(case.given[: len(plan.operator.spec.inputs)], case.attrs):
+                    return case
         return None
 
     def redraw(self, case: Case, recipe: Recipe) -> Case | None:
