@@ -68,13 +68,15 @@ def _correlated(x: Array, weight: Array, window: Window, groups: int) -> Array:
 
 def _spread(x: Array, weight: Array, window: Window, groups: int) -> Array:
     channels, lengths = weight.shape[1] * groups, x.shape[2:]
-    result = np.zeros((len(x), channels, *window.reaches(lengths)), np.result_type(x, weight))
+    result: Array = np.zeros((len(x), channels, *window.reaches(lengths)), np.result_type(x, weight))
     columns = _grouped(x, groups)
     for tap in np.ndindex(*window.shape):
         rows = weight[(..., *tap)].reshape(groups, len(weight) // groups, weight.shape[1]).mT.copy()
         places = (
             slice(at * dilation, at * dilation + length * stride, stride)
-            for at, dilation, length, stride in zip(tap, window.dilations, lengths, window.strides, strict=True)
+            for at, dilation, length, stride in zip(
+                tap, window.dilations, lengths, window.strides, strict=True
+            )
         )
         result[(..., *places)] += (rows @ columns).reshape(len(x), channels, *lengths)
     return result

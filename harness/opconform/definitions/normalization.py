@@ -1,10 +1,17 @@
 """Softmax, and the normalizations by mean and variance."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from opconform.tensors.containers import Array
+
+Kept = Callable[[Array], Array]
+"""It is applied to each statistic, to mark that a kernel may keep that in a narrower type."""
+
+
+def _as_it_is(x: Array) -> Array:
+    return x
 
 
 def softmax(x: Array, axis: int) -> Array:
@@ -12,17 +19,19 @@ def softmax(x: Array, axis: int) -> Array:
     return exponentials / np.sum(exponentials, axis, keepdims=True)
 
 
-def log_softmax(x: Array, axis: int) -> Array:
+def log_softmax(x: Array, axis: int, kept: Kept = _as_it_is) -> Array:
     shifted = x - np.max(x, axis, keepdims=True, initial=-np.inf)
-    return shifted - np.log(np.sum(np.exp(shifted), axis, keepdims=True))
+    return shifted - kept(np.log(kept(np.sum(np.exp(shifted), axis, keepdims=True))))
 
 
-def standardized(x: Array, axes: Sequence[int], epsilon: float) -> tuple[Array, Array, Array]:
+def standardized(
+    x: Array, axes: Sequence[int], epsilon: float, kept: Kept = _as_it_is
+) -> tuple[Array, Array, Array]:
     """`x` with a mean of 0 and a variance of 1 along the axes, then the mean and the variance that it had."""
-    mean = np.mean(x, tuple(axes), keepdims=True)
+    mean = kept(np.mean(x, tuple(axes), keepdims=True))
     deviations = x - mean
-    variance = np.mean(deviations * deviations, tuple(axes), keepdims=True)
-    return deviations * (1 / np.sqrt(variance + epsilon)), mean, variance
+    variance = kept(np.mean(deviations * deviations, tuple(axes), keepdims=True))
+    return deviations * kept(1 / np.sqrt(variance + epsilon)), mean, variance
 
 
 def affine(x: Array, weight: Array | None, bias: Array | None) -> Array:
@@ -48,12 +57,18 @@ def group_norm(
 ) -> tuple[Array, Array, Array]:
     grouped = x.reshape(len(x), groups, x.shape[1] // groups, *x.shape[2:])
     normal, mean, variance = standardized(grouped, range(2, grouped.ndim), epsilon)
-    return affine(normal.reshape(x.shape), by_channel(weight, x.ndim), by_channel(bias, x.ndim)), mean, variance
+    return (
+        affine(normal.reshape(x.shape), by_channel(weight, x.ndim), by_channel(bias, x.ndim)),
+        mean,
+        variance,
+    )
 
 
-def batch_norm(x: Array, weight: Array | None, bias: Array | None, epsilon: float) -> tuple[Array, Array, Array]:
+def batch_norm(
+    x: Array, weight: Array | None, bias: Array | None, epsilon: float, kept: Kept = _as_it_is
+) -> tuple[Array, Array, Array]:
     """With the statistics of the batch itself, as in training."""
-    normal, mean, variance = standardized(x, [0, *range(2, x.ndim)], epsilon)
+    normal, mean, variance = standardized(x, [0, *range(2, x.ndim)], epsilon, kept)
     return affine(normal, by_channel(weight, x.ndim), by_channel(bias, x.ndim)), mean, variance
 
 

@@ -12,7 +12,7 @@ from opconform.tensors.containers import Array
 
 
 def max_pool(x: Array, window: Window) -> Array:
-    return np.max(window.over(x, _least(x)), window.axes)
+    return np.max(_by_tap(x, window, _least(x)), 0)
 
 
 def max_pool_positions(x: Array, window: Window) -> Array:
@@ -20,7 +20,9 @@ def max_pool_positions(x: Array, window: Window) -> Array:
     rank, taps = len(window.shape), math.prod(window.shape)
     seen, places = window.over(x, _least(x)), window.over(_places(x.shape[-rank:]), -1)
     seen, places = (array.reshape(*array.shape[:-rank], taps) for array in (seen, places))
-    chosen = np.take_along_axis(np.broadcast_to(places, seen.shape), np.argmax(seen, -1)[..., None], -1)[..., 0]
+    chosen = np.take_along_axis(np.broadcast_to(places, seen.shape), np.argmax(seen, -1)[..., None], -1)[
+        ..., 0
+    ]
     # Padding wins only where all is −∞. The first element that is no padding is as large.
     return np.where(chosen < 0, np.where(places < 0, places.max(initial=0), places).min(-1), chosen)
 
@@ -34,7 +36,7 @@ def window_counts(lengths: Sequence[int], window: Window, counted: Pads | None =
 
 
 def sum_pool(x: Array, window: Window) -> Array:
-    return np.sum(window.over(x), window.axes)
+    return np.sum(_by_tap(x, window, 0), 0)
 
 
 def sum_pool_adjoint(gradient: Array, window: Window, lengths: Sequence[int]) -> Array:
@@ -88,6 +90,12 @@ def max_pool_adjoint(gradient: Array, positions: Array, shape: Sequence[int], ra
     planes, size = math.prod(shape[:-rank]), math.prod(shape[-rank:])
     offsets = (np.arange(planes) * size).reshape(*shape[:-rank], *[1] * rank)
     return summed_at(gradient, positions + offsets, (planes * size,)).reshape(*shape)
+
+
+def _by_tap(x: Array, window: Window, fill: float) -> Array:
+    """What each tap sees, along the first axis. NumPy reduces short last axes many times more slowly."""
+    seen = np.moveaxis(window.over(x, fill), window.axes, range(len(window.shape)))
+    return seen.reshape(math.prod(window.shape), *seen.shape[len(window.shape) :])
 
 
 def _least(x: Array) -> float:

@@ -1,6 +1,9 @@
 """Resizing one axis by interpolation. An image is resized one axis after the other."""
 
 from collections.abc import Sequence
+from functools import reduce
+from itertools import product
+from operator import add
 
 import numpy as np
 
@@ -41,6 +44,17 @@ def resize_adjoint(gradient: Array, axis: int, taps: Taps, length: int) -> Array
     terms = np.concatenate([_weighted(gradient, weight) for _, weight in taps], -1)
     places = np.clip(np.concatenate([at for at, _ in taps]), 0, length - 1)
     return np.moveaxis(summed_at(terms, (..., places), (*gradient.shape[:-1], length)), -1, axis)
+
+
+def sample(x: Array, rows: Taps, columns: Taps) -> Array:
+    """Images at positions of their own, which are (batch, *any). What lies outside an image is 0."""
+    pixels, parts = np.moveaxis(x, 1, 0), list[Array]()
+    for (row, down), (column, across) in product(rows, columns):
+        images = np.arange(len(x)).reshape(len(x), *[1] * (row.ndim - 1))
+        inner = row.clip(0, x.shape[2] - 1), column.clip(0, x.shape[3] - 1)
+        taken = np.where((row == inner[0]) & (column == inner[1]), pixels[:, images, *inner], 0)
+        parts.append(_weighted(_weighted(taken, down), across))
+    return np.moveaxis(reduce(add, parts), 0, 1)
 
 
 def _weighted(x: Array, weight: Array | None) -> Array:

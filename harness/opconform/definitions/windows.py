@@ -25,7 +25,9 @@ class Window:
 
     @property
     def spans(self) -> list[int]:
-        return [(length - 1) * dilation + 1 for length, dilation in zip(self.shape, self.dilations, strict=True)]
+        return [
+            (length - 1) * dilation + 1 for length, dilation in zip(self.shape, self.dilations, strict=True)
+        ]
 
     def reaches(self, counts: Sequence[int]) -> list[int]:
         """The lengths that this many positions of the window cover."""
@@ -47,5 +49,7 @@ class Window:
 
     def over(self, x: Array, fill: Any = 0) -> Array:
         """What the window sees: (*leading axes, *positions, *shape)."""
-        every = np.lib.stride_tricks.sliding_window_view(pad(x, self.pads, fill), self.spans, self.axes)
+        every: Array = np.lib.stride_tricks.sliding_window_view(
+            pad(x, self.pads, fill), self.spans, self.axes
+        )
         return every[(..., *(slice(None, None, step) for step in (*self.strides, *self.dilations)))]

@@ -123,7 +123,8 @@ def _scan(ufunc: np.ufunc, x: Array, axis: int | None = 0) -> Array:
     return np.moveaxis(x, 0, axis or 0)
 
 
-COMPOSITES.update({(one, "accumulate"): partial(_scan, one) for one in (np.multiply, np.maximum, np.minimum)})
+_SCANNED = (np.multiply, np.maximum, np.minimum, np.logaddexp)
+COMPOSITES.update({(one, "accumulate"): partial(_scan, one) for one in _SCANNED})
 COMPOSITES[np.cumprod] = lambda x, axis=None: _scan(np.multiply, x, axis)
 
 

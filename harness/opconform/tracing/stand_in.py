@@ -1,6 +1,6 @@
 """What every stand-in array shares: NumPy's methods and protocols, and the error for the unknown."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -24,8 +24,12 @@ _PLAIN_ARRAY = (
 class NoRule(TypeError):
     """A reference used something that a stand-in cannot follow."""
 
-    def __init__(self, name: str, hint: str = "Write the formula with simpler functions") -> None:
-        super().__init__(f"opconform cannot follow the formula through {name}. {hint}.")
+    def __init__(
+        self, name: str, hint: str = "Write the formula with simpler functions", place: str = ""
+    ) -> None:
+        super().__init__(
+            f"opconform cannot follow the formula through {name}. {hint}." + f"\n  {place}" * bool(place)
+        )
 
 
 def registrar(rules: Rules) -> Callable[..., Callable[[Rule], Rule]]:
@@ -55,6 +59,13 @@ class StandIn(NDArrayOperatorsMixin):
     def alike(self, operand: Any) -> Self:
         """A number or a plain array as a stand-in of this kind."""
         raise NotImplementedError
+
+    def freed(self, where: Array) -> Self:
+        """With no claim on some elements. Only an array that carries errors makes any."""
+        return self
+
+    def covering(self, others: Iterable[Any]) -> Self:
+        return self
 
     @property
     def ndim(self) -> int:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from opconform.judge.bounds.choices import Choices
 from opconform.judge.precision import Precision
-from opconform.tensors.dtypes import compute_dtype, finfo, is_narrow
+from opconform.tensors.dtypes import compute_dtype, dtype_named, finfo, is_narrow
 
 TF32_UNIT = 2.0**-10
 """Hardware truncates a float32 that was not converted first, so this is a whole ulp."""
@@ -90,16 +90,20 @@ class Arithmetic:
         self.any_algorithm = any_algorithm
         """Whether NaN and the infinities are demanded only where every right algorithm gives them."""
         self.ulps = LIBRARY_ULPS | {name: max(ulps, LIBRARY_ULPS[name]) for name, ulps in allowances.ulps}
-        limits, number, precision = np.finfo(self.compute), self.wide.type, allowances.precision
+        self.precision = precision = allowances.precision
         self.stepwise = precision.stepwise and is_narrow(dtype)
         self.tf32 = precision.tf32 and self.compute == np.float32
+        self.narrow_sums = precision.narrow_sums and self.stepwise
+        self._set_limits()
+
+    def _set_limits(self) -> None:
+        limits, number = np.finfo(self.compute), self.wide.type
         # The oracle rounds too: once in the value, and once in taking the difference from it.
         self.unit = number(limits.eps) / 2 + number(np.finfo(self.wide).eps)
         self.smallest_normal = number(limits.smallest_normal)
         self.underflow = number(limits.smallest_normal if self.flush_to_zero else limits.smallest_subnormal)
         self.largest = number(limits.max)
         self.largest_whole = 2.0 ** (limits.nmant + 1)
-        self.narrow_sums = precision.narrow_sums and self.stepwise
         self.accumulator = finfo(self.stored) if self.narrow_sums else limits
         self.sum_unit = number(self.accumulator.eps) / 2 if self.narrow_sums else self.unit
 
@@ -118,6 +122,29 @@ class Arithmetic:
     def for_a_run(self, choices: Choices) -> "Arithmetic":
         own = copy(self)
         own.journal = Journal(choices)
+        return own
+
+    def unstepped(self) -> Self:
+        """For a reference that marks where each step rounds. Like the next two, it shares this journal."""
+        own = copy(self)
+        own.stepwise = False
+        return own
+
+    def storing(self, dtype: str) -> Self:
+        own = copy(self)
+        own.stored = dtype_named(dtype)
+        return own
+
+    def for_a_step(self, dtype: str, adds_in_place: bool) -> Self | None:
+        """For a step whose result has a type of its own. None if that changes nothing."""
+        compute = min(self.compute, compute_dtype(dtype), key=lambda one: one.itemsize)
+        in_place = adds_in_place and self.precision.stepwise
+        narrow_sums = is_narrow(dtype) and (in_place or self.precision.narrow_sums)
+        if compute == self.compute and not (narrow_sums or self.narrow_sums):
+            return None
+        own = self.storing(dtype)
+        own.compute, own.narrow_sums = compute, narrow_sums
+        own._set_limits()
         return own
 
     def step(self) -> Callable[[], None]:

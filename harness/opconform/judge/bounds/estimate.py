@@ -67,7 +67,7 @@ class Estimate(StandIn):
     def astype(self, dtype: Any, copy: bool = True) -> Any:
         """To a narrower float, it marks a point where a kernel may round."""
         if np.dtype(dtype).kind == "f" or is_float(dtype):
-            converted = self.rules["may_round"](self, np.dtype(dtype)).copy()
+            converted = self.rounded_to(np.dtype(dtype)).copy()
             converted.is_wide = not is_narrow(dtype)
             return converted
         if np.dtype(dtype).kind == "b":
@@ -79,8 +79,19 @@ class Estimate(StandIn):
         return whole.value.astype(dtype)
 
     def may_round(self) -> Self:
-        rounded: Self = self.rules["may_round"](self, self.arithmetic.stored)
+        return self.rounded_to(self.arithmetic.stored)
+
+    def rounded_to(self, dtype: np.dtype[Any]) -> Self:
+        rounded: Self = self.rules["may_round"](self, dtype)
         return rounded
+
+    def under(self, arithmetic: Arithmetic) -> Self:
+        """The same values and errors, for steps that are taken in another arithmetic."""
+        if arithmetic is self.arithmetic:
+            return self
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), arithmetic=arithmetic)
+        return other
 
     def covering(self, others: Iterable[Any]) -> Self:
         covered: Self = self.rules["covering"](self, [self.alike(other) for other in others])

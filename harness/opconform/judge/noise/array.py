@@ -40,6 +40,10 @@ class NoisyArithmetic(Arithmetic):
         self.random = random.Random(seed)
         """For what is common to a whole array."""
         self._offsets = random.Random(f"{seed}")
+        self._set_limits()
+
+    def _set_limits(self) -> None:
+        super()._set_limits()
         # The values are float64 whatever the bounds use, and the samples are float32.
         self.unit, self.sum_unit = float(self.unit), float(self.sum_unit)
         self.largest = min(float(self.largest), float(np.finfo(np.float32).max))
