@@ -134,10 +134,10 @@ def test_it_never_passes_when_nothing_was_checked(kernel, reference, when, cause
         (double, {"inputs": ROWS, "atol": -1}, "atol is a finite number"),
         (double, {"inputs": ROWS, "when": "m > 0"}, "unknown name 'm'"),
         (double, {"example": (np.zeros(3, np.uint16),)}, "x is uint16"),
-        (double, {"example": (2.0,)}, "at least one NumPy array"),
+        (double, {"example": (2.0,)}, "at least one array"),
         (double, {"example": (np.ones(3, "f"),), "inputs": ROWS}, "the example is no valid call"),
         (lambda x: x.tolist(), {"inputs": ROWS}, "returned a list"),
-        (lambda x: x.softmax(-1), {"inputs": ROWS}, "called with NumPy arrays"),
+        (lambda x: x.normalize(-1), {"inputs": ROWS}, "called with NumPy arrays"),
         (
             lambda x: np.asarray(x) * 2,
             {"inputs": ROWS},

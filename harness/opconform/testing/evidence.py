@@ -8,6 +8,7 @@ from opconform.judge.precision import Precision
 from opconform.report.notebook import evidence_html
 from opconform.report.text import counted, evidence_lines
 from opconform.results.model import Check
+from opconform.spec.operator import BACKWARD
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,13 +32,20 @@ class Evidence:
     """Cases that no shapes fit."""
     over_budget: int
     """Cases that the budget of work had no room for."""
+    backward: bool
+    """Whether the backward pass was checked too."""
+    notes: tuple[str, ...]
+    """What else the pass does not cover."""
     _checks: tuple[Check, ...]
 
     @staticmethod
-    def of(kernel: str, precision: Precision, checks: Sequence[Check]) -> "Evidence":
+    def of(
+        kernel: str, precision: Precision, checks: Sequence[Check], notes: Sequence[str] = ()
+    ) -> "Evidence":
         errors = [check.smallest_error for check in checks]
         largest = max(
-            (check.largest_shapes for check in checks), key=lambda one: sum(map(math.prod, one.values()))
+            (check.largest_shapes for check in checks if check.op == checks[0].op),
+            key=lambda one: sum(map(math.prod, one.values())),
         )
         return Evidence(
             kernel,
@@ -51,6 +59,8 @@ class Evidence:
             tuple(dict.fromkeys(mutant for check in checks for mutant in check.survivors)),
             sum(check.unmade for check in checks),
             sum(check.over_budget for check in checks),
+            any(check.op.endswith(BACKWARD) for check in checks),
+            tuple(notes),
             tuple(checks),
         )
 
@@ -68,9 +78,10 @@ class Evidence:
         lines = [f"PASS  {self.kernel} · {terms}" + " · emulated, not run on a GPU" * self.emulated]
         for check in self._checks:
             storage = f"({', '.join(check.storage)}) " * (set(check.storage) != {"dense"})
-            lines.append(f"  {storage}{check.dtype}: {counted(check.cases, 'case')}")
+            direction = ", backward" * check.op.endswith(BACKWARD)
+            lines.append(f"  {storage}{check.dtype}{direction}: {counted(check.cases, 'case')}")
             lines += [f"    {line}" for line in evidence_lines(check)]
             lines += [f"    It {check.reason}."] if check.reason else []
             if check.coverage and set(check.coverage.layouts) == {"contiguous"}:
                 lines.append("    Only contiguous inputs were checked.")
-        return "\n".join(lines)
+        return "\n".join([*lines, *(f"  {note}" for note in self.notes)])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -15,8 +15,7 @@ from opconform.spec.loading import spec_of
 from opconform.spec.operator import Operator
 from opconform.spec.schema import Spec
 from opconform.spec.yaml_file import Document
-from opconform.tensors.containers import Tensor, storage_of
-from opconform.tensors.dtypes import DTYPES, dtype_name, kind_of
+from opconform.testing.arguments import name_of
 from opconform.testing.probing import Probe
 
 _HELPER = "shape_of_output"
@@ -33,6 +32,15 @@ class Sketch:
     storage: Sequence[str]
     when: str | None
     non_finite: str
+    probe: Probe | None = None
+    """What knows the outputs, if running the reference on NumPy's arrays does not tell them."""
+    differentiable: tuple[str, ...] = ()
+    """The inputs whose gradients are checked."""
+    backward: Function | None = None
+    """The reference for those. Without one they are derived."""
+
+    equivalents: tuple[Function, Function] | None = None
+    """Another form of the forward and of the backward pass, which a kernel may follow instead."""
 
     @property
     def condition(self) -> str | None:
@@ -40,46 +48,56 @@ class Sketch:
 
 
 @contextmanager
-def improvised(sketch: Sketch) -> Iterator[Spec]:
+def drafted(sketch: Sketch) -> Iterator[tuple[Spec, dict[str, Any]]]:
+    """A spec of the inputs alone, and its data. With it the reference is tried on a call that makes sense."""
     inputs = {name: _input(name, given, sketch.inputs) for name, given in sketch.inputs.items()}
     patterns = {name: described.pop("shape") for name, described in inputs.items()}
-    attributes = {name: _attribute(name, given) for name, given in sketch.attrs.items()}
-    probe = Probe(sketch.reference, list(attributes))
-    with lent(sketch.reference) as reference, lent(probe.shape) as helper:
+    with lent(sketch.reference) as reference:
         data = {
             "name": _name_of(sketch.reference),
             "summary": "",
             "reference": reference,
-            "helpers": {_HELPER: helper},
             "dtypes": {"T": list(sketch.dtypes)},
             "inputs": inputs,
-            "attributes": attributes,
+            "attributes": {name: _attribute(name, given) for name, given in sketch.attrs.items()},
             "accuracy": {"non_finite": sketch.non_finite},
             "otherwise": "error",
+            "shapes": [patterns],
         }
-        # The inputs are checked first, so that the reference is tried on a call that makes sense.
         draft = _checked(data | {"shapes": [patterns | {"output": "1"}]})
         if sketch.condition:
             check_names(sketch.condition, Operator(draft).call_names())
-        results = probe.sample(draft, sketch.storage, sketch.condition)
-        names = ["output"] if len(results) == 1 else [f"output{at}" for at in range(len(results))]
-        arguments = ", ".join([*inputs, *attributes])
+        yield draft, data
+
+
+@contextmanager
+def improvised(sketch: Sketch) -> Iterator[Spec]:
+    probe = sketch.probe or Probe(sketch.reference, list(sketch.attrs))
+    with drafted(sketch) as (draft, data), lent(probe.shape) as helper, ExitStack() as stack:
+        outputs = probe.outputs(draft, sketch.storage, sketch.condition)
+        arguments = ", ".join([*sketch.inputs, *sketch.attrs])
         # Outside the kernel's condition the reference may not work, and the shape is of no use.
         guard = f" if ({sketch.condition}) else (1,)" if sketch.condition else ""
-        shapes = {name: f"*({_HELPER}({at}, {arguments}){guard})" for at, name in enumerate(names)}
-        stored = list(map(storage_of, results))
+        shapes = {name: f"*({_HELPER}({at}, {arguments}){guard})" for at, name in enumerate(outputs)}
+        stored = [stype for stype, _ in outputs.values()]
         rule = {"in": list(sketch.storage), "out": stored, "stores": "what the reference stores"}
-        yield _checked(
-            data
-            | {
-                "outputs": {
-                    name: _output(result, sketch.dtypes[0])
-                    for name, result in zip(names, results, strict=True)
-                },
-                "shapes": [patterns | shapes],
-                "storage": [rule | {"pattern": None if set(stored) == {"dense"} else "exact"}],
+        data |= {
+            "helpers": {_HELPER: helper},
+            "outputs": {name: {"dtype": dtype} for name, (_, dtype) in outputs.items()},
+            "shapes": [data["shapes"][0] | shapes],
+            "storage": [rule | {"pattern": None if set(stored) == {"dense"} else "exact"}],
+        }
+        others = [stack.enter_context(lent(function)) for function in sketch.equivalents or ()]
+        data["accuracy"] |= {"equivalent": others[:1]}
+        if sketch.differentiable:
+            non_finite = "open" if sketch.non_finite == "open" else "defined"
+            data["backward"] = {
+                "reference": sketch.backward and stack.enter_context(lent(sketch.backward)),
+                "uses": list(sketch.inputs),
+                "differentiable": list(sketch.differentiable),
+                "accuracy": {"non_finite": non_finite, "equivalent": others[1:]},
             }
-        )
+        yield _checked(data)
 
 
 def _checked(data: dict[str, Any]) -> Spec:
@@ -88,8 +106,8 @@ def _checked(data: dict[str, Any]) -> Spec:
 
 
 def _name_of(function: Function) -> str:
-    name = getattr(function, "__name__", "")
-    return name if name.isidentifier() and name.isascii() else "operator"
+    name = name_of(function)
+    return name if name.isidentifier() and name.isascii() and name != "lambda" else "operator"
 
 
 def _input(name: str, given: Any, names: Mapping[str, Any]) -> dict[str, Any]:
@@ -134,11 +152,3 @@ def _attribute(name: str, given: Any) -> dict[str, Any]:
         f"attrs gives {name} a number, a bool, a string, a tuple of integers or a list of one of these, "
         f"not {given!r}. Bind anything else with functools.partial"
     )
-
-
-def _output(result: Tensor, values: str) -> dict[str, str]:
-    """A result has the type of the values, unless it is an index that was found from floats."""
-    dtype = dtype_name(result.dtype)
-    if dtype not in DTYPES:
-        raise InputError(f"the reference returns {dtype}; convert that to one of {', '.join(DTYPES)}")
-    return {"dtype": "T" if kind_of(dtype) == kind_of(values) else dtype}

@@ -5,7 +5,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial, wraps
 from typing import Any
 
@@ -19,27 +19,41 @@ from opconform.backend.plugin import Backend, claimed_dtypes
 from opconform.cases.case import Case
 from opconform.cases.drawing.constraints import Constraints
 from opconform.cases.outlines.dispatch_path import paths_of
-from opconform.cases.profile import PROFILES
-from opconform.cases.shrinking.edits import with_dtype
+from opconform.cases.profile import PROFILES, Profile
 from opconform.check.backends import LoadedBackend, require_budgets
-from opconform.check.job import jobs_for
+from opconform.check.examiner import Examiner
+from opconform.check.job import Job, jobs_for
 from opconform.describing.manual import kernel_signature
 from opconform.devices.triton_emulation.state import NOT_LAUNCHED
-from opconform.errors import InputError, OperatorError, Unavailable, suggestion
+from opconform.errors import InputError, Unavailable, suggestion
 from opconform.judge.precision import Precision
 from opconform.report.notebook import drawn_error
-from opconform.results.model import Check, Failure
+from opconform.results.model import Check
 from opconform.spec.catalog import Catalog, catalog
-from opconform.spec.operator import Operator
+from opconform.spec.operator import BACKWARD, Operator
+from opconform.testing.arguments import name_of
+from opconform.testing.complaints import Variety, failed, idle, without_input
 from opconform.testing.evidence import Evidence
 from opconform.testing.example import Example
-from opconform.testing.findings import examine, failures_as_text
+from opconform.testing.example_cases import example_cases
+from opconform.testing.findings import examine
 from opconform.testing.improvising import Sketch, improvised
+from opconform.testing.pair import Pair, Request, paired
 from opconform.testing.progress import Progress
 from opconform.testing.shipping import LocalWorker, ShippingExaminer
 from opconform.worker.process import Limits
 
 Kernel = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class _Claim:
+    """One operator that the kernel serves, in the words of `Backend.kernel`."""
+
+    op: str
+    kernel: Kernel
+    storage: Sequence[str]
+    options: dict[str, Any]
 
 
 def assert_conforms(
@@ -54,7 +68,8 @@ def assert_conforms(
     when: str | None = None,
     contiguous: bool = False,
     non_finite: str = "defined",
-    precision: str = "strict",
+    backward: bool | None = None,
+    precision: str | None = None,
     atol: float = 0.0,
     rtol: float = 0.0,
     profile: str = "default",
@@ -62,7 +77,7 @@ def assert_conforms(
     timeout: float = Limits.timeout_s,
     **backend_options: Any,
 ) -> Evidence:
-    """Check a kernel against a NumPy function, or against an operator of the catalog, by its name.
+    """Check a kernel against a NumPy or torch function, a torch module, or an operator of the catalog.
 
     Raises AssertionError with a small counterexample. The other keywords, such as `arrays`, are `Backend`'s.
     """
@@ -71,55 +86,46 @@ def assert_conforms(
         raise InputError(f"unknown profile '{profile}'.{suggestion(profile, PROFILES)}")
     if not callable(kernel):
         raise TypeError(f"the kernel must be a function, not {kernel!r}")
-    policy, constraints, sample = Precision.named(precision, atol, rtol), Constraints(is_budgeted=True), None
-    if example is not None:
-        if not callable(reference):
-            raise TypeError(
-                "an example goes with a reference function. For an operator, use a workloads file"
-            )
-        sample = Example.of(example, reference, None if inputs is None else list(inputs))
-        kernel, reference = sample.bound(kernel), sample.bound(reference)
-        inputs = {name: sample.described(name, (inputs or {}).get(name)) for name in sample.arrays}
-        policy = replace(policy, ordinary=max(policy.ordinary, sample.reach))
-        constraints = replace(constraints, scales=sample.scales, fixed=sample.offsets)
-    types = claimed_dtypes([sample.dtype if sample else "float32"] if dtypes is None else dtypes)
-    if not types:
+    policy = Precision.named("strict" if precision is None else precision, atol, rtol)
+    types = None if dtypes is None else claimed_dtypes(dtypes)
+    if types == ():
         raise InputError("dtypes is empty; name at least one, such as float32")
-    stored = [storage] if isinstance(storage, str) else storage
-    sketch = _sketch(reference, inputs, attrs, types, stored, when, non_finite)
-    condition = sketch.condition if sketch else when
-    with _operator(sketch or str(reference)) as (operator, specs):
-        _require_fitting(kernel, operator, types)
-        claim = {"dtypes": types, "when": condition, "contiguous": contiguous}
-        name = getattr(kernel, "__name__", "").strip("<>") or "kernel"
-        make = partial(_backend, name, backend_options, operator.name, stored or ["dense..."], claim, kernel)
+    stored, pair = [storage] if isinstance(storage, str) else storage, None
+    if callable(reference):
+        if not isinstance(inputs, Mapping | None):
+            raise TypeError(f'inputs is a mapping such as {{"x": "n w", "weight": "w"}}, not {inputs!r}')
+        sample = None if example is None else Example.of(example, reference, list(inputs) if inputs else None)
+        words = inputs, sample, attrs or {}, types, stored, when, non_finite, contiguous, backward
+        pair = paired(Request(kernel, reference, *words, backend_options))
+        types, when, contiguous = tuple(pair.sketch.dtypes), pair.sketch.condition, pair.contiguous
+        policy = _policy_for(pair, policy, precision)
+    else:
+        _require_plain_operator(reference, example, bool(inputs or attrs or backward), non_finite)
+    types, name = types or ("float32",), name_of(kernel) or "kernel"
+    with _operator(pair.sketch if pair else str(reference)) as (operator, specs):
+        own = pair.kernel if pair else kernel
+        _require_fitting(own, operator, types)
+        narrowed = {"dtypes": types, "when": when, "contiguous": contiguous}
+        claims = [_Claim(operator.name, own, stored or ["dense..."], narrowed)]
+        if pair and pair.backward_kernel:
+            # Whatever the inputs are like, autograd hands on gradients in any layout.
+            loose = narrowed | {"contiguous": False}
+            claims.append(_Claim(operator.name + BACKWARD, pair.backward_kernel, ["dense..."], loose))
+        make = partial(_backend, name, pair.options if pair else backend_options, claims)
         backend = replace(_loaded_backend(name, make, specs), precision=policy)
-        examples = _example_cases(sample, operator, types, backend) if sample else ()
-        paths = [
-            (replace(path, condition=condition) if sketch else path, types)
-            for path in paths_of(operator)
-            if path.rule and backend.claimed(path, types[:1])
+        stages = [
+            _jobs(backend, specs.operator(one.op), types, pair, PROFILES[profile], seed) for one in claims
         ]
-        jobs = jobs_for(
-            backend,
-            paths,
-            PROFILES[profile],
-            seed,
-            constraints=constraints,
-            is_inline=True,
-            examples=examples,
-        )
         caller = sys._getframe(1).f_globals.get("__name__", "")
         limits = Limits(timeout, large_case_mib=psutil.virtual_memory().total >> 21)
         with ShippingExaminer(backend, limits, caller) as examiner:
-            checks, failures = examine(jobs, examiner, Progress(name))
-    if complaint := _failed(failures, sketch) or _idle(checks, types, sketch):
-        raise drawn_error(complaint, failures)
+            checks, complaint = _examined(stages, examiner, types, pair)
+    if complaint:
+        raise complaint
     if declining := next((check for check in checks if check.declined or check.reason == NOT_LAUNCHED), None):
         warnings.warn(f"{name} {declining.reason}", RuntimeWarning, stacklevel=2)
-    evidence = Evidence.of(
-        name, policy, [one for one in checks if (one.status, one.served) == ("pass", "native")]
-    )
+    passed = [one for one in checks if (one.status, one.served) == ("pass", "native")]
+    evidence = Evidence.of(name, policy, passed, pair.notes if pair else ())
     if evidence.survivors:
         mutants = ", ".join(evidence.survivors)
         warnings.warn(
@@ -128,49 +134,69 @@ def assert_conforms(
     return evidence
 
 
-def _example_cases(
-    example: Example, operator: Operator, dtypes: Sequence[str], backend: LoadedBackend
-) -> tuple[Case, ...]:
-    """The example itself, in each dtype."""
-    attrs = {name: kind.draw[0] for name, kind in operator.spec.attributes.items()}
-    own = Case(operator, tuple(np.array(x, order="C") for x in example.arrays.values()), attrs)
-    cases = tuple(with_dtype(own, dtype) for dtype in dtypes)
-    try:
-        problem = cases[0].flaw() or (
-            None if backend.claims.kernel(cases[0].plan) else "it is outside `when`"
-        )
-    except OperatorError as error:
-        problem = str(error)
-    if problem:
-        raise InputError(f"the example is no valid call: {problem}")
-    return cases
-
-
-def _sketch(
-    reference: Kernel | str,
-    inputs: Mapping[str, Any] | None,
-    attrs: Mapping[str, Any] | None,
-    dtypes: Sequence[str],
-    storage: Sequence[str] | None,
-    when: str | None,
-    non_finite: str,
-) -> Sketch | None:
-    if isinstance(reference, str):
-        if inputs or attrs or non_finite != "defined":
-            raise TypeError(
-                f"the spec of {reference} settles inputs, attrs and non_finite; narrow it with `when`"
-            )
-        return None
-    if not callable(reference) or not isinstance(inputs, Mapping) or not inputs:
+def _require_plain_operator(reference: Any, example: Any, is_described: bool, non_finite: str) -> None:
+    if not isinstance(reference, str):
+        raise TypeError(f"the reference is a function or an operator's name, not {reference!r}")
+    if example is not None:
+        raise TypeError("an example goes with a reference function. For an operator, use a workloads file")
+    if is_described or non_finite != "defined":
         raise TypeError(
-            'give an operator\'s name, or a function with inputs such as {"x": "n w", "weight": "w"}, '
-            "or with an example"
+            f"the spec of {reference} settles inputs, attrs, backward and non_finite; narrow it with `when`"
         )
-    if storage and len(storage) != len(inputs):
-        raise TypeError(f"give one storage type for each of {', '.join(inputs)}")
-    return Sketch(
-        reference, inputs, attrs or {}, dtypes, storage or ["dense"] * len(inputs), when, non_finite
+
+
+def _policy_for(pair: Pair, policy: Precision, name: str | None) -> Precision:
+    """With a torch reference a kernel may round where eager torch would, unless the caller says strict."""
+    if pair.rounds_steps and "strict" not in (name or ""):
+        policy = replace(policy, stepwise=True)
+    return replace(policy, ordinary=max(policy.ordinary, pair.example.reach)) if pair.example else policy
+
+
+def _jobs(
+    backend: LoadedBackend,
+    operator: Operator,
+    dtypes: tuple[str, ...],
+    pair: Pair | None,
+    profile: Profile,
+    seed: int,
+) -> list[Job]:
+    example = pair.example if pair else None
+    constraints = Constraints(is_budgeted=True, accepts=pair.accepts if pair else None)
+    if example:
+        constraints = replace(constraints, scales=example.scales, fixed=example.offsets)
+    paths = [
+        (replace(path, condition=pair.sketch.condition) if pair else path, dtypes)
+        for path in paths_of(operator)
+        if path.rule and backend.claimed(path, dtypes[:1])
+    ]
+    examples = example_cases(example, operator, dtypes, backend) if example else ()
+    return jobs_for(backend, paths, profile, seed, constraints=constraints, is_inline=True, examples=examples)
+
+
+def _examined(
+    stages: Sequence[Sequence[Job]], examiner: Examiner, dtypes: Sequence[str], pair: Pair | None
+) -> tuple[list[Check], AssertionError | None]:
+    """The checks, and what is wrong. The backward pass is only tried once the forward pass is right."""
+    progress, variety = (
+        Progress(examiner.backend.name),
+        Variety(examiner, watches=bool(pair and pair.is_torch)),
     )
+
+    def watch(label: str, case: Case) -> None:
+        progress(label, case)
+        variety.look_at(case)
+
+    every: list[Check] = []
+    for jobs in stages:
+        checks, failures = examine(jobs, examiner, watch, pair.program if pair else None)
+        for name in pair.unused if pair else ():
+            without_input(name, checks, failures)
+        every += checks
+        sketch = pair.sketch if pair else None
+        if complaint := failed(failures, sketch) or variety.complaint or idle(checks, dtypes, sketch):
+            return every, drawn_error(complaint, failures)
+        variety.watches = False
+    return every, None
 
 
 @contextmanager
@@ -202,9 +228,14 @@ def _require_fitting(kernel: Kernel, operator: Operator, dtypes: Sequence[str]) 
             raise TypeError(f"the kernel does not fit: {error}. Write {kernel_signature(operator)}") from None
 
 
-def _backend(
-    name: str, options: dict[str, Any], op: str, storage: Sequence[str], claim: dict[str, Any], kernel: Kernel
-) -> Backend:
+def _backend(name: str, options: dict[str, Any], claims: Sequence[_Claim]) -> Backend:
+    backend = Backend(name, **options)
+    for claim in claims:
+        backend.kernel(claim.op, *claim.storage, **claim.options)(_returning_arrays(claim.kernel))
+    return backend
+
+
+def _returning_arrays(kernel: Kernel) -> Kernel:
     @wraps(kernel, assigned=("__name__",), updated=())
     def returning_arrays(*inputs: Any, **attrs: Any) -> Any:
         """A full reduction gives a scalar in NumPy, and a float in numba."""
@@ -213,9 +244,7 @@ def _backend(
             return np.asarray(result, inputs[0].dtype)
         return np.asarray(result) if isinstance(result, np.generic) else result
 
-    backend = Backend(name, **options)
-    backend.kernel(op, *storage, **claim)(returning_arrays)
-    return backend
+    return returning_arrays
 
 
 def _loaded_backend(name: str, make: Callable[[], Backend], specs: Catalog) -> LoadedBackend:
@@ -225,33 +254,3 @@ def _loaded_backend(name: str, make: Callable[[], Backend], specs: Catalog) -> L
         raise (Unavailable if loaded.status == "unavailable" else InputError)(loaded.reason)
     require_budgets(loaded.ulps)
     return LoadedBackend(name, Source(name, name, make=make), loaded, ClaimIndex(loaded.claims, specs))
-
-
-def _failed(failures: Sequence[Failure], sketch: Sketch | None) -> str:
-    for failure in failures:
-        if (
-            sketch
-            and sketch.non_finite != "open"
-            and failure.kind == "non-finite"
-            and ".finite" in failure.condition
-        ):
-            failure.clues.append('If inputs are always finite, pass non_finite="open".')
-        elif "strided" in failure.condition:
-            failure.clues.append("If inputs are always contiguous, pass contiguous=True.")
-    return failures_as_text(failures)
-
-
-def _idle(checks: Sequence[Check], dtypes: Sequence[str], sketch: Sketch | None) -> str:
-    for dtype in dtypes:
-        own = [check for check in checks if check.dtype == dtype and check.served == "native"]
-        if blind := next((check for check in own if check.blind), None):
-            return f"nothing was checked in {dtype}: {blind.reason}"
-        passed = [check for check in own if check.status == "pass"]
-        if not passed:
-            cause = next(
-                (check.reason for check in own if check.reason), "no case fits the shapes and `when`"
-            )
-            return f"nothing was checked in {dtype}: {cause}"
-        if sketch and not any(check.nontrivial for check in passed):
-            return f"nothing was checked in {dtype}: returning zeros would have passed every case"
-    return ""

@@ -1,8 +1,8 @@
 """Running a reference on placeholder tensors, to learn what it returns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import psutil
@@ -15,9 +15,9 @@ from opconform.spec.formula import dry_run, if_followed
 from opconform.spec.functions import Function, apply, describe
 from opconform.spec.operator import Operator
 from opconform.spec.schema import Spec
-from opconform.tensors.containers import Shape, Tensor, is_sparse
+from opconform.tensors.containers import Shape, Tensor, is_sparse, storage_of
 from opconform.tensors.convert import zeros
-from opconform.tensors.dtypes import compute_dtype, is_float
+from opconform.tensors.dtypes import DTYPES, compute_dtype, dtype_name, is_float, kind_of
 from opconform.tensors.text import shape_text
 from opconform.tracing.dry_run import Meter
 
@@ -26,47 +26,71 @@ _BYTES_PER_INPUT, _BYTES_PER_STEP = 80, 200
 """What the oracle holds for each element of an input, and of the largest step of the formula."""
 
 
+Outputs = dict[str, tuple[str, str]]
+"""By name: the storage type, and the dtype or T."""
+Found = TypeVar("Found")
+
+
+def first_working(
+    spec: Spec,
+    storage: Sequence[str],
+    when: str | None,
+    run: Callable[[Sequence[TensorInfo], Mapping[str, Any]], Found],
+) -> Found:
+    """What `run` gives for the first of a few calls on which it raises no InputError."""
+    operator, errors = Operator(spec), list[Exception]()
+    attrs = {name: kind.draw[0] for name, kind in spec.attributes.items()}
+    discrete = tuple((name, attrs[name]) for name, kind in spec.attributes.items() if not is_number(kind))
+    dtypes, symbols = {"T": spec.dtypes["T"][0]}, operator.symbols(spec.shapes[0])
+    for length, rank in ((length, rank) for length in _LENGTHS for rank in (1, 2)):
+        slots = tuple(
+            (name, at) for name, many in symbols.items() for at in (range(rank) if many else [None])
+        )
+        outline = Outline(operator, 0, slots, discrete, tuple(storage), None)
+        lengths = [length] * len(slots)
+        with suppress(OperatorError):
+            infos, _, _ = outline.call(outline.solve(lengths, dtypes, attrs, when) or lengths, dtypes, attrs)
+            try:
+                return run(infos, attrs)
+            except InputError as error:
+                errors.append(error)
+    raise errors[0] if errors else InputError("no lengths give these shapes a tensor that is not empty")
+
+
+def output_names(count: int) -> list[str]:
+    return ["output"] if count == 1 else [f"output{at}" for at in range(count)]
+
+
+def require_room(reference: Function, infos: Sequence[TensorInfo], attrs: Mapping[str, Any]) -> None:
+    """Fixed lengths may make even the smallest case too large to judge."""
+    meter, free = Meter(), psutil.virtual_memory().available
+    needed = _BYTES_PER_INPUT * sum(info.size for info in infos if info.stype == "dense")
+    if needed < free:
+        if_followed(lambda: dry_run(reference, infos, attrs, meter))
+    if (needed := needed + _BYTES_PER_STEP * meter.largest) > free:
+        shapes = ", ".join(shape_text(info.shape) for info in infos)
+        raise InputError(
+            f"judging shapes {shapes} takes about {needed / 2**30:.0f} GiB, and {free / 2**30:.0f} GiB "
+            "are free. Use fewer rows or heads, or let `inputs` leave some lengths free"
+        )
+
+
 class Probe:
+    """For a reference that is written in NumPy."""
+
     def __init__(self, reference: Function, attributes: Sequence[str]) -> None:
         self._reference = reference
         self._attributes = attributes
         self._shapes: dict[tuple[Any, ...], list[Shape]] = {}
 
-    def sample(self, spec: Spec, storage: Sequence[str], when: str | None) -> tuple[Tensor, ...]:
-        """The results of some call that works."""
-        operator, errors = Operator(spec), list[Exception]()
-        attrs = {name: kind.draw[0] for name, kind in spec.attributes.items()}
-        discrete = tuple((name, attrs[name]) for name, kind in spec.attributes.items() if not is_number(kind))
-        dtypes, symbols = {"T": spec.dtypes["T"][0]}, operator.symbols(spec.shapes[0])
-        for length, rank in ((length, rank) for length in _LENGTHS for rank in (1, 2)):
-            slots = tuple(
-                (name, at) for name, many in symbols.items() for at in (range(rank) if many else [None])
-            )
-            outline = Outline(operator, 0, slots, discrete, tuple(storage), None)
-            lengths = [length] * len(slots)
-            with suppress(OperatorError):
-                infos, _, _ = outline.call(
-                    outline.solve(lengths, dtypes, attrs, when) or lengths, dtypes, attrs
-                )
-                self._require_room(infos, attrs)
-                try:
-                    return self._run(infos, list(attrs.values()))
-                except InputError as error:
-                    errors.append(error)
-        raise errors[0] if errors else InputError("no lengths give these shapes a tensor that is not empty")
+    def outputs(self, spec: Spec, storage: Sequence[str], when: str | None) -> Outputs:
+        def run(infos: Sequence[TensorInfo], attrs: Mapping[str, Any]) -> tuple[Tensor, ...]:
+            require_room(self._reference, infos, attrs)
+            return self._run(infos, list(attrs.values()))
 
-    def _require_room(self, infos: Sequence[TensorInfo], attrs: Mapping[str, Any]) -> None:
-        """Fixed lengths may make even the smallest case too large to judge."""
-        meter, free = Meter(), psutil.virtual_memory().available
-        needed = _BYTES_PER_INPUT * sum(info.size for info in infos if info.stype == "dense")
-        if needed < free:
-            if_followed(lambda: dry_run(self._reference, infos, attrs, meter))
-        if (needed := needed + _BYTES_PER_STEP * meter.largest) > free:
-            shapes = ", ".join(shape_text(info.shape) for info in infos)
-            raise InputError(
-                f"judging shapes {shapes} takes about {needed / 2**30:.0f} GiB, and {free / 2**30:.0f} GiB "
-                "are free. Use fewer rows or heads, or let `inputs` leave some lengths free"
-            )
+        results = first_working(spec, storage, when, run)
+        described = ((storage_of(result), _output_dtype(result, spec.dtypes["T"][0])) for result in results)
+        return dict(zip(output_names(len(results)), described, strict=True))
 
     def shape(self, output: int, *arguments: Any) -> Shape:
         """From the inputs' `TensorInfo`s, then the attributes."""
@@ -107,3 +131,11 @@ class Probe:
                 kind = f"{type(result).__module__}.{type(result).__name__}".removeprefix("builtins.")
                 raise InputError(f"the reference returned a {kind}; write it in NumPy, and return arrays")
         return results
+
+
+def _output_dtype(result: Tensor, values: str) -> str:
+    """A result has the type of the values, unless it is an index that was found from floats."""
+    dtype = dtype_name(result.dtype)
+    if dtype not in DTYPES:
+        raise InputError(f"the reference returns {dtype}; convert that to one of {', '.join(DTYPES)}")
+    return "T" if kind_of(dtype) == kind_of(values) else dtype
