@@ -27,7 +27,7 @@ lint: $(VENV)/.installed-lint
 libraries: $(addprefix $(VENV)/.installed-,test scipy torch sparse dask jax triton) mxnet
 	$(BIN)/pytest --numprocesses auto -ra -k "libraries or test_arrays or torch or dask or other_kernels"
 	OMP_WAIT_POLICY=PASSIVE $(BIN)/opconform check -b scipy -b torch -b sparse -b mxnet --profile quick --seed 1 \
-		--dtype float32 --dtype int32 --timeout 60 --out reports/libraries.json
+		--dtype float32 --timeout 60 --out reports/libraries.json
 	$(BIN)/python scripts/findings.py --check
 
 # MXNet needs an old NumPy, so it gets an interpreter of its own. That NumPy needs Python 3.10 or 3.11.

@@ -10,6 +10,7 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -96,7 +97,9 @@ def main() -> int:
         entries = [(one.listed, one.place) for one in (read_known(Path(path), catalog()) if path else [])]
         outside = yaml.safe_load(MODEL_FINDINGS.read_text()).get(backend.name, [])
         entries += [(Listed(**one, counterexample={}), MODEL_FINDINGS.name) for one in outside]
-        findings = [run(listed, place, backend) for listed, place in entries if listed.snippet]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            runs = [pool.submit(run, listed, place, backend) for listed, place in entries if listed.snippet]
+        findings = [one.result() for one in runs]
         sections.append(section(backend.name, backend, findings))
         for one in findings:
             if not one.shows:

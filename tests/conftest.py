@@ -19,6 +19,20 @@ TESTS = Path(__file__).parent
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="Only the tests that take a fraction of a second.")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("quick"):
+        items[:] = [
+            item
+            for item in items
+            if not item.get_closest_marker("slow") and not {"project", "zoo_worker"} & set(item.fixturenames)
+        ]
+
+
 BACKEND_HEADER = """\
 import ctypes, os, sys, time
 import numpy as np

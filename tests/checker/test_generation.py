@@ -30,7 +30,10 @@ def test_every_rule_is_reached_by_valid_cases_with_every_request_and_layout(op):
     assert {path.rule_number for path in paths} == rules
     for path in paths:
         cases = boundary_cases(path, operator.dtypes[0])
-        assert {defect(tensor) for case in cases for tensor in (*case.given, *primer_call(case)[0])} == {None}
+        primers = [primer_call(case)[0] for case in cases if case.primer]
+        assert {
+            defect(tensor) for given in (*primers, *(case.given for case in cases)) for tensor in given
+        } == {None}
         allowed = {
             r
             for case in cases

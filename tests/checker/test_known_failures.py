@@ -16,7 +16,7 @@ KERNEL = """
         return result if out is None else out
 """
 OVERWRITES, ADDS = "out[...] = result", "out += result"
-OPTIONS = ("mul_scalar", "--direction", "forward")
+OPTIONS = ("mul_scalar", "--direction=forward", "--storage=dense", "--profile=quick")
 
 
 def kernel(add=OVERWRITES, fault="pass"):
@@ -49,17 +49,17 @@ def test_a_drafted_entry_forgives_the_failure_and_the_search_goes_on(project, li
     ],
 )
 def test_a_draft_goes_where_the_backend_reads_it(project, given, entry, place):
-    project.check(kernel(), *OPTIONS, "--profile", "quick")
+    project.check(kernel(), *OPTIONS)
     settings = f"[tool.opconform.backend.named]\nsource = 'mine.py'\n{entry}"
     (project.directory / "pyproject.toml").write_text(settings)
-    check = ("check", *OPTIONS, "--profile", "quick", "--backend", given)
+    check = ("check", *OPTIONS, "--backend", given)
     assert project.run(*check, "--no-known").status == 1
     assert project.run("known", "reports/check.json").status == 0
     assert ((project.directory / place).exists(), project.run(*check).status) == (True, 0)
 
 
 def test_an_entry_inside_which_no_case_passes_is_no_success(project):
-    broken, options = kernel(fault="raise OSError('bad \\udcff')"), (*OPTIONS, "--profile", "quick")
+    broken, options = kernel(fault="raise OSError('bad \\udcff')"), OPTIONS
     assert project.check(broken, *options).status == 1
     assert "mul_scalar has no `when`" in project.run("known", "reports/check.json").out
     outcome = project.check(broken, *options)

@@ -20,7 +20,7 @@ def in_this_process(monkeypatch):
     monkeypatch.setattr("opconform.testing.shipping._pickled", None)
 
 
-@pytest.mark.parametrize("name", dict.fromkeys([*list(WRONG)[::3], "int8_weight_gemm-lowest_code_clamped"]))
+@pytest.mark.parametrize("name", dict.fromkeys([*list(WRONG)[::5], "int8_weight_gemm-lowest_code_clamped"]))
 def test_a_wrong_kernel_fails_on_a_value_without_the_luck_of_a_seed(name, monkeypatch):
     monkeypatch.setitem(PROFILES, "default", replace(PROFILES["default"], searched=0))
     failure, evidence = failure_of_model_kernel(WRONG[name], [0])

@@ -16,14 +16,16 @@ def top_two(x):
     ("positions", "is_valid"),
     [([0, 2], True), ([3, 0], True), ([2, 2], False), ([0, 1], False), ([0, 7], False), ([0, -1], False)],
 )
-def test_tied_positions_come_in_any_order_but_only_once(positions, is_valid):
-    x = np.float32([[5, 1, 5, 5]])
-    assert passes(top_two, [x], (np.float32([[5, 5]]), np.array([positions]))) == is_valid
+@pytest.mark.parametrize("dtype", ["float32", "int32"])
+def test_tied_positions_come_in_any_order_but_only_once(positions, is_valid, dtype):
+    x = np.array([[5, 1, 5, 5]], dtype)
+    assert passes(top_two, [x], (np.array([[5, 5]], dtype), np.array([positions]))) == is_valid
 
 
 @pytest.mark.parametrize("axis", [0, 1, None])
-def test_argmax_may_take_the_last_of_equals(axis):
-    x = np.float32([[1, 3, 3], [1, 0, 3]])
+@pytest.mark.parametrize("dtype", ["float32", "int64"])
+def test_argmax_may_take_the_last_of_equals(axis, dtype):
+    x = np.array([[1, 3, 3], [1, 0, 3]], dtype)
     last = (x.size if axis is None else x.shape[axis]) - 1 - np.argmax(np.flip(x), axis)
     last = np.asarray(np.flip(last))
     assert passes(lambda x: np.argmax(x, axis), [x], last)
@@ -79,3 +81,9 @@ def test_a_code_near_a_half_may_round_either_way():
 
     x = np.float32([0.25, 0.31])
     assert [passes(quantised, [x], np.int8(codes)) for codes in ([2, 3], [3, 3], [3, 4])] == [1, 1, 0]
+
+
+def test_positions_among_equal_integers_need_no_second_output():
+    x = np.int32([[7, 2, 7]])
+    verdicts = [passes(lambda x: np.argmax(x, 1), [x], np.array([at])) for at in range(3)]
+    assert verdicts == [True, False, True]

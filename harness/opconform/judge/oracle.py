@@ -16,12 +16,20 @@ from opconform.judge.bounds.array import History
 from opconform.judge.bounds.choices import Choices, Chooser, Ranking
 from opconform.judge.bounds.estimate import Estimate
 from opconform.judge.following import followed
+from opconform.judge.integer_ties import ChoosingArray
 from opconform.judge.noise import Noisy, NoisyArithmetic
 from opconform.judge.typical import ErrorScale, look_random
 from opconform.spec.evaluation import evaluate_plainly, number_positions, value_positions
+from opconform.spec.formula import if_followed
 from opconform.spec.functions import apply, describe
 from opconform.spec.plan import Plan, densified
-from opconform.tensors.containers import Array, Tensor, storage_of, values_of, with_values
+from opconform.tensors.containers import (
+    Array,
+    Tensor,
+    storage_of,
+    values_of,
+    with_values,
+)
 from opconform.tensors.convert import to_dense
 from opconform.tensors.dtypes import cast, compute_dtype, is_float, is_narrow
 from opconform.tensors.text import shape_text
@@ -89,7 +97,10 @@ class Oracle:
         if form not in self._outputs:
             function, attrs, arithmetic = self._forms[form]
             arithmetic = arithmetic and arithmetic.for_a_run(Choices(self._choosers))
-            results = self._evaluate(function, attrs, arithmetic, Bounded)
+            if arithmetic is None and self._choosers:
+                results = self._chosen(self._choosers)[0]
+            else:
+                results = self._evaluate(function, attrs, arithmetic, Bounded)
             if arithmetic and self._allowances.precision.has_extra:
                 results = tuple(self._widened(result, arithmetic) for result in results)
             self._outputs[form] = results
@@ -141,7 +152,7 @@ class Oracle:
 
     def following(self, observed: Outputs) -> "Oracle | None":
         """The oracle for the choices that the kernel made at ties. None if the reference met no tie."""
-        rankings = self.journal.choices.rankings
+        rankings = self.journal.choices.rankings if is_float(self.plan.dtype) else self._integer_rankings
         if self._choosers or not any(ranking.open_places.any() for ranking in rankings):
             return None
         expected, found = (
@@ -161,6 +172,24 @@ class Oracle:
         return self._followed
 
     @cached_property
+    def _integer_rankings(self) -> list[Ranking]:
+        """An exact spec has one right answer. So has a call that accumulates, or one with a sparse tensor."""
+        is_dense = all(info.stype == "dense" for info in (*self.plan.inputs, *self.plan.outputs) if info)
+        is_plain = is_dense and all(old is None for old in self._before)
+        if self.plan.operator.direction.accuracy.exact or not is_plain:
+            return []
+        return if_followed(lambda: self._chosen({})[1]) or []
+
+    def _chosen(self, choosers: dict[int, Chooser]) -> tuple[Outputs, list[Ranking]]:
+        """The results of a call on integers, with these orders in place of the reference's own."""
+        assert self._native is not None
+        choices = Choices(choosers)
+        inputs = [ChoosingArray.of(array.copy(), choices) for array in self._inputs]
+        results = apply(self.plan.operator.reference(self._native.rule), inputs, self._native.attrs)
+        pairs = zip(self.plan.outputs, results, strict=True)
+        return tuple(info and cast(result, info.dtype) for info, result in pairs), choices.rankings
+
+    @cached_property
     def _typical_rankings(self) -> list[Ranking]:
         return self._sampled(0, {}, _SAMPLES, 0)[1]
 
@@ -168,7 +197,9 @@ class Oracle:
         """Each mutant of a result asks for the same orders, so their values are kept while there is room."""
         if found := self._ordered.get(key := tuple(choosers.items())):
             return found
-        results, rankings = self._sampled(0, choosers, 0, 0)
+        results, rankings = (
+            self._sampled(0, choosers, 0, 0) if is_float(self.plan.dtype) else self._chosen(choosers)
+        )
         arrays = [np.ravel(centre(to_dense(result))) for result in results if result is not None]
         found = np.concatenate(arrays, dtype=np.float64), rankings
         size = found[0].size + sum(ranking.keys.size for ranking in rankings)

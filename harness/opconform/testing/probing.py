@@ -10,6 +10,8 @@ import psutil
 from opconform.cases.outlines.attribute_values import is_number
 from opconform.cases.outlines.outline import Outline
 from opconform.errors import InputError, OperatorError
+from opconform.judge.bounds.choices import Choices
+from opconform.judge.integer_ties import ChoosingArray
 from opconform.spec.expression import TensorInfo
 from opconform.spec.formula import dry_run, if_followed
 from opconform.spec.functions import Function, apply, describe
@@ -84,12 +86,24 @@ class Probe:
         self._shapes: dict[tuple[Any, ...], list[Shape]] = {}
 
     def outputs(self, spec: Spec, storage: Sequence[str], when: str | None) -> Outputs:
+        values, choices = spec.dtypes["T"][0], Choices()
+
         def run(infos: Sequence[TensorInfo], attrs: Mapping[str, Any]) -> tuple[Tensor, ...]:
             require_room(self._reference, infos, attrs)
+            if not is_float(values) and set(storage) == {"dense"}:
+                inputs = [ChoosingArray.of(np.zeros(info.shape, info.dtype), choices) for info in infos]
+                if_followed(lambda: apply(self._reference, inputs, attrs))
             return self._run(infos, list(attrs.values()))
 
         results = first_working(spec, storage, when, run)
-        described = ((storage_of(result), _output_dtype(result, spec.dtypes["T"][0])) for result in results)
+        # Positions among integers keep their own type, as those among floats do.
+        is_position = [
+            bool(choices.rankings) and dtype_name(result.dtype) == "int64" != values for result in results
+        ]
+        described = (
+            (storage_of(result), "int64" if keeps else _output_dtype(result, values))
+            for result, keeps in zip(results, is_position, strict=True)
+        )
         return dict(zip(output_names(len(results)), described, strict=True))
 
     def shape(self, output: int, *arguments: Any) -> Shape:
