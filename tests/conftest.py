@@ -21,7 +21,9 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--quick", action="store_true", help="Only the tests that take a fraction of a second.")
+    parser.addoption(
+        "--quick", action="store_true", help="Leave out the slow tests, and those that start the command."
+    )
 
 
 def pytest_collection_modifyitems(config, items):

@@ -10,6 +10,8 @@ import pytest
 import opconform
 from opconform import assert_conforms
 
+pytestmark = pytest.mark.slow
+
 ROWS = {"x": "n w"}
 
 

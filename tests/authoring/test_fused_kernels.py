@@ -10,6 +10,8 @@ from formulas import attention, attention_block, mlp, softmax, to_tf32, transfor
 from judging import normal
 from opconform import assert_conforms, may_round
 
+pytestmark = pytest.mark.slow
+
 ATTENTION = {"x": "n 256", "wq": "256 64", "wk": "256 64", "wv": "256 64", "wo": "64 256"}
 MLP = {"x": "n 256", "up": "256 1024", "down": "1024 256"}
 ROWS = {"x": "n w"}

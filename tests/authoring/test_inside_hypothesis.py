@@ -10,6 +10,8 @@ from opconform.cases.drawing.constraints import Constraints
 from opconform.cases.drawing.drawer import Drawer
 from opconform.cases.recipes.search import searched_recipes
 
+pytestmark = pytest.mark.slow
+
 
 def recipes(seed):
     return list(searched_recipes(Drawer(native_paths("relu")[0], "float32", Constraints()), seed, 3))

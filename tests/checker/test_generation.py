@@ -20,6 +20,8 @@ from opconform.tensors.memory import LAYOUTS, same_tensors
 from opconform_numba.loops.tiles import STREAMED_FROM
 from opconform_numba.threads import THREADED_FROM
 
+pytestmark = pytest.mark.slow
+
 OPERATORS = catalog().operators
 
 

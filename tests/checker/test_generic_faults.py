@@ -17,6 +17,8 @@ from opconform.spec.evaluation import evaluate_plainly
 from opconform.tensors.containers import is_sparse, values_of, with_values
 from opconform.tensors.convert import to_dense
 
+pytestmark = pytest.mark.slow
+
 
 def zeros(tensor):
     return with_values(tensor, np.zeros_like(values_of(tensor)))

@@ -11,7 +11,7 @@ from opconform.cases.profile import PROFILES
 from zoo.models import RIGHT, WRONG
 from zoo_runs import failure_of_model_kernel, is_planted
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*cannot be sent to a worker")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*cannot be sent to a worker")]
 
 
 @pytest.fixture(autouse=True)

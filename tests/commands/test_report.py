@@ -143,6 +143,7 @@ def test_the_commands_in_the_docs_are_accepted(page):
 
 
 @pytest.mark.parametrize(("no_color", "is_coloured"), [("", True), ("1", False)])
+@pytest.mark.slow
 def test_no_color_takes_the_colour_out_of_a_terminal(no_color, is_coloured):
     ours, theirs = pty.openpty()
     environment = os.environ | {"NO_COLOR": no_color, "TERM": "xterm-256color"}

@@ -146,6 +146,7 @@ def load(saved, member=None):
     return content(load_tensor(Path("a.pt"), member))
 
 
+@pytest.mark.slow
 def test_a_checkpoint_is_read_without_torch_in_the_process_that_forks(torch):
     weight = torch.nn.Parameter(torch.tensor(WIDE, dtype=torch.bfloat16))
     torch.save({"epoch": 3, "model": {"fc.weight": weight}, "moments": [torch.ones(1)]}, "a.pt")
@@ -163,6 +164,7 @@ class MakesADirectory:
         return Path.mkdir, (Path("made"),)
 
 
+@pytest.mark.slow
 def test_no_code_of_a_torch_file_is_run(torch):
     torch.save({"x": torch.ones(1), "y": MakesADirectory()}, "a.pt", _use_new_zipfile_serialization=False)
     with pytest.raises(InputError, match=r"a\.pt: loading it would run code .*state_dict"):

@@ -16,6 +16,8 @@ import opconform_cupy
 from opconform import Unavailable
 from opconform.backend.plugin import probe
 
+pytestmark = pytest.mark.slow
+
 Check: TypeAlias = Callable[..., tuple[int, Any]]
 ROOT = Path(__file__).parents[2]
 WHERE = ("where", "--storage", "csr", "--dtype", "float32", "--direction", "forward", "--profile", "quick")

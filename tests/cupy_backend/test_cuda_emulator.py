@@ -76,7 +76,7 @@ def test_a_write_outside_an_allocation_is_a_fault(gpu: Gpu, sample: Sample, at: 
 @pytest.mark.usefixtures("gpu")
 def test_a_misaligned_vector_access_crashes(sample: Sample) -> None:
     program = f"""
-from opconform.backend.limits import forbid_core_files
+from opconform.worker.limits import forbid_core_files
 from opconform_cupy import CudaKernel, emulated_backend
 forbid_core_files()
 gpu, kernel = emulated_backend.device, CudaKernel({str(sample("write_four").path)!r}, "write_four")

@@ -10,7 +10,10 @@ from opconform import Csr, OperatorError, RowSparse
 
 ROOT = Path(__file__).parents[2]
 
-pytestmark = pytest.mark.skipif(not (ROOT / ".venv-mxnet/bin/python").exists(), reason="run `make mxnet`")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not (ROOT / ".venv-mxnet/bin/python").exists(), reason="run `make mxnet`"),
+]
 
 
 @pytest.fixture(autouse=True)

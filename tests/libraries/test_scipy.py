@@ -44,9 +44,9 @@ def test_an_index_out_of_range_never_reaches_the_unchecked_selection_matrix():
         )
 
 
-def test_a_missing_library_names_its_extra(monkeypatch):
+def test_a_missing_library_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "sparse", None)
-    with pytest.raises(Unavailable, match=r"pip install '\.\[sparse\]'"):
+    with pytest.raises(Unavailable, match="pip install sparse"):
         require("sparse")
 
 

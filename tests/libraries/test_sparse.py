@@ -8,6 +8,8 @@ from opconform import Csr
 from opconform.backend.plugin import conversion_of
 from opconform_libraries.sparse import backend
 
+pytestmark = pytest.mark.slow
+
 sparse = pytest.importorskip("sparse")
 
 wrap, unwrap = conversion_of(backend)

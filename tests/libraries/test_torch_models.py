@@ -7,6 +7,8 @@ from scipy.special import erf
 from formulas import attention, layer_norm, softmax
 from opconform import assert_conforms
 
+pytestmark = pytest.mark.slow
+
 torch = pytest.importorskip("torch")
 functional = torch.nn.functional
 

@@ -33,6 +33,7 @@ def test_float32_rounds_to_the_nearest_even_float16() -> None:
         assert_converts_like_numpy((leading | rest).view(np.float32), np.float16)
 
 
+@pytest.mark.slow
 def test_a_cpu_without_vector_or_float16_instructions_gets_the_same() -> None:
     script = (
         f"import runpy; tests = runpy.run_path({__file__!r})\n"

@@ -24,6 +24,7 @@ def test_worked_examples(op):
 
 
 @pytest.mark.parametrize("op", catalog().operators)
+@pytest.mark.slow
 def test_sparse_rules_agree_with_the_dense_definition(op):
     compared = 0
     for path in native_paths(op):

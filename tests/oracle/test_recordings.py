@@ -18,6 +18,8 @@ from opconform.tensors.invariants import defect
 from opconform.tensors.records import decode_tensor
 from recordings import DEPARTURES, RECORDS, attrs_of, records_of, tensors
 
+pytestmark = pytest.mark.slow
+
 
 @contextmanager
 def fallbacks():

@@ -12,6 +12,7 @@ import pytest
 from opconform import assert_conforms
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler"),
     pytest.mark.filterwarnings("error:.*cannot be sent to a worker"),
 ]

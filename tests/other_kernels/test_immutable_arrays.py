@@ -12,6 +12,8 @@ from opconform.devices.libraries import backend_options_for, to_host
 from opconform.errors import InputError
 from opconform.timing.settling import glimpses_of, has_changed, settled
 
+pytestmark = pytest.mark.slow
+
 
 class Frozen:
     """The array of a library that has only DLPack, and only 32-bit floats."""

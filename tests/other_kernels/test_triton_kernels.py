@@ -16,7 +16,10 @@ triton = pytest.importorskip("triton")
 
 import triton.language as tl  # noqa: E402
 
-pytestmark = pytest.mark.skipif(torch.cuda.is_available(), reason="these tests are about the interpreter")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(torch.cuda.is_available(), reason="these tests are about the interpreter"),
+]
 
 QUICK = {"profile": "quick", "contiguous": True}
 

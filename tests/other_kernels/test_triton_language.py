@@ -14,6 +14,8 @@ import triton.language as tl  # noqa: E402
 from triton.language import load  # noqa: E402
 from triton.language.extra import libdevice  # noqa: E402
 
+pytestmark = pytest.mark.slow
+
 X = torch.from_numpy(np.random.default_rng(0).standard_normal((16, 16), np.float32))
 
 

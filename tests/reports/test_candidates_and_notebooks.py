@@ -53,6 +53,7 @@ def test_judge_writes_the_page(project):
     assert "relu: 0 of 1 candidate passed" in page and "expected exactly" in page
 
 
+@pytest.mark.slow
 def test_evidence_and_failures_draw_themselves():
     options = {"inputs": {"x": "n"}, "profile": "quick"}
     evidence = opconform.assert_conforms(lambda x: x * 2, lambda x: x + x, **options)

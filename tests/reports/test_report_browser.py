@@ -9,6 +9,8 @@ from opconform.results.model import Ceiling, Coverage, Grid, Results
 from opconform.spec.catalog import catalog
 from samples import check, failure, hostile_results, run, timing
 
+pytestmark = pytest.mark.slow
+
 REPLAY = "opconform replay 'a <b>.jsonl' --backend mine.py"
 STYLE = "(element, names) => names.map(name => getComputedStyle(element)[name])"
 # No test relies on Chromium's own storage, which a page on disk loses when the machine is busy.

@@ -205,6 +205,7 @@ ODD = st.sampled_from([0, -1, 1e-300, 1e300, 1e-9, 3])
 
 @settings(max_examples=12)
 @given(st.lists(st.tuples(ODD, ODD, ODD), min_size=4, max_size=4), ODD, ODD)
+@pytest.mark.slow
 def test_absurd_figures_still_make_a_report(tmp_path_factory, figures, bandwidth, peak):
     rows = [
         timing(f"b{number % 2}", 1).model_copy(

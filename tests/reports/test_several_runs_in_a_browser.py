@@ -14,6 +14,8 @@ from opconform.results.model import BackendEntry, Ceiling, KnownFailureEntry, Re
 from opconform.results.ratios import paired_ratio
 from samples import check, failure, run, timed_together, timing
 
+pytestmark = pytest.mark.slow
+
 BROKEN = [f"op{number:02}" for number in range(32)]
 SIZES = "data row_sparse 400000×64 (100,000 stored), indices dense 200000"
 REASON = "out is a malformed row_sparse tensor: row 129899 comes after row 137210: indices must be sorted"

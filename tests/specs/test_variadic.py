@@ -102,7 +102,9 @@ WRONG = """
 
 
 def test_a_fault_in_the_third_input_is_found_and_replayed(project):
-    outcome = project.check(WRONG, "concat", "--direction", "forward", "--profile", "quick")
+    outcome = project.check(
+        WRONG, "concat", "--direction=forward", "--storage=dense", "--dtype=float32", "--profile", "quick"
+    )
     assert outcome.status == 1
     assert outcome.statuses(storage=["dense"] * 2) == {"pass"}
     assert outcome.statuses(storage=["dense"] * 3) == {"fail"}

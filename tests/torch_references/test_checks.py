@@ -18,6 +18,8 @@ from opconform import assert_conforms
 from opconform.errors import InputError
 from torch_judging import randn, statuses
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def fails(check):

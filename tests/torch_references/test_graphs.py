@@ -23,6 +23,8 @@ from opconform.torch_references.tracing import trace
 from torch_calls import CALLS
 from torch_judging import judging, randn, statuses
 
+pytestmark = pytest.mark.slow
+
 BF16 = torch.bfloat16
 
 

@@ -29,10 +29,6 @@ class Destination:
     over: int | None = None
     """For `inplace`: the position of the kernel's input that is also `out`."""
 
-    @property
-    def is_plain(self) -> bool:
-        return self.old is None and self.over is None
-
 
 @dataclass(frozen=True, eq=False)
 class Case:

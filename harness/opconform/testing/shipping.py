@@ -27,10 +27,6 @@ class LocalWorker(Worker):
         super().__init__(source, limits)
         self._server: Server | None = None
 
-    @property
-    def is_running(self) -> bool:
-        return self._server is not None
-
     def stop(self) -> None:
         self._server = self._description = None
 
