@@ -1312,10 +1312,10 @@ failures:
       op: embedding
       attrs: {input_dim: 1, output_dim: 1, dtype: float16, sparse_grad: false}
       inputs:
-        - {stype: default, dtype: int64, shape: [3], data: [0, 0, 0]}
+        - {stype: default, dtype: int64, shape: [13], data: [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]}
         - {stype: default, dtype: float16, shape: [1, 1], data: [1.0]}
       out_grads:
-        - {stype: default, dtype: float16, shape: [3, 1], data: [2048.0, 1.0, 1.0]}
+        - {stype: default, dtype: float16, shape: [13, 1], data: [2048, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1]}
     snippet: |
       from mxnet import autograd, nd
       weight = nd.zeros((1, 1), dtype="float16")

@@ -282,9 +282,10 @@ failures:
 
   - op: dot
     also: [dot.backward, fully_connected.backward]
-    reason: The product of a transposed CSR matrix with a dense one cuts the dense one's row stride to 32 bits.
+    reason: The product of a BSR or a transposed CSR matrix with a dense one cuts the dense one's row stride to
+      32 bits.
     kinds: [value, memory, crash]
-    when: distant and 'csr' in storage
+    when: distant and ('csr' in storage or 'bsr' in storage)
     counterexample:
       op: dot
       attrs: {transpose_a: true, forward_stype: dense}
