@@ -22,6 +22,7 @@ from pathlib import Path
 import psutil
 
 from opconform.results.storage import read_results
+from opconform.worker.process import TRIES_IF_KILLED
 
 BACKEND = """
 import ctypes, os, subprocess, time
@@ -52,6 +53,8 @@ EXPECTED |= {"negative": "fail", "cos": "crash", "sinh": "crash", "log": "timeou
 OPTIONS = "-b mine.py --storage dense --dtype float32 --direction forward --jobs 2 --timeout 1 --resume"
 SIGNALS = (signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
 MARK = "OPCONFORM_ENDINGS"
+workers_lost: Counter[int] = Counter()
+"""By their parent. A third kill in a row would count as the kernel's own crash, so none loses as many."""
 
 
 def marked(directory: Path) -> list[psutil.Process]:
@@ -66,13 +69,18 @@ def marked(directory: Path) -> list[psutil.Process]:
 
 def kill_one(command: subprocess.Popen, directory: Path, rng: random.Random, faults: Counter) -> None:
     victim = rng.choices(["worker", "runner", "command"], [6, 1, 1])[0]
-    others = [one for one in marked(directory) if one.pid != command.pid]
-    word = {"worker": "boot.py", "runner": "--resume"}.get(victim)
-    pids = (
-        [one.pid for one in others if word in " ".join(one.info["cmdline"] or ())] if word else [command.pid]
-    )
-    with suppress(ProcessLookupError, IndexError):
-        os.kill(rng.choice(pids), signal.SIGKILL if word else rng.choice(SIGNALS))
+    with suppress(psutil.NoSuchProcess, IndexError):
+        if victim == "command":
+            command.send_signal(rng.choice(SIGNALS))
+        else:
+            word = "boot.py" if victim == "worker" else "--resume"
+            found = [one for one in marked(directory) if word in " ".join(one.info["cmdline"] or ())]
+            process = rng.choice([one for one in found if one.pid != command.pid])
+            if victim == "worker":
+                workers_lost[process.ppid()] += 1
+                if workers_lost[process.ppid()] >= TRIES_IF_KILLED:
+                    return
+            process.kill()
         faults[f"kill of a {victim}"] += 1
 
 
@@ -84,7 +92,7 @@ def until_it_ends(directory: Path, rng: random.Random, faults: Counter) -> None:
     ) as command:
         while command.poll() is None:
             try:
-                command.wait(rng.uniform(1, 3))
+                command.wait(rng.uniform(0.5, 2.5))
             except subprocess.TimeoutExpired:
                 kill_one(command, directory, rng, faults)
 
@@ -104,7 +112,9 @@ def one_run(directory: Path, rng: random.Random, faults: Counter, losses: Counte
             results, earlier = read_results(file), verdicts
             verdicts, is_complete = {check.op: check.status for check in results.checks}, results.complete
             losses["verdicts lost"] += len(earlier.items() - verdicts.items())
-    losses["verdicts wrong"] += len(EXPECTED.items() - verdicts.items())
+    for op, status in EXPECTED.items() - verdicts.items():
+        losses["verdicts wrong"] += 1
+        print(f"{op} should be {status}:", [check.reason for check in results.checks if check.op == op])
     faults.update((directory / "faults").read_text().split())
 
 

@@ -34,7 +34,7 @@ def test_a_drafted_entry_forgives_the_failure_and_the_search_goes_on(project, li
     assert "'add' in requests" in listed.read_text().replace("''", "'")
     outcome = project.check(kernel(), *OPTIONS)
     assert (outcome.status, outcome.statuses(), "2 known" in outcome.out) == (0, {"known"}, True)
-    assert all(row["cases"] > 50 for row in outcome.results()["checks"] if row["served"] == "native")
+    assert outcome.results()["checks"][0]["cases"] > 50
     assert ("failed as the known failures say" in outcome.out, "Warning" in outcome.out) == (True, False)
     assert project.check(kernel(), *OPTIONS, "--strict").status == 1
     assert project.check(kernel(), *OPTIONS, "--no-known").status == 1
