@@ -65,7 +65,9 @@ def test_a_torch_kernel():
         return powers / powers.sum(-1, keepdims=True)
 
     types = [torch.float32, torch.bfloat16]
-    assert_conforms(lambda x: torch.softmax(x, -1), softmax, inputs=ROWS, arrays="torch", dtypes=types)
+    assert_conforms(
+        lambda x: torch.softmax(x, -1), softmax, inputs=ROWS, arrays="torch", dtypes=types, profile="quick"
+    )
 
 
 def test_an_operator_of_the_catalog_by_its_name():
