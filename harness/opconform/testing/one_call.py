@@ -5,11 +5,10 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import partial, wraps
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-import numpy as np
 import psutil
 
 from opconform.backend.claims import ClaimIndex
@@ -41,19 +40,8 @@ from opconform.testing.improvising import Sketch, improvised
 from opconform.testing.pair import Pair, Request, paired
 from opconform.testing.progress import Progress
 from opconform.testing.shipping import LocalWorker, ShippingExaminer
+from opconform.testing.single_backend import Kernel, ServedOperator, backend_serving
 from opconform.worker.process import Limits
-
-Kernel = Callable[..., Any]
-
-
-@dataclass(frozen=True)
-class _Claim:
-    """One operator that the kernel serves, in the words of `Backend.kernel`."""
-
-    op: str
-    kernel: Kernel
-    storage: Sequence[str]
-    options: dict[str, Any]
 
 
 def assert_conforms(
@@ -106,12 +94,12 @@ def assert_conforms(
         own = pair.kernel if pair else kernel
         _require_fitting(own, operator, types)
         narrowed = {"dtypes": types, "when": when, "contiguous": contiguous}
-        claims = [_Claim(operator.name, own, stored or ["dense..."], narrowed)]
+        claims = [ServedOperator(operator.name, own, stored or ["dense..."], narrowed)]
         if pair and pair.backward_kernel:
             # Whatever the inputs are like, autograd hands on gradients in any layout.
             loose = narrowed | {"contiguous": False}
-            claims.append(_Claim(operator.name + BACKWARD, pair.backward_kernel, ["dense..."], loose))
-        make = partial(_backend, name, pair.options if pair else backend_options, claims)
+            claims.append(ServedOperator(operator.name + BACKWARD, pair.backward_kernel, ["dense..."], loose))
+        make = partial(backend_serving, name, pair.options if pair else backend_options, claims)
         backend = replace(_loaded_backend(name, make, specs), precision=policy)
         stages = [
             _jobs(backend, specs.operator(one.op), types, pair, PROFILES[profile], seed) for one in claims
@@ -226,25 +214,6 @@ def _require_fitting(kernel: Kernel, operator: Operator, dtypes: Sequence[str]) 
     except TypeError as error:
         if operator.template is None:
             raise TypeError(f"the kernel does not fit: {error}. Write {kernel_signature(operator)}") from None
-
-
-def _backend(name: str, options: dict[str, Any], claims: Sequence[_Claim]) -> Backend:
-    backend = Backend(name, **options)
-    for claim in claims:
-        backend.kernel(claim.op, *claim.storage, **claim.options)(_returning_arrays(claim.kernel))
-    return backend
-
-
-def _returning_arrays(kernel: Kernel) -> Kernel:
-    @wraps(kernel, assigned=("__name__",), updated=())
-    def returning_arrays(*inputs: Any, **attrs: Any) -> Any:
-        """A full reduction gives a scalar in NumPy, and a float in numba."""
-        result = kernel(*inputs, **attrs)
-        if type(result) is float and isinstance(inputs[0], np.ndarray):
-            return np.asarray(result, inputs[0].dtype)
-        return np.asarray(result) if isinstance(result, np.generic) else result
-
-    return returning_arrays
 
 
 def _loaded_backend(name: str, make: Callable[[], Backend], specs: Catalog) -> LoadedBackend:
