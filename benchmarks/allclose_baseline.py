@@ -15,7 +15,6 @@ from opconform.cases.drawing.recipe import Recipe
 from opconform.check.backends import LoadedBackend
 from opconform.runs.selection import Selection
 from opconform.spec.evaluation import evaluate_plainly
-from opconform.spec.expression import numbers_in
 from opconform.tensors.containers import Tensor
 from opconform.tensors.convert import to_dense
 from opconform.worker.process import Limits, Worker, WorkerLost
@@ -70,9 +69,7 @@ def _cases(backend: LoadedBackend, selection: Selection) -> list[Case]:
     for path, dtypes in selection.paths():
         for dtype in dtypes if path.rule else ():
             for claim in backend.claims.for_rule(path.operator, path.storage, dtype, path.rule):
-                constraints = Constraints(
-                    lambda plan, claim=claim: covers(claim, plan), hints=tuple(numbers_in(claim.when or "0"))
-                )
+                constraints = Constraints(lambda plan, claim=claim: covers(claim, plan), condition=claim.when)
                 drawer = Drawer(path, dtype, constraints)
                 recipes = [Recipe("random", size="medium", indices="inside", seed=seed) for seed in range(5)]
                 cases += filter(None, map(drawer.draw, recipes)) if path.outlines else []

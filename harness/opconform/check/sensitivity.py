@@ -110,7 +110,9 @@ class Sensitivity:
             own = own or _evaluated(case, case.inputs)
             pairs = ((values_of(a), values_of(b)) for a, b in zip(outputs, own, strict=True) if a is not None)
             noise = _noise_in(own)
-            self._note(name, not all(np.allclose(a, b, 0, noise, equal_nan=True) for a, b in pairs))
+            # A sparse mutant may store more or fewer zeros.
+            alike = (a.shape == b.shape and np.allclose(a, b, 0, noise, equal_nan=True) for a, b in pairs)
+            self._note(name, not all(alike))
         self._is_settled = set(self._passed) <= self._caught
 
 
