@@ -91,9 +91,10 @@ def verdict(results: Results, strict: bool = False) -> Badge:
     if not results.complete or results.not_run:
         return Badge("none", "Incomplete: nothing failed, but not everything ran")
     passed = [check for check in results.checks if (check.status, check.served) == ("pass", "native")]
-    if passed and unchecked(results):
+    has_gaps = bool(unchecked(results))
+    if passed and has_gaps:
         return Badge("none", "Nothing failed, but not everything was checked")
-    if (known := sum(check.status == "known" for check in results.checks)) and not unchecked(results):
+    if (known := sum(check.status == "known" for check in results.checks)) and not has_gaps:
         return Badge("known", f"No new failure; {counted(known, 'check')} with known failures")
     if not results.checks and any(row.median_s for row in results.benchmarks):
         return Badge("timed", "Timed, with no conformance check")
