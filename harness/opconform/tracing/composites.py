@@ -1,4 +1,4 @@
-"""NumPy's and SciPy's compound functions, in their naive form."""
+"""NumPy's and SciPy's compound functions, written in terms of the basic operations that have rules."""
 
 import importlib
 import math
@@ -28,7 +28,7 @@ def _move(function: Callable[..., Array], x: StandIn, *args: Any, **kwargs: Any)
 
 
 def _move_and_fill(function: Callable[..., Any], x: Array, *args: Any, fill: Any = 0, **kwargs: Any) -> Any:
-    """For a function that also puts in zeros, or that returns several arrays."""
+    """Apply a rearranging function that also inserts `fill`, or that returns several arrays."""
     elements = np.concatenate([np.reshape(fill, 1), x.reshape(-1)])
     sources = function(np.arange(1, x.size + 1).reshape(x.shape), *args, **kwargs)
     return [elements[part] for part in sources] if isinstance(sources, list) else elements[sources]
@@ -116,7 +116,7 @@ def _prod(x: Array, axis: Any = None, *, keepdims: bool = False) -> Array:
 
 
 def _scan(ufunc: np.ufunc, x: Array, axis: int | None = 0) -> Array:
-    """By doubling, which takes few steps however long the axis is."""
+    """Accumulate along an axis by doubling the reach, so that n elements take only log₂ n steps."""
     x, reach = np.moveaxis(x.reshape(-1) if axis is None else x, axis or 0, 0), 1
     while reach < len(x):
         x, reach = np.concatenate([x[:reach], ufunc(x[:-reach], x[reach:])]), 2 * reach

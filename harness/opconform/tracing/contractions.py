@@ -57,7 +57,7 @@ def _einsum(subscripts: Any, *operands: Array, optimize: Any = False) -> Array:
 
 
 def _parsed(subscripts: str, ranks: Sequence[int]) -> tuple[list[Labels], Labels]:
-    """The axes of an ellipsis are labelled by their distance from its end."""
+    """The labels of each operand and of the output. An ellipsis gets the labels …, ".1", ".0"."""
 
     def labelled(term: str, rank: int) -> Labels:
         before, dots, after = term.partition("...")
@@ -76,7 +76,7 @@ def _parsed(subscripts: str, ranks: Sequence[int]) -> tuple[list[Labels], Labels
 
 
 def _without_repeats(x: Array, labels: Labels) -> tuple[Array, Labels]:
-    """A label that occurs twice takes the diagonal."""
+    """Take the diagonal wherever a label occurs twice in one operand."""
     for first, label in enumerate(labels):
         if label in labels[first + 1 :]:
             second = labels.index(label, first + 1)
@@ -86,7 +86,7 @@ def _without_repeats(x: Array, labels: Labels) -> tuple[Array, Labels]:
 
 
 def _arranged(x: Array, labels: Labels, wanted: Labels) -> Array:
-    """With the wanted axes in that order, summed over the others."""
+    """Sum over the axes that are not wanted, and put the others in the wanted order."""
     if summed := tuple(at for at, label in enumerate(labels) if label not in wanted):
         x = np.sum(x, summed)
     left = [label for label in labels if label in wanted]

@@ -23,7 +23,7 @@ ELEMENTWISE = [
 RULES: Rules = {}
 rule = registrar(RULES)
 
-# Work is counted in about the nanoseconds that one core takes, with both tests of a number.
+# A unit of work is about a nanosecond of one core, for the sound bound and typical error together.
 _PER_STEP, _PER_ELEMENT, _PER_MULTIPLY_ADD = 120_000, 45, 0.5
 
 
@@ -53,6 +53,8 @@ def nothing(shape: Shape, dtype: Any = bool) -> Array:
 
 
 class Hollow(StandIn):
+    """An array that has a shape but no values. Each step that it takes is charged to the meter."""
+
     rules = RULES
 
     def __init__(self, shape: Shape, dtype: Any, meter: Meter) -> None:
@@ -108,9 +110,8 @@ RULES.update(dict.fromkeys(TESTS, lambda *operands: nothing(_elementwise(*operan
 
 
 def _reduced(function: Callable[..., Array], x: Hollow, axis: Any = None, **options: Any) -> Hollow:
-    function(
-        np.zeros([min(length, 1) for length in x.shape]), axis, **options
-    )  # It may refuse an empty axis.
+    # NumPy raises here if the function cannot reduce an empty axis.
+    function(np.zeros([min(length, 1) for length in x.shape]), axis, **options)
     axes = axes_of(x, axis)
     kept = [
         1 if at in axes else n for at, n in enumerate(x.shape) if options.get("keepdims") or at not in axes
@@ -127,7 +128,7 @@ def _positions(function: Callable[..., Array], x: Hollow, *args: Any, **options:
     if function in (np.argmax, np.argmin):
         return nothing(_reduced(function, x, *args, **options).shape, np.int64)
     if function is np.argpartition:
-        function(nothing(x.shape), *args, **options)  # It may refuse a short axis.
+        function(nothing(x.shape), *args, **options)  # NumPy raises here if the axis is too short.
     is_flat = options.get("axis", -1) is None
     return nothing(x.made((x.size,) if is_flat else x.shape).shape, np.int64)
 

@@ -1,4 +1,4 @@
-"""Integer inputs that stay plain arrays, fit to index with, until they meet floating-point arithmetic."""
+"""Integer inputs stay plain arrays, which can index, and become stand-ins when they turn into floats."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ class Integers(np.ndarray[Any, Any]):
     like: StandIn
     """A float that is computed from these integers becomes a stand-in of this kind."""
     compared_with: set[int]
-    """The constants that it, or a part of it, was tested for. A test of its sign counts as −1."""
+    """The constants that these integers were compared with. A test of their sign is recorded as −1."""
 
     @staticmethod
     def of(array: Array, like: StandIn) -> "Integers":

@@ -1,4 +1,4 @@
-"""What every stand-in array shares: NumPy's methods and protocols, and the error for the unknown."""
+"""The base class of the stand-in arrays, which looks up a rule for each NumPy call or raises `NoRule`."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, Self
@@ -10,7 +10,7 @@ from opconform.tensors.containers import Array
 
 Rule = Callable[..., Any]
 Rules = dict[Any, Rule]
-"""By NumPy function, by ufunc, by (ufunc, method), or by the name of a mark or of a SciPy ufunc."""
+"""A key is a NumPy function, a ufunc, a (ufunc, method), or a name such as "may_round" or "erf"."""
 
 COMPOSITES: Rules = {}
 """Functions written in terms of simpler ones. They serve every kind of stand-in."""
@@ -57,11 +57,11 @@ class StandIn(NDArrayOperatorsMixin):
         raise NotImplementedError
 
     def alike(self, operand: Any) -> Self:
-        """A number or a plain array as a stand-in of this kind."""
+        """Convert a number or a plain array to a stand-in of this kind."""
         raise NotImplementedError
 
     def freed(self, where: Array) -> Self:
-        """With no claim on some elements. Only an array that carries errors makes any."""
+        """Mark some elements as not judged. This changes only arrays that carry errors."""
         return self
 
     def covering(self, others: Iterable[Any]) -> Self:
@@ -157,7 +157,7 @@ def centre(x: Any) -> Array:
 
 
 def possibly(condition: Any) -> Array:
-    """Where a condition holds, or rounding could make it."""
+    """Where a condition is true, or rounding errors could make it true."""
     return condition.possibilities()[0] if isinstance(condition, StandIn) else condition
 
 
@@ -166,10 +166,10 @@ def surely(condition: Any) -> Array:
 
 
 def either(x: Any, *others: Any) -> Any:
-    """`x`, with a bound that also holds the others. A plain array has no bound."""
+    """Widen the bound of `x` so that the other values pass too. A plain array is returned as it is."""
     return x.covering(others) if isinstance(x, StandIn) else x
 
 
 def freed(x: Any, where: Array) -> Any:
-    """`x`, with no claim on some elements."""
+    """Mark some elements of `x` as not judged, so that any value passes there."""
     return x.freed(where) if isinstance(x, StandIn) and np.any(where) else x

@@ -21,7 +21,7 @@ _ERF_SLOPE = 2 / math.sqrt(math.pi)
 
 
 def _shared(g: Array, share: Array, is_tie: Array) -> Array:
-    """At a tie, any share of the gradient is right. The reference gives an even one."""
+    """An operand's share of the gradient. The reference splits a tie evenly, but any split is accepted."""
     part = np.where(share == 1, g, np.where(share == 0, 0, g * share))
     return either(part, np.where(is_tie, g, part), np.where(is_tie, 0, part)) if np.any(is_tie) else part
 
@@ -32,7 +32,7 @@ def _if_larger(g: Array, a: Array, b: Array) -> Array:
 
 
 def _in_divisor(g: Array, y: Array, a: Array, b: Array) -> Array:
-    """Closed forms have the divisor's square, or its cube if it is a root, and those may overflow."""
+    """The divisor's gradient. Kernels may square or cube the divisor, so their overflow is accepted too."""
     part = -(g * y) / b
     is_vast = abs(centre(b)) > float(np.finfo(compute_dtype(b.dtype)).max) ** 0.25
     if not (isinstance(part, StandIn) and np.any(is_vast)):
@@ -41,7 +41,8 @@ def _in_divisor(g: Array, y: Array, a: Array, b: Array) -> Array:
     return either(part, *(np.where(is_vast, one, part) for one in closed))
 
 
-# For each operand: its part of the gradient `g`, from the result `y` and the operands.
+# One function for each operand. It computes that operand's gradient from the result's gradient `g`, the
+# result `y` and the operands.
 _SLOPES: dict[Any, Sequence[Callable[..., Array]]] = {
     np.add: [lambda g, y, a, b: g, lambda g, y, a, b: g],
     np.subtract: [lambda g, y, a, b: g, lambda g, y, a, b: -g],
@@ -78,8 +79,8 @@ _SLOPES: dict[Any, Sequence[Callable[..., Array]]] = {
 }
 _SLOPES |= {np.fmax: _SLOPES[np.maximum], np.fmin: _SLOPES[np.minimum]}
 
-# A closed form often gets an exponential back from a later result, and cancels as it does so: the
-# sigmoid's is y·(1 − y). For each operand, these give it from the result and the operands.
+# Backward kernels often recover an exponential from a later result, as in the sigmoid's y·(1 − y), which
+# loses precision by cancellation. These functions recover each operand from the result in that way.
 _INVERSES: dict[Any, Sequence[Callable[..., Array]]] = {
     np.add: [lambda y, a, b: y - b, lambda y, a, b: y - a],
     np.subtract: [lambda y, a, b: y + b, lambda y, a, b: a - y],
@@ -89,12 +90,12 @@ _INVERSES: dict[Any, Sequence[Callable[..., Array]]] = {
 
 
 def _less_one(exponent: Array) -> Array:
-    """A whole exponent must stay exactly whole, or a negative base has no power."""
+    """Subtract 1. An integer exponent must stay exact, or a negative base would have no power."""
     return centre(exponent) - 1 if np.all(centre(exponent) % 1 == 0) else exponent - 1
 
 
 def _summed_to(shape: tuple[int, ...], gradient: Array) -> Array:
-    """The reverse of broadcasting."""
+    """Sum a gradient over the axes along which its operand was broadcast."""
     extra = gradient.ndim - len(shape)
     axes = (*range(extra), *(extra + at for at, n in enumerate(shape) if n != gradient.shape[extra + at]))
     return np.sum(gradient, axes, keepdims=True).reshape(shape) if axes else gradient
@@ -138,7 +139,7 @@ def _exp(x: Traced) -> Traced:
 
 
 def _flat(function: Callable[..., Array], *operands: Traced, **options: Any) -> Any:
-    """A function whose slope is zero wherever it has one."""
+    """Apply a function whose derivative is zero wherever it exists, so that no gradient flows back."""
     result = function(*(x.step.value if isinstance(x, Traced) else x for x in operands), **options)
     return operands[0].then(result) if isinstance(result, StandIn) or result.dtype.kind == "f" else result
 

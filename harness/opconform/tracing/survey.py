@@ -1,4 +1,4 @@
-"""Running a reference on values, to learn what each input meets and how large each step is."""
+"""Running a reference on sample values, to learn which operations each input reaches and at what size."""
 
 import importlib
 import math
@@ -38,20 +38,20 @@ class Measure:
 
 @dataclass
 class Survey:
-    """Inputs are named by their position."""
+    """What one run showed about a formula. Inputs are identified by their position."""
 
     count: int
     saturating: list[Measure] = field(default_factory=list)
     """The arguments of functions that flatten out or explode."""
     balanced: list[Measure] = field(default_factory=list)
-    """What should be near 1: the results of products, and the ratio of two arrays that are added."""
+    """Sizes that good inputs keep near 1: results of products, and the ratio of two arrays in a sum."""
     constants: list[tuple[float, Measure]] = field(default_factory=list)
     """Each epsilon, limit or threshold, and the step that meets it."""
     compared: dict[int, set[float]] = field(default_factory=dict)
     """The constants that an input's own values are compared with."""
     weights: dict[int, int] = field(default_factory=dict)
     summed: dict[int, int] = field(default_factory=dict)
-    """These two give the number of terms, for the inputs that go straight into a product or a sum."""
+    """`weights` and `summed` map each input that feeds a product, or a sum, to its number of terms."""
     maskable: set[int] = field(default_factory=set)
     positive: set[int] = field(default_factory=set)
     sums: int = 0
@@ -61,13 +61,15 @@ class Survey:
 
 @dataclass(frozen=True)
 class Origin:
+    """How an intermediate array depends on the inputs."""
+
     degrees: Array
     own: frozenset[int] = frozenset()
-    """The inputs whose values these are, but for being moved or shifted by a constant."""
+    """The inputs whose own values it holds, perhaps rearranged or shifted by a constant."""
     linear: frozenset[int] = frozenset()
     """The inputs that reach it through additions and constant factors."""
     direct: frozenset[int] = frozenset()
-    """The inputs that reach it through no sum."""
+    """The inputs that reach it without passing through a sum."""
     is_constant: bool = False
 
 
@@ -97,7 +99,10 @@ class Surveyed(StandIn):
         return self.measured(spread=False)
 
     def measured(self, spread: bool) -> Measure:
-        """The root mean square of some of the finite values. Or their spread, if none is positive."""
+        """The root mean square of a sample of the finite values.
+
+        With `spread`, values that are all at most 0 are measured around their mean.
+        """
         some = self.value.flat[:: self.value.size // _MEASURED | 1].astype(np.float64)
         some = some[np.isfinite(some)]
         if spread and some.size and some.max() <= 0:  # A softmax has subtracted its largest value.
@@ -142,12 +147,12 @@ class Surveyed(StandIn):
 
 
 def _unmasked(x: Surveyed) -> Surveyed:
-    """So that a finite mask does not count as a large value."""
+    """Replace very negative constants with −inf, so that a mask does not count as a large value."""
     return x.then(np.where(x.value < _MASK, -np.inf, x.value), x.origin) if x.origin.is_constant else x
 
 
 def _merged(parts: Sequence[Surveyed]) -> Origin:
-    """For a result that is as large as the largest of its parts."""
+    """The origin of a result that combines these parts, and so grows as the largest of them does."""
     varying = [x for x in parts if not x.origin.is_constant]
     if len(varying) < 2:
         return (varying or parts)[0].origin
@@ -158,7 +163,7 @@ def _merged(parts: Sequence[Surveyed]) -> Origin:
 
 
 def _meet(a: Surveyed, b: Surveyed, is_compared: bool) -> None:
-    """Note a constant that decides what happens to the values near it."""
+    """Record a threshold or an epsilon that one operand meets, so that cases can draw values near it."""
     for x, number in ((a, b.number), (b, a.number)):
         if number and math.isfinite(number) and not x.origin.is_constant:
             if is_compared or abs(number) < _SMALL:

@@ -18,7 +18,7 @@ from opconform.tensors.dtypes import is_float
 from opconform.tracing.stand_in import NoRule, Rules, StandIn
 
 Pull = Callable[[Array], Array]
-"""From the gradient of a step's result to its part of an operand's gradient."""
+"""Maps the gradient of a step's result to what that step adds to one operand's gradient."""
 
 RULES: Rules = {}
 _numbers = count()
@@ -30,7 +30,7 @@ class Step:
     pulls: list[tuple["Step", Pull]] = field(default_factory=list)
     varies: bool = False
     recalled: Array = None
-    """For an exponential: its value as a closed form of the gradient may come by it."""
+    """For an exponential: its value, with a bound that allows for recovering it from a later result."""
     number: int = field(default_factory=lambda: next(_numbers))
 
 
@@ -56,7 +56,10 @@ class Traced(StandIn):
 
     @staticmethod
     def start(value: Array, like: Array, varies: bool, rounds: bool) -> "Traced":
-        """`like` is an array of the values' kind. With `rounds`, any value may be held in 16 bits."""
+        """Begin tracing an input.
+
+        Constants become arrays of the same class as `like`. With `rounds`, any value may be held in 16 bits.
+        """
         return Traced(_Memory(Step(may_round(value) if rounds else value, varies=varies)), like, rounds)
 
     def then(self, value: Array, pulls: Iterable[tuple[Step, Pull]] = ()) -> "Traced":
@@ -66,7 +69,7 @@ class Traced(StandIn):
         return Traced(_Memory(Step(value, needed, bool(needed))), self._like, self._rounds)
 
     def kept(self, value: Array) -> Array:
-        """A computed value, as a kernel may have kept it."""
+        """Allow a computed value to be rounded to 16 bits, if kernels may save it that way."""
         return may_round(value) if self._rounds else value
 
     def alike(self, operand: Any) -> "Traced":
@@ -151,7 +154,7 @@ def gradients(seeds: Sequence[tuple[Step, Array]], inputs: Sequence[Step]) -> li
         totals[step] = totals[step] + part if step in totals else part
 
     for step, seed in seeds:
-        # A product is never exactly 0 to the bounds, so a given 0 is not taken for an idle branch.
+        # Multiplying by 1 gives a seed of 0 a nonzero radius, so it is not mistaken for an untaken branch.
         add(step, np.where(seed == 0, seed * 1, seed))
     for step in sorted(reached, key=lambda step: -step.number):
         gradient = totals.pop(step) if step.pulls else None
