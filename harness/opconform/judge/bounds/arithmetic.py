@@ -13,9 +13,9 @@ from opconform.judge.precision import Precision
 from opconform.tensors.dtypes import compute_dtype, dtype_named, finfo, is_narrow
 
 TF32_UNIT = 2.0**-10
-"""Hardware truncates a float32 that was not converted first, so this is a whole ulp."""
+"""TF32's relative error. It is a whole ulp, because hardware truncates an unconverted float32."""
 HEADROOM = 64
-"""Another grouping of the same factors may reach this many times as far as the reference's does."""
+"""A kernel that groups a product differently may have intermediates this many times as large."""
 
 # The library functions have OpenCL's full-profile limits, which mainstream CPU and GPU libraries meet.
 LIBRARY_ULPS = {
@@ -59,17 +59,17 @@ class Allowances:
 
 @dataclass
 class Journal:
-    """What one run of a reference did, beyond what any one of its arrays shows."""
+    """Facts about one whole run of a reference, such as how many sums it had."""
 
     choices: Choices = field(default_factory=Choices)
     sums: int = 0
     longest_sum: int = 0
     rounds_narrowly: bool = False
     selects: bool = False
-    """Whether it masked, padded or routed, which other right algorithms do by multiplying with zero."""
+    """Whether it masked, padded or routed values. A right kernel may multiply by zero to do that."""
     nan_in_product: bool = False
     meets_extremes: bool = False
-    """Whether a sum met an infinity or came near overflow. A right algorithm may make NaN of that."""
+    """Whether a sum met an infinity or came near overflow, where a right kernel may give NaN."""
 
     @property
     def nan_may_spread(self) -> bool:
@@ -115,7 +115,7 @@ class Arithmetic:
         fast: bool = False,
         any_algorithm: bool = False,
     ) -> "Arithmetic":
-        """`fast` gives up the extended type, which has no vector unit, for a looser float64 bound."""
+        """With `fast`, float64 is judged in float64, which is looser but faster than long double."""
         wide = np.longdouble if compute_dtype(dtype) == np.float64 and not fast else np.float64
         return _shared(dtype, allowances, overflow_frees, wide, any_algorithm).for_a_run(Choices())
 
@@ -125,7 +125,10 @@ class Arithmetic:
         return own
 
     def unstepped(self) -> Self:
-        """For a reference that marks where each step rounds. Like the next two, it shares this journal."""
+        """A copy without stepwise rounding, for a reference that marks its own roundings.
+
+        This copy, and those that the next two methods make, write to the same journal.
+        """
         own = copy(self)
         own.stepwise = False
         return own
@@ -136,7 +139,7 @@ class Arithmetic:
         return own
 
     def for_a_step(self, dtype: str, adds_in_place: bool) -> Self | None:
-        """For a step whose result has a type of its own. None if that changes nothing."""
+        """A copy for one step whose result has another dtype. None if that changes nothing."""
         compute = min(self.compute, compute_dtype(dtype), key=lambda one: one.itemsize)
         in_place = adds_in_place and self.precision.stepwise
         narrow_sums = is_narrow(dtype) and (in_place or self.precision.narrow_sums)
@@ -148,7 +151,7 @@ class Arithmetic:
         return own
 
     def step(self) -> Callable[[], None]:
-        """Begin a step that is worked out in pieces. What it returns is called before each piece."""
+        """Begin a step that is computed in chunks. Call the returned function before each chunk."""
         return lambda: None
 
     def growth(self, roundings: Any) -> Any:

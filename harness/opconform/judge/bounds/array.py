@@ -24,7 +24,7 @@ class History:
     terms: int = 1
     """The most terms that were summed into one element."""
     whole: float | None = None
-    """If all is exact integer arithmetic, in whatever order: the largest magnitude on the way."""
+    """If every step is exact integer arithmetic in any order, the largest magnitude that occurs."""
     sign_is_exact: bool = False
     never_negative: bool = False
     """No rounding takes it below 0, whatever its radius. The root of a sum of squares is then never NaN."""
@@ -40,7 +40,7 @@ class History:
 
 
 class Bounded(Estimate):
-    """Each element of a correct result lies within `radius` of `value`. An infinite radius frees it."""
+    """A right result lies within `radius` of `value`. An element of infinite radius is free: not judged."""
 
     rules = RULES
 
@@ -76,7 +76,7 @@ class Bounded(Estimate):
         return copied.as_wide_as(self)
 
     def blank(self, shape: Shape) -> "Bounded":
-        """An array like this one, for `fill`."""
+        """An uninitialised array like this one, to be written chunk by chunk with `fill`."""
         value, radius = (np.empty(shape, self.arithmetic.wide) for _ in range(2))
         return Bounded(value, radius, replace(self.history), self.arithmetic)
 
@@ -100,7 +100,7 @@ class Bounded(Estimate):
         return Bounded(self.value, np.where(where, np.inf, self.radius), history, self.arithmetic)
 
     def as_operand(self) -> "Bounded":
-        """As the next operation sees it: an intermediate that may have overflowed is free."""
+        """Prepare it for the next operation, by freeing the intermediate values that may have overflowed."""
         if not (self.history.steps and self.arithmetic.overflow_frees):
             return self
         reach = np.abs(self.value) + self.radius
@@ -115,12 +115,12 @@ class Bounded(Estimate):
         """The radius that a result is held to."""
         if self.history.whole is not None:
             return np.zeros(self.shape, self.value.dtype)
-        # Twice, so that an equivalent way to write a compound formula passes too.
+        # A compound formula gets twice its radius, so that equivalent ways to write it pass too.
         return self.radius * 2 if self.history.steps > 1 else self.radius
 
 
 def after(operands: Iterable[Bounded], terms: int = 1, whole: float | None = None) -> History:
-    """The history of one more rounded operation. Only the caller knows what it does to the sign."""
+    """The history after one more rounded operation. The caller sets what is known about the sign."""
     parts = list(operands)
     steps = min(1 + max(part.history.steps for part in parts), 2)
     exact = whole is not None and whole <= parts[0].arithmetic.largest_whole
@@ -128,7 +128,7 @@ def after(operands: Iterable[Bounded], terms: int = 1, whole: float | None = Non
 
 
 def signed_like(result: Bounded, *operands: Bounded) -> Bounded:
-    """For an operation that makes nothing negative of operands that are not."""
+    """Mark a result as never negative if all of these operands are."""
     result.history.never_negative = all(x.history.never_negative for x in operands)
     return result
 

@@ -1,4 +1,4 @@
-"""The orderings that a formula makes, such as an argmax or a top-k, and which others would be as right."""
+"""The orderings that a formula computes, such as an argmax or a top-k, and which other orders are valid."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,13 +12,13 @@ from opconform.tensors.containers import Array
 
 @dataclass(eq=False)
 class Ranking:
-    """One call that orders keys. Each row is one slice along its axis, and an order lists the least first."""
+    """One call that orders keys. A row is one slice along its axis, and an order is ascending."""
 
     keys: Array
     tolerance: Array
     axis: int
     cuts: Array | None
-    """The places in an order across which it must hold. None stands for every place."""
+    """The gaps between neighbours at which the order matters, as in a partition. None means all gaps."""
 
     @cached_property
     def order(self) -> Array:
@@ -26,13 +26,13 @@ class Ranking:
 
     @cached_property
     def _ends(self) -> tuple[Array, Array]:
-        """Right sorts put a NaN first or last, so it may be anywhere."""
+        """The least and greatest that each key may be. A NaN may be anywhere, since sorts differ on it."""
         anywhere = np.isnan(self.keys) | ~(self.tolerance < np.inf)
         low, high = self.keys - self.tolerance, self.keys + self.tolerance
         return np.where(anywhere, -np.inf, low), np.where(anywhere, np.inf, high)
 
     def _extremes(self, order: Array, before: Array, after: Array) -> tuple[Array, Array]:
-        """At each place between two positions: the greatest of `before` so far, and the least of `after`."""
+        """For each gap in an order: the greatest `before` on its left, and the least `after` on its right."""
         before, after = (np.take_along_axis(ends, order, 1) for ends in (before, after))
         return np.maximum.accumulate(before, 1)[:, :-1], np.minimum.accumulate(after[:, ::-1], 1)[:, -2::-1]
 
@@ -43,7 +43,7 @@ class Ranking:
 
     @cached_property
     def open_places(self) -> Array:
-        """Between which neighbours of the reference's own order another order is possible."""
+        """The gaps in the reference's order across which rounding could make keys change places."""
         low, high = self._ends
         return np.greater_equal(*self._extremes(self.order, high, low))
 
@@ -53,16 +53,16 @@ Chooser = Callable[[Ranking], Array]
 
 @dataclass
 class Choices:
-    """For one run of a reference. The calls that order keys are numbered as they come."""
+    """The orderings in one run of a reference. They are numbered in the order of their calls."""
 
     choosers: dict[int, Chooser] = field(default_factory=dict)
-    """Each gives the order that one call takes in place of the reference's own."""
+    """For some of those numbers, a function that gives the order to take in place of the reference's."""
     rankings: list[Ranking] = field(default_factory=list)
 
     def make(
         self, function: Callable[..., Array], keys: Array, tolerance: Array, *args: Any, **options: Any
     ) -> Array:
-        """What `function` gives for these keys."""
+        """Call an ordering function such as `np.argsort`, record its ranking, and apply any chooser."""
         cuts, is_extreme = None, function in (np.argmax, np.argmin)
         own: Array = function(keys, *args, **options) if is_extreme else None
         if function is np.argpartition:

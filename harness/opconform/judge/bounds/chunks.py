@@ -17,7 +17,7 @@ Kind = TypeVar("Kind", bound=Estimate)
 
 
 def in_chunks(rule: Callable[..., Kind]) -> Callable[..., Kind]:
-    """For a rule that gives an estimate of its operands' broadcast shape."""
+    """Decorate an elementwise rule, so that large operands go through it one chunk at a time."""
 
     @wraps(rule)
     def apply(*arguments: Any) -> Any:
@@ -49,7 +49,7 @@ def _pieces(shape: Shape) -> Iterator[Piece]:
 
 
 def _cut(x: Estimate, piece: Piece, ndim: int) -> Estimate:
-    """An axis that is broadcast stays whole."""
+    """The part of an operand that one chunk needs. An axis of length 1 is broadcast, so it is not cut."""
     own = tuple(
         slice(None) if n == 1 else part for part, n in zip(piece[ndim - x.ndim :], x.shape, strict=False)
     )

@@ -27,7 +27,7 @@ def _register(shared_rule: Callable[..., Any], *ufuncs: Any) -> None:
 def _settled(
     value: Array, radius: Array, operands: Sequence[Bounded], history: History, free: Any = False
 ) -> Bounded:
-    """NaN, the infinities and what an infinite operand decides are exact, unless an operand was free."""
+    """Build a result. It is exact where it or an operand is not finite, unless an operand is free."""
     if (free is not False and np.any(free)) or not np.isfinite(radius).all():
         special = reduce(np.logical_or, [~np.isfinite(x.value) for x in operands], ~np.isfinite(value))
         radius = np.where(special, 0, radius)
@@ -41,7 +41,7 @@ def _reach(x: Bounded) -> Array:
 
 
 def _may_be_zero(x: Bounded) -> Any:
-    """Where rounding leaves even the sign open."""
+    """The elements whose bound includes zero, so that not even their sign is known."""
     return (x.radius > 0) & (x.radius >= np.abs(x.value)) if x.history.steps else False
 
 
@@ -55,7 +55,8 @@ def _underflow(a: Bounded, b: Bounded) -> Any:
 @in_chunks
 def _add(ufunc: np.ufunc, a: Bounded, b: Bounded) -> Bounded:
     a, b, arithmetic = a.as_operand(), b.as_operand(), a.arithmetic
-    # Each side may pass through every partial sum of the other, as when a kernel accumulates into `out`.
+    # A kernel may start one side's sum from the other side, as when it accumulates into `out`. So each side
+    # is charged a rounding for every term of the other.
     unit = arithmetic.sum_unit
     radius = _reach(a) * (unit * b.history.terms) + _reach(b) * (unit * a.history.terms)
     inexact = a.history.steps or b.history.steps
@@ -98,7 +99,7 @@ def _product(a: Bounded, b: Bounded) -> Bounded:
 
 
 def _open_products(a: Bounded, b: Bounded, value: Array) -> Any:
-    """Where right algorithms differ: a zero that masks a NaN, and factors that overflow when regrouped."""
+    """The products on which right kernels differ: zero times NaN, and those that overflow if regrouped."""
     limit, journal = a.arithmetic.largest / HEADROOM, a.arithmetic.journal
     if np.abs(value).max(initial=0) <= limit:
         return False
@@ -200,7 +201,7 @@ RULES[np.hypot] = lambda a, b: _monotonic(np.hypot, abs(a), abs(b))
 
 @rule(np.exp)
 def _exp(x: Bounded) -> Bounded:
-    """Kernels of models compute it as exp2(x·log₂e), which rounds the argument."""
+    """Many kernels compute exp2(x·log₂e), so under `any_algorithm` the argument may be rounded once."""
     return _monotonic(
         np.exp, _product(x, x.alike(1)) if x.arithmetic.any_algorithm and not x.history.steps else x
     )
@@ -208,13 +209,13 @@ def _exp(x: Bounded) -> Bounded:
 
 @in_chunks
 def _error_function(name: str, x: Bounded) -> Bounded:
-    """SciPy's. It has no extended precision, so the oracle's own error is charged too."""
+    """Bound erf or erfc. SciPy computes them only in float64, so the oracle's own error is added."""
     function, x = getattr(importlib.import_module("scipy.special"), name), x.as_operand()
     value, radius = _at_corners(lambda array: function(array.astype(np.float64)).astype(array.dtype), [x])
     # In erfc's tail, the rounding of the squared argument is magnified.
     ulps = 4 + (np.minimum(x.value**2, 1000) if name == "erfc" else 0)
     own_error = np.abs(value) * ulps * np.finfo(np.float64).eps
-    # Vectorized libraries get erf as 1 − erfc, so its ulps are those of a result near 1.
+    # Vectorized libraries compute erf as 1 − erfc, so its error is in ulps of 1, not of the result.
     cancelled = x.arithmetic.ulps[name] * x.arithmetic.unit * (1 - np.abs(value)) * (name == "erf")
     return _rounded(name, value, radius + np.where(np.isnan(value), 0, own_error + cancelled), [x])
 
@@ -224,7 +225,7 @@ RULES.update({name: partial(_error_function, name) for name in ("erf", "erfc")})
 
 @in_chunks
 def _wave(ufunc: np.ufunc, x: Bounded) -> Bounded:
-    """Sine and cosine have a slope of at most 1."""
+    """Sine and cosine have a slope of at most 1, so the argument's radius also bounds the result."""
     x = x.as_operand()
     return _rounded(ufunc.__name__, ufunc(x.value), x.radius, [x])
 
@@ -245,7 +246,7 @@ def _power(base: Bounded, exponent: Bounded) -> Bounded:
     base, exponent = base.as_operand(), exponent.as_operand()
     value, radius = _at_corners(np.power, [base, exponent])
     may_cross_pole = _may_be_zero(base) & (exponent.value - exponent.radius <= 0)
-    # A negative base, or −0, changes its result at whole exponents, which the corners step over.
+    # With a negative base or −0, the result jumps at integer exponents, which the interval's ends miss.
     may_hit_whole = np.signbit(base.value) & (exponent.radius > 0)
     radius = np.where(may_cross_pole | may_hit_whole, np.inf, radius)
     is_even = not exponent.radius.any() and not (exponent.value % 2).any()
@@ -272,11 +273,12 @@ def _sign(x: Bounded) -> Bounded:
 
 
 def _truth(plain: Array, undecided: Array, like: Bounded) -> Any:
-    """Plain booleans where all is decided. Else 0 or 1, with a radius where rounding could go either way."""
+    """A condition: plain booleans if rounding decides none of it, else numbers with a radius where it may."""
     if not undecided.any():
         return plain
     journal, doubt = like.arithmetic.journal, undecided.astype(like.arithmetic.wide)
-    # Behind a sum the radius leaves far more open than rounding does, and typical error needs the true value.
+    # After a sum, the bound leaves many more conditions open than rounding really does. The test of typical
+    # error judges those, and needs the exact value as the centre.
     if journal.sums or journal.rounds_narrowly:
         return Bounded(plain + 0 * doubt, doubt, History(steps=1), like.arithmetic)
     return Bounded((plain | undecided) - doubt / 2, doubt / 2, History(steps=1), like.arithmetic)
@@ -324,7 +326,7 @@ def _may_round(x: Bounded, dtype: np.dtype[Any]) -> Bounded:
 @in_chunks
 def _narrowly_rounded(x: Bounded, limits: Any) -> Bounded:
     reach = _reach(x)
-    # What underflows loses no more than all of itself.
+    # A value that underflows loses at most its own size.
     radius = x.radius + reach * (float(limits.eps) / 2) + np.minimum(reach, float(limits.smallest_subnormal))
     overflows = (reach > float(limits.max)) & np.isfinite(x.value)
     return signed_like(_settled(x.value, radius, [x], after([x], x.history.terms), overflows), x)

@@ -1,4 +1,4 @@
-"""What the arrays of both tests share: a wide value, and the places where a kernel may round it."""
+"""The base class of `Bounded` and `Noisy`: values in a wide type, and the places where a kernel may round."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
@@ -23,7 +23,7 @@ class Estimate(StandIn):
 
     @classmethod
     def lift(cls, given: Any, arithmetic: Arithmetic) -> Self:
-        """An input or a constant. One that the compute type cannot hold starts with its rounding error."""
+        """Convert an input or a constant. If the compute type cannot hold it, it starts with an error."""
         raise NotImplementedError
 
     def copy(self) -> Self:
@@ -37,7 +37,7 @@ class Estimate(StandIn):
         raise NotImplementedError
 
     def possibilities(self) -> tuple[Array, Array]:
-        """Where it may be true, as a condition, and where it may be false."""
+        """Read as a condition: the elements that may be true, and the elements that may be false."""
         reach = self.tolerance()
         return (self.value != 0) | (reach > 0), (np.abs(self.value) <= reach) | (reach == np.inf)
 
@@ -55,7 +55,7 @@ class Estimate(StandIn):
 
     def alike(self, operand: Any) -> Self:
         lifted = self.lift(operand, self.arithmetic)
-        # A table of constants is a tensor like any other to eager torch. A number keeps its precision.
+        # Eager torch rounds a table of constants like any other tensor, but does not round a Python number.
         is_table = self.arithmetic.stepwise and lifted is not operand and lifted.ndim
         return lifted.may_round() if is_table and not self.is_wide else lifted
 
@@ -65,7 +65,7 @@ class Estimate(StandIn):
         return self
 
     def astype(self, dtype: Any, copy: bool = True) -> Any:
-        """To a narrower float, it marks a point where a kernel may round."""
+        """A cast to a narrower float marks a point where a kernel may round."""
         if np.dtype(dtype).kind == "f" or is_float(dtype):
             converted = self.rounded_to(np.dtype(dtype)).copy()
             converted.is_wide = not is_narrow(dtype)
@@ -114,7 +114,7 @@ class Estimate(StandIn):
 
 
 def lifted(*operands: Any) -> list[Any]:
-    """All as estimates of one kind, of which at least one already is."""
+    """Convert all operands to the class of the first one that is an `Estimate`."""
     some = next(operand for operand in operands if isinstance(operand, Estimate))
     return [some.alike(operand) for operand in operands]
 
@@ -122,7 +122,7 @@ def lifted(*operands: Any) -> list[Any]:
 def undecided_comparison(a: Estimate, b: Estimate, overlaps: Array) -> Array:
     """Where rounding could decide a comparison either way, given where the two sides' ranges overlap.
 
-    In `x >= x.max()` one element meets itself, which is decided unless another comes close.
+    In `x >= x.max()` the largest element is compared with itself. That is true unless another is close to it.
     """
     itself = overlaps & (a.value == b.value)
     if a.size == b.size or not itself.any():

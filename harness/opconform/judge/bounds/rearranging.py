@@ -21,7 +21,7 @@ def _concatenate(arrays: Sequence[Any], axis: int = 0) -> Bounded:
 
 @rule(np.sort)
 def _sort(x: Bounded, axis: int = -1, kind: Any = None, *, stable: Any = None) -> Bounded:
-    """Sorted values rise with each element, so near-ties need no choice."""
+    """Sorting is monotonic in every element, so sorting the bounds' ends covers all near-ties."""
     value, free = np.sort(x.value, axis), x.radius == np.inf
     corners = [np.sort(end, axis) for end in ends(x)] if x.history.steps else []
     if x.arithmetic.any_algorithm:  # A NaN sorts first or last.

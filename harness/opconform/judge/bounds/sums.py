@@ -16,7 +16,7 @@ from opconform.tracing.composites import count_along
 
 
 def _finite_parts(x: Bounded) -> tuple[Array, Array | None, Array | None]:
-    """Magnitudes and radii with 0 for what is not finite, and 1 where an element is free."""
+    """Three arrays: magnitudes and radii, with 0 for what is not finite, and 1 for each free element."""
     magnitude = np.abs(x.value)
     if not np.isfinite(magnitude).all():
         magnitude = np.where(np.isfinite(magnitude), magnitude, 0)
@@ -50,7 +50,7 @@ def _summed(
 
 
 def _linear(total: Callable[[Array], Array], x: Bounded, terms: Any) -> Bounded:
-    """`total` adds up `terms` elements of its argument for each of its own."""
+    """Bound a sum. Each element that `total` returns is the sum of `terms` elements of its argument."""
     x = x.as_operand()
     reach, radius, free = _finite_parts(x)
     magnitude = total(reach)
@@ -128,7 +128,7 @@ def _cumsum(x: Bounded, axis: int | None = None) -> Bounded:
 
 
 def scattering(target: Any, key: Any) -> tuple[Callable[[Array], Array], Array]:
-    """The function that adds terms up as `np.add.at` does, and how many each element of `target` gets."""
+    """A function that sums terms as `np.add.at` does, and the number of terms for each target element."""
     if not isinstance(target, Estimate):
         raise NoRule("np.add.at on a plain array", "Make that array with np.zeros_like(x, shape=…)")
     # Where each term goes, as a flat position: one-dimensional add.at is many times faster.
@@ -162,7 +162,7 @@ def _dot(a: Any, b: Any) -> Any:
 
 
 def _extreme(function: Callable[..., Array], x: Bounded, axis: Any = None, **options: Any) -> Bounded:
-    """Monotonic, like the elementwise maximum. One free element frees its whole slice."""
+    """Bound a maximum or minimum along an axis. If one element is free, so is its slice's result."""
     value, *corners = (function(array, axis, **options) for array in (x.value, *ends(x)))
     any_free = np.any(x.radius == np.inf, axis, keepdims=options.get("keepdims", False))
     radius = np.where(any_free, np.inf, radius_covering(value, corners))

@@ -18,27 +18,27 @@ RULES: Rules = dict(CHOOSING)
 rule = registrar(RULES)
 
 REACH = 10
-"""A branch is open within this many standard deviations. They are estimated from few samples."""
+"""A branch may go either way within this many standard deviations. It is high, as samples are few."""
 LEAST_ERROR = 1e-30
-"""It stands for all that underflow can lose, and keeps the samples clear of slow subnormal arithmetic."""
+"""The least error of a step. It covers underflow, and keeps the samples from being slow subnormals."""
 _RUN = 1 << 17
 
 
 @cache
 def _pool() -> Array:
-    """Uniform, with a variance of 1. Slices of it cost a tenth of what fresh random numbers do."""
+    """Uniform noise of variance 1. Taking slices of it costs a tenth as much as drawing new numbers."""
     return ((np.random.default_rng(0).random(4 * _RUN) - 0.5) * math.sqrt(12)).astype(np.float32)
 
 
 class NoisyArithmetic(Arithmetic):
-    """For one run of a reference. With no samples, it only computes the values."""
+    """The arithmetic and the noise for one run of a reference. With no samples, only values are computed."""
 
     def __init__(self, arithmetic: Arithmetic, choices: Choices, samples: int, seed: int) -> None:
         vars(self).update(vars(arithmetic))
         self.journal = Journal(choices)
         self.samples = samples
         self.random = random.Random(seed)
-        """For what is common to a whole array."""
+        """Draws what a whole array shares, such as the sign of a drift. Each chunk of a step repeats it."""
         self._offsets = random.Random(f"{seed}")
         self._set_limits()
 
@@ -65,7 +65,7 @@ class NoisyArithmetic(Arithmetic):
 
 
 class Noisy(Estimate):
-    """`errors` holds the samples. It is empty for exact values. A NaN sample means that nothing is known."""
+    """Values with samples of their error. `errors` is empty if they are exact, and NaN where unknown."""
 
     rules = RULES
     arithmetic: NoisyArithmetic
@@ -93,7 +93,7 @@ class Noisy(Estimate):
         return Noisy(value, [lost * sign for sign in signs], arithmetic)
 
     def samples(self) -> list[Array]:
-        """Zeros for exact values."""
+        """The samples of error, which are zeros if the values are exact."""
         return self.errors or [np.zeros(self.shape, np.float32) for _ in range(self.arithmetic.samples)]
 
     def deviation(self) -> Array:
@@ -112,12 +112,12 @@ class Noisy(Estimate):
         return moved.as_wide_as(self)
 
     def copy(self) -> "Noisy":
-        """It has samples even if it is exact, so that a write through a view of it reaches them."""
+        """Even an exact copy gets arrays of samples, so that a write through a view can change them."""
         errors = [error.copy() for error in self.errors] or self.samples()
         return Noisy(self.value.copy(), errors, self.arithmetic, self.additions).as_wide_as(self)
 
     def blank(self, shape: Shape) -> "Noisy":
-        """An array like this one, for `fill`."""
+        """An uninitialised array like this one, to be written chunk by chunk with `fill`."""
         errors = [np.empty(shape, np.float32) for _ in range(self.arithmetic.samples)]
         return Noisy(np.empty(shape), errors, self.arithmetic)
 
@@ -148,7 +148,7 @@ def narrowed(array: Any) -> Array:
 
 
 def _narrowed_if_safe(slope: Any) -> Array:
-    """A slope below float32's range still carries a large error on."""
+    """Convert a slope to float32 unless it would underflow, since a tiny slope can carry a large error."""
     try:
         with np.errstate(under="raise"):
             return narrowed(slope)
@@ -170,7 +170,7 @@ def stepped(
     is_moderate = magnitude.max(initial=0) <= arithmetic.largest / HEADROOM
 
     def factor(array: Any) -> Array:
-        """NaN and the infinities are exact."""
+        """Zero wherever the result is NaN or infinite, because those results are exact."""
         return array if is_moderate else np.where(np.isfinite(value), array, 0)
 
     slopes = [

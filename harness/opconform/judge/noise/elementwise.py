@@ -20,7 +20,7 @@ ROUNDING = 0.58
 TRUNCATION = 0.72
 """The mean relative error of one truncation, in unit roundoffs."""
 _JUMP = 0.25
-"""The standard deviation that an open branch gets, as a share of the jump."""
+"""The standard deviation of a branch that may go either way, as a fraction of the jump."""
 _SECANT_REACH = 3
 _LEAST_SECANT = 2.0**-26
 
@@ -53,7 +53,7 @@ _register(_add, np.add, np.subtract)
 def _multiply(a: Noisy, b: Noisy) -> Noisy:
     value = a.value * b.value
     own = _relative(a, value, ROUNDING)
-    if a.errors and b.errors:  # Where both factors are near zero, this is all the error that there is.
+    if a.errors and b.errors:  # The second-order term, which dominates if both are near zero.
         own = own + a.deviation() * b.deviation()
     return stepped(value, [(b.value, a), (a.value, b)], own)
 
@@ -100,7 +100,7 @@ def _library(name: str, *operands: Noisy) -> Noisy:
     parts = [
         (_slope(partial(in_operand, at), x, value) if x.errors else None, x) for at, x in enumerate(operands)
     ]
-    # An approximation errs alike on nearby arguments. The ulps of erf are those of a result near 1.
+    # A library function errs the same way on nearby arguments, hence the drift. erf's error is in ulps of 1.
     own = _relative(
         operands[0], np.ones_like(value) if name == "erf" else value, operands[0].arithmetic.ulps[name]
     )
@@ -114,7 +114,7 @@ RULES.update({getattr(np, name, name): partial(_library, name) for name in LIBRA
 
 @in_chunks
 def _larger(ufunc: np.ufunc, a: Noisy, b: Noisy) -> Noisy:
-    """Near a tie either side's error may come through. It is independent, or a later step could cancel it."""
+    """A maximum or minimum. Near a tie it gets both sides' errors, as new noise that cannot cancel later."""
     value, deviation = ufunc(a.value, b.value), a.deviation() + b.deviation()
     is_first = (a.value == value) | np.isnan(a.value)
     own = np.where(np.abs(a.value - b.value) > REACH * deviation, 0, deviation)
@@ -135,7 +135,7 @@ _register(_staircase, np.floor, np.ceil, np.trunc, np.rint, np.sign)
 
 
 def _truth(plain: Array, undecided: Array, like: Noisy) -> Any:
-    """Plain booleans where all is decided. Else 0 or 1, with errors where rounding could go either way."""
+    """A condition: plain booleans if rounding decides none of it, else 0 or 1 with errors where it may."""
     if not np.any(undecided):
         return plain
     return stepped(np.asarray(plain, np.float64), [(None, like.alike(0))], undecided * _JUMP)
@@ -172,14 +172,14 @@ def rounded_to(x: Noisy, dtype: np.dtype[Any]) -> Noisy:
 
 @in_chunks
 def _dithered(x: Noisy, dtype: np.dtype[Any]) -> Noisy:
-    """Each sample rounds to a grid of its own, so that equal values get equal errors, as in a kernel."""
+    """Round to a narrow type. Each sample has a random grid, so equal values err equally, as in a kernel."""
     arithmetic = x.arithmetic
     finite = np.where(np.isfinite(x.value), x.value, 0)
     ulp = spacing(finite, dtype)
     ulps, ulp = narrowed(finite / ulp), narrowed(np.where(finite == 0, 0, np.maximum(ulp, LEAST_ERROR)))
     errors = []
     for at, error in enumerate(x.samples()):
-        # Nearly equal values may fall on two sides of a step, so every second grid parts them.
+        # Nearly equal values may round in opposite directions, so every second grid is fine enough for that.
         stretch = 64 if at % 2 else 1
         on_grid = ulps * (1 + stretch * arithmetic.random.random()) + arithmetic.random.random()
         errors.append((np.rint(on_grid) - on_grid) * ulp + error)

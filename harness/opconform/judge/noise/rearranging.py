@@ -58,7 +58,7 @@ def _sort(x: Noisy, axis: int = -1, kind: Any = None, *, stable: Any = None) -> 
 
 
 def _extreme(function: Callable[..., Array], x: Noisy, axis: Any = None, **options: Any) -> Noisy:
-    """In each sample another element may win."""
+    """A maximum or minimum along an axis. A different element may win in each sample."""
     value = function(x.value, axis, **options)
     if not x.errors or not x.size:
         return Noisy(value, [], x.arithmetic)

@@ -21,13 +21,16 @@ from opconform.tracing.composites import count_along
 
 _BLOCK = 2
 _UNSHARED = 0.3
-"""A sum's errors cancel those of its own terms, as in a softmax. A kernel that computes the terms twice, or
-goes through a logarithm, has no such luck. So this share of them is added again, independently."""
+"""In a softmax, the errors of the sum partly cancel those of its terms. They do not in a kernel that computes
+the terms twice, or goes through a logarithm. So this fraction of them is added again as independent noise."""
 Product = Callable[[Array, Array], Array]
 
 
 def _summed(carried: Noisy, squares: Array, terms: Any, felt: Any) -> Noisy:
-    """`carried` has the errors that the terms bring. Only `felt` of the terms can change the accumulator."""
+    """Add a sum's own rounding to `carried`, which has the errors of its terms.
+
+    `squares` is the sum of the terms' squares. `felt` counts the terms that can change the accumulator.
+    """
     plain = (Noisy(array, [], carried.arithmetic) for array in (squares, terms, np.minimum(felt, terms)))
     return _accumulated(carried, *plain)
 
@@ -37,8 +40,8 @@ def _accumulated(carried: Noisy, *plain: Noisy) -> Noisy:
     squares, terms, felt = (x.value for x in plain)
     value, unit = carried.value, carried.arithmetic.sum_unit
     truncations = np.minimum(felt, terms / _BLOCK)
-    # The partial sums of random terms make a walk that ends at the result. Rounding errors follow their
-    # squares. Truncation follows their sum, which has a part in line with the result and a random part.
+    # The partial sums are a random walk that ends at the result. The variance of rounding grows with their
+    # squares. Truncation errs in proportion to their sum, which is part random and part a bias.
     rounding = ROUNDING**2 * (squares + felt * (squares / 2 + value**2 / 3))
     own = unit * np.sqrt(rounding + (TRUNCATION * truncations) ** 2 * squares / 12) + LEAST_ERROR
     result = stepped(value, [(None, carried)], own, value * (unit * TRUNCATION / 2) * truncations)
@@ -57,7 +60,7 @@ def _linear(total: Callable[[Array], Array], x: Noisy, terms: Any, felt: Array |
 
 
 def _felt_along(x: Noisy, axis: Any, keepdims: bool) -> Array:
-    """A term below the accumulator's last place can lose no more than itself, so it counts in part."""
+    """Count the terms that can change the accumulator. One below its last place counts as a fraction."""
     magnitude = np.abs(x.value)
     last_place = magnitude.sum(axis, keepdims=True) * x.arithmetic.sum_unit
     return np.fmin(magnitude / last_place, 1).sum(axis, keepdims=keepdims)
@@ -105,7 +108,7 @@ def _bilinear(product: Product, a: Noisy, b: Noisy, terms: Any) -> Noisy:
     if any(np.count_nonzero(x) < 0.75 * x.size for x in (left, right)):
         felt = product(narrowed(left != 0), narrowed(right != 0))
     if product is np.matmul and a.errors and a.ndim > 1 and b.ndim > 1 and a.size and b.size:
-        # Behind a sharp softmax few terms count, unless the large weights meet zeros.
+        # After a sharp softmax only a few terms matter, unless the large weights are multiplied by zeros.
         reach = np.abs(left).sum(-1, keepdims=True) * np.abs(right).max(-2, keepdims=True)
         felt = np.fmin(felt, _felt_along(a, -1, keepdims=True) * np.maximum(reach / np.sqrt(squares), 1))
     return _summed(Noisy(value, list(map(narrowed, errors)), a.arithmetic), squares, terms, felt)
