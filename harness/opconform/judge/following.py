@@ -11,7 +11,7 @@ from opconform.judge.bounds.choices import Chooser, Ranking
 from opconform.tensors.containers import Array
 
 Evaluate = Callable[[dict[int, Chooser]], tuple[Array, list[Ranking]]]
-"""From choosers to all outputs as one flat array, and the rankings that were met on the way."""
+"""Runs the reference with some choosers, and returns all outputs as one flat array, and its rankings."""
 
 _MOST_PAIRS = 3
 _TURNS = (1, 2, 3, 5, -1)
@@ -20,7 +20,7 @@ _SAME = 1e-11
 
 @dataclass(frozen=True)
 class FixedOrder:
-    """A chooser that ignores the keys. Equal ones give equal results, so those can be kept."""
+    """A chooser that always gives one order. It is hashable, so that its results can be cached."""
 
     order: Array = field(compare=False)
     digest: bytes
@@ -36,9 +36,9 @@ class FixedOrder:
 def followed(
     rankings: Sequence[Ranking], expected: Sequence[Array], observed: Sequence[Array], evaluate: Evaluate
 ) -> tuple[dict[int, Chooser], Array]:
-    """Choosers of valid orders, and the flat positions in the outputs that stay open under them.
+    """Infer the kernel's valid orders. Returns their choosers, and a mask of the elements left unjudged.
 
-    Positions that the kernel returns show its choice. Other choices are sought, one slice at a time.
+    If the kernel returns positions, they show its order. Any other order is searched for, slice by slice.
     """
     choosers: dict[int, Chooser] = {}
     for wanted, found in zip(expected, observed, strict=True):
@@ -57,7 +57,10 @@ def followed(
 
 
 def _shown(ranking: Ranking, wanted: Array, found: Array) -> tuple[Array, Array] | None:
-    """If an output holds one end of this order: those places, and what the kernel has in them."""
+    """Recognise an output that holds the first or last positions of this order, as a top-k's does.
+
+    Returns which places of the order those are, and the positions that the kernel put in them.
+    """
     rows, length = ranking.keys.shape
     if not wanted.size or not rows or wanted.size % rows or (count := wanted.size // rows) > length:
         return None
@@ -72,7 +75,7 @@ def _shown(ranking: Ranking, wanted: Array, found: Array) -> tuple[Array, Array]
 
 
 def _held_to(first: Ranking, ranking: Ranking) -> Ranking:
-    """With the tolerance of the first run. A key that was masked then gets the widest of its slice."""
+    """Give a ranking the first run's tolerances. A key that was masked then gets its slice's widest."""
     if first.keys.shape != ranking.keys.shape:
         return ranking
     widest = first.tolerance.max(1, keepdims=True, initial=0)
@@ -80,7 +83,7 @@ def _held_to(first: Ranking, ranking: Ranking) -> Ranking:
 
 
 def _as_shown(first: Ranking, places: Array, positions: Array, ranking: Ranking) -> Array:
-    """In each slice the kernel's own order, if it is a valid one."""
+    """Choose the kernel's order in each slice where it is valid, and the reference's elsewhere."""
     ranking = _held_to(first, ranking)
     order, length = ranking.order.copy(), ranking.keys.shape[1]
     taken = np.zeros(order.shape, bool)
@@ -94,7 +97,7 @@ def _as_shown(first: Ranking, places: Array, positions: Array, ranking: Ranking)
 
 
 class _Search:
-    """For an order that no output shows. Only the slices that have a tie or a near-tie take part."""
+    """Finds the order that a kernel took when no output shows it, by trying orders of the tied keys."""
 
     def __init__(self, number: int, first: Ranking, choosers: dict[int, Chooser], evaluate: Evaluate) -> None:
         self._number, self._choosers, self._evaluate = number, dict(choosers), evaluate
@@ -104,7 +107,11 @@ class _Search:
         self.rows = np.flatnonzero(self._open.any(1))
 
     def best(self, seen: Array) -> tuple[Chooser, Array]:
-        """A slice with a few tied pairs gets each way to order them. What other slices decide stays open."""
+        """The order whose result is nearest to `seen`, and the elements that cannot be judged.
+
+        A slice with a few tied pairs is tried in every order. Elements that depend on more ties than that, or
+        on ties in several slices, are not judged.
+        """
         has_run = (self._open[:, 1:] & self._open[:, :-1]).any(1)
         pairs = np.where(has_run | (self._open.sum(1) > _MOST_PAIRS), 0, self._open.sum(1))
         left_open = np.zeros(seen.size, bool)
@@ -151,7 +158,7 @@ class _Search:
         return _differ(self._result(order), self._own)
 
     def _swapped(self, bits: Array) -> Array:
-        """In each slice, its k-th tied pair changes places if bit k is set."""
+        """The order in which each slice's k-th tied pair is swapped if bit k of its number is set."""
         order, number = self._ranking.order.copy(), np.minimum(self._open.cumsum(1) - 1, _MOST_PAIRS).clip(0)
         rows, places = np.nonzero(self._open & (bits[:, None] >> number & 1).astype(bool))
         order[rows, places], order[rows, places + 1] = order[rows, places + 1], order[rows, places]

@@ -18,7 +18,7 @@ def _choosing(function: Callable[..., Array]) -> Callable[..., Array]:
 
 
 class ChoosingArray(np.ndarray[Any, Any]):
-    """A plain array that leaves its orderings to `choices`. NumPy's functions call these methods."""
+    """An array whose `argmax`, `argsort` and the like ask `choices`. NumPy's functions call these too."""
 
     choices: Choices
 

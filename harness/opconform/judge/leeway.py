@@ -1,4 +1,4 @@
-"""Taking what a backend's conventions allow out of an observation, before it is judged."""
+"""Undoing the differences that a backend's conventions allow, before its results are judged."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ from opconform.tensors.invariants import defect
 def with_leeway(
     oracle: Oracle, observation: Observation, requests: Sequence[str], allows: Collection[str]
 ) -> tuple[Observation, set[str]]:
-    """The observation to judge, and the leeway that was needed."""
+    """The observation with the allowed differences undone, and the names of those that occurred."""
     if oracle.refusal is not None:
         if observation.raised == "exception" and "errors" in allows:
             return replace(observation, raised="refusal"), {"errors"}
@@ -43,7 +43,7 @@ def with_leeway(
 
 
 def _on_pattern_of(expected: Tensor, observed: Tensor) -> Tensor:
-    """The same dense value, with zeros stored or dropped as needed; or else `observed` itself."""
+    """Store or drop zeros so that `observed` has the expected pattern. If that fails, return it as it is."""
     if (
         not is_sparse(expected)
         or (storage_of(observed), tuple(observed.shape)) != (storage_of(expected), tuple(expected.shape))

@@ -1,4 +1,4 @@
-"""A wrong value, in words."""
+"""The messages that describe a wrong value."""
 
 from typing import Any
 

@@ -18,7 +18,7 @@ def judge_observation(
     prefilled: Outputs,
     conventions: Sequence[Convention] = (),
 ) -> Verdict:
-    """`conventions` are those that apply to this call."""
+    """Judge one call. `conventions` are those of the backend that apply to it."""
     if not conventions:
         return _judge(oracle, observation, requests, prefilled)
     allows = {leeway for convention in conventions for leeway in convention.allows}

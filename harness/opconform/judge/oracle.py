@@ -36,9 +36,10 @@ from opconform.tensors.text import shape_text
 from opconform.tracing.integers import Integers
 from opconform.tracing.stand_in import centre, freed
 
-# The stored inputs up to which float64 is judged in the extended type: at once, and after a rejection.
+# A float64 case is judged in long double if it has at most the first number of input values. Up to the second
+# number, long double is tried after float64 has rejected the result.
 _EXTENDED_AT_ONCE, _EXTENDED_AT_MOST = 20_000, 1 << 23
-# From here on exp overflows in float64.
+# Near this argument, exp overflows in float64.
 _MAY_OVERFLOW = 700
 _SAMPLES = 8
 _KEPT_ORDERED = 1 << 22
@@ -46,7 +47,7 @@ _SHORT_SUM = 8
 """Up to this many terms, the sound bound is the sharper test."""
 Outputs = tuple[Tensor | None, ...]
 Form = tuple[Callable[..., Any], dict[str, Any], Arithmetic | None]
-"""A formula, its attributes, and what its bounds are worked out in. Integers have none."""
+"""One accepted way to compute a result: a formula, its attributes, and its arithmetic (None if integer)."""
 
 
 class Oracle:
@@ -81,7 +82,7 @@ class Oracle:
     def _start(self, choosers: dict[int, Chooser], unsettled: list[Array] | None) -> None:
         self._choosers = choosers
         self.unsettled = unsettled
-        """For each output, the elements that depend on a choice that could not be told from the result."""
+        """For each output, the elements that depend on a tie whose resolution could not be inferred."""
         self._outputs: dict[int, Outputs] = {}
         self._scales: dict[tuple[int, int], list[ErrorScale | None]] = {}
         self._ordered: dict[object, tuple[Array, list[Ranking]]] = {}
@@ -93,7 +94,7 @@ class Oracle:
         return len(self._forms)
 
     def outputs(self, form: int) -> Outputs:
-        """The other forms are only evaluated for a result that the first one rejects."""
+        """The expected outputs in one form. Forms after the first are needed only if the first rejects."""
         if form not in self._outputs:
             function, attrs, arithmetic = self._forms[form]
             arithmetic = arithmetic and arithmetic.for_a_run(Choices(self._choosers))
@@ -120,7 +121,7 @@ class Oracle:
         return look_random(self._floats) and not (is_open and any(np.isinf(x).any() for x in self._floats))
 
     def error_scale(self, form: int, output: int, batches: int) -> ErrorScale | None:
-        """From this many batches of samples. None for an output that is not rounded."""
+        """An output's typical error, from this many batches of samples. None if it is not rounded."""
         for batch in (batch for batch in range(batches) if (form, batch) not in self._scales):
             results, _ = self._sampled(form, self._choosers, _SAMPLES, batch)
             with np.errstate(all="ignore"):
@@ -144,7 +145,7 @@ class Oracle:
     def nan_may_spread(self) -> bool:
         """Whether a right algorithm could give NaN or an infinity where the reference does not."""
         if self._allowances.precision.has_extra and self.journal.sums + self.journal.selects:
-            # Such an algorithm mixes neighbouring elements.
+            # An algorithm that needs `atol` or `rtol`, such as Winograd's, mixes neighbouring elements.
             limit = float(np.finfo(np.float32).max) / HEADROOM**2
             if self._growth > limit or not all(np.isfinite(x).all() for x in self._floats):
                 return True
@@ -173,7 +174,7 @@ class Oracle:
 
     @cached_property
     def _integer_rankings(self) -> list[Ranking]:
-        """An exact spec has one right answer. So has a call that accumulates, or one with a sparse tensor."""
+        """The orderings of a call on integers. Ties are not followed in exact, sparse or `add` calls."""
         is_dense = all(info.stype == "dense" for info in (*self.plan.inputs, *self.plan.outputs) if info)
         is_plain = is_dense and all(old is None for old in self._before)
         if self.plan.operator.direction.accuracy.exact or not is_plain:
@@ -194,7 +195,7 @@ class Oracle:
         return self._sampled(0, {}, _SAMPLES, 0)[1]
 
     def _flat_values(self, choosers: dict[int, Chooser]) -> tuple[Array, list[Ranking]]:
-        """Each mutant of a result asks for the same orders, so their values are kept while there is room."""
+        """Evaluate with these choosers. Every mutant tries the same orders, so results are cached."""
         if found := self._ordered.get(key := tuple(choosers.items())):
             return found
         results, rankings = (
@@ -261,7 +262,7 @@ class Oracle:
         )
         if size <= _EXTENDED_AT_ONCE:
             return [of(False)]
-        # In float64 the oracle overflows where a kernel may, and cannot tell that from a true infinity.
+        # A float64 oracle overflows where the kernel may, and cannot tell that from a true infinity.
         may_overflow = (
             compute_dtype(self.plan.dtype) == np.float64
             and not accuracy.exact

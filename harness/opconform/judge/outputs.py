@@ -17,15 +17,15 @@ from opconform.tensors.dtypes import cast, is_float, spacing
 from opconform.tracing.stand_in import centre
 
 _CONFIRMING_BATCHES = 4
-"""Few samples can underrate an element's error, so a result fails only on this many times as many."""
+"""One batch of samples can underestimate an element's error, so a failure is confirmed with this many."""
 _CLEARLY_WRONG = 1000
-"""No more samples would excuse errors of this many times the limit, on average over the output."""
+"""A result whose bias is this many times its limit fails without further samples."""
 
 
 def judge_outputs(
     oracle: Oracle, observed: Outputs, requests: Sequence[str], prefilled: Outputs, confirms: bool = True
 ) -> Verdict:
-    """Unless it `confirms`, the first samples of typical error decide."""
+    """Judge a call's outputs. Without `confirms`, one batch of samples decides on typical error."""
     batches = _CONFIRMING_BATCHES if confirms else 1
     with np.errstate(all="ignore"):
         verdict = _judge_as_chosen(oracle, observed, requests, prefilled, batches)
@@ -67,7 +67,7 @@ def _judge_as_chosen(
 
 
 def _zeros_pass(oracle: Oracle, output: int, dtype: str) -> bool:
-    """The first few elements mostly settle it."""
+    """Whether an output of zeros would pass. The first few elements usually show that it would not."""
     values = values_of(oracle.outputs(0)[output])
     if not isinstance(values, Bounded):
         return not (values.flat[:64].any() or values.any())
@@ -119,20 +119,23 @@ def _judge_values(name: str, oracle: Oracle, output: int, observed: Tensor, batc
 
 
 def _excused(oracle: Oracle, output: int, found: Array) -> Array:
-    """Where right algorithms differ, so that this result is not judged."""
+    """The elements that are not judged, because right algorithms differ on them."""
     excused = oracle.unsettled[output] if oracle.unsettled else np.zeros(found.size, bool)
     return excused | ~np.isfinite(found) if oracle.nan_may_spread else excused
 
 
 def _unjudged(oracle: Oracle, output: int, values: Bounded, typical: Departure | None) -> int:
-    """A bound that is as wide as the output's own values says nothing."""
+    """Count the elements that neither test judged, such as those whose bound exceeds the largest output."""
     size = np.abs(values.value[np.isfinite(values.value)]).max(initial=0)
     unjudged = (values.tolerance() > (size or 1)).reshape(-1) & ~(typical.judged if typical else np.False_)
     return int(np.count_nonzero(unjudged | (oracle.unsettled[output] if oracle.unsettled else False)))
 
 
 def _typical_departure(oracle: Oracle, output: int, found: Array, batches: int) -> Departure | None:
-    """From the form of the formula that the result is nearest to. None where the test does not apply."""
+    """The departure from the first form that passes, or else from the first form of all.
+
+    It is None where the test of typical error does not apply.
+    """
     if not oracle.has_error_scale or _is_plainly_accurate(oracle, output, found):
         return None
     nearest = None
@@ -147,7 +150,10 @@ def _typical_departure(oracle: Oracle, output: int, found: Array, batches: int) 
 
 
 def _is_plainly_accurate(oracle: Oracle, output: int, found: Array) -> bool:
-    """With one sum, the typical error is no less than a known part of the bound. That saves the samples."""
+    """Whether the errors are so small that no samples need to be drawn.
+
+    In a formula with a single sum, the typical error is at least a known fraction of the sound bound.
+    """
     values, journal = values_of(oracle.outputs(0)[output]), oracle.journal
     if journal.sums > 1 or journal.rounds_narrowly:
         return False
@@ -161,8 +167,7 @@ def _departure(oracle: Oracle, form: int, output: int, found: Array, batches: in
         return None
     value = centre(values_of(oracle.outputs(form)[output])).reshape(-1)
     skipped = _excused(oracle, output, found)
-    if (
-        form
-    ):  # Each element may follow another form, and the sound bound has judged those that are not finite.
+    if form:
+        # Elements may each match a different form. The sound bound has judged those that are not finite.
         skipped = skipped | ~np.isfinite(centre(values_of(oracle.outputs(0)[output])).reshape(-1))
     return departure(scale, value, found, oracle.extra(value), skipped)

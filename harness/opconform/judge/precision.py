@@ -14,7 +14,7 @@ POLICIES = {
     "narrow-sums": "each step may round to the 16-bit type, and sums may accumulate in it",
 }
 ORDINARY = 8.0
-"""No value of an ordinary case is larger."""
+"""The largest magnitude in a case with ordinary values."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Precision:
         return bool(self.atol or self.rtol)
 
     def looser(self, dtype: str) -> Iterator["Precision"]:
-        """The policies that allow more in this dtype, the least first."""
+        """The policies that allow more than this one in this dtype, the strictest first."""
         if not self.tf32 and dtype == "float32":
             yield replace(self, tf32=True)
         if not self.stepwise and is_narrow(dtype):

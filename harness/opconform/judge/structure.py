@@ -34,7 +34,7 @@ def require_form(name: str, observed: Tensor | None, info: TensorInfo) -> None:
 
 
 def values_on_pattern(name: str, observed: Tensor, expected: Tensor, may_omit: bool, stores: str) -> Array:
-    """The observed values, laid out like the expected ones, with zeros for what was rightly left out."""
+    """Check the stored pattern, and return the values on the expected one, with zeros for omissions."""
     if not is_sparse(expected):
         return observed.to_dense() if is_sparse(observed) else observed
     if all(map(np.array_equal, arrays_of(observed)[1:], arrays_of(expected)[1:])):

@@ -21,9 +21,9 @@ _ROOT_MEAN_SQUARE = 3
 _BIAS = 6
 """These three limits are in standard deviations."""
 _FREE_BIAS = 16
-"""In unit roundoffs of the compute type: errors that repeat because values do."""
+"""The bias that is always allowed, in unit roundoffs of the compute type, since equal values err alike."""
 _FREE_NARROW_BIAS = 0.5
-"""In unit roundoffs of a 16-bit type: a small change to a value that the type holds is always lost."""
+"""The same for a 16-bit type, where a small change to a representable value is always rounded away."""
 _LOOKED_AT = 4096
 _FEW = 16
 _MODERATE = 2.0**-40, 2.0**30
@@ -58,9 +58,9 @@ class ErrorScale:
     """The size of a right kernel's errors in one output."""
 
     variance: Array
-    """Of each element, flat, before it is rounded to the output's type. NaN where nothing is known."""
+    """The variance of each element before it is rounded to the output's type. NaN where it is unknown."""
     bias_variance: float
-    """Of the factor by which the whole output seems scaled."""
+    """The variance of the factor by which the whole output seems scaled."""
     coherence: float
     """From 0 if the elements err independently, to 1 if one cause moves them all."""
     free_bias: float
@@ -94,14 +94,14 @@ class ErrorScale:
 
 
 def _weights(value: Array, variance: Array, dtype: Any) -> Array:
-    """Their product with the errors is the least-squares factor by which the values are off."""
+    """Weights whose dot product with the errors is the least-squares estimate of a relative scaling."""
     weights = value / (variance + np.maximum(spacing(value, dtype), 1e-150) ** 2 / 12)
     return weights / (weights @ value or 1)
 
 
 @dataclass(frozen=True)
 class Departure:
-    """How far a result is off, as shares of the three limits. Above 1 it fails."""
+    """How far a result is off, as a fraction of each of the three limits. Above 1 it fails."""
 
     element: float = 0.0
     spread: float = 0.0
@@ -109,7 +109,7 @@ class Departure:
     scores: Array = None
     """The error of each element in standard deviations."""
     factor: float = 0.0
-    """The result seems scaled by 1 + this."""
+    """The result looks like the expected one times (1 + factor)."""
     judged: Array = None
 
     @property
@@ -134,7 +134,7 @@ class Departure:
 
 
 def departure(scale: ErrorScale, value: Array, observed: Array, extra: Any, skipped: Any) -> Departure:
-    """`extra` is allowed to each element on top. The arrays are flat."""
+    """Measure a result against its typical error. The arrays are flat, and `extra` is added allowance."""
     judged = np.isfinite(value) & np.isfinite(scale.variance) & ~np.asarray(skipped)
     scores = np.zeros(value.size)
     if not judged.any():
@@ -142,19 +142,20 @@ def departure(scale: ErrorScale, value: Array, observed: Array, extra: Any, skip
     found, variance = observed[judged].astype(np.float64), scale.variance[judged]
     error = (found - value[judged]).astype(np.float64)
     value = value[judged].astype(np.float64)
-    if (overflowed := shows_overflow(observed[judged])).any():  # It stands for any value past the largest.
+    if (overflowed := shows_overflow(observed[judged])).any():  # An overflow stands for any larger value.
         sign = np.sign(np.where(np.isnan(found), value, found))
         past = sign * np.maximum(sign * value, float(finfo(observed.dtype).max))
         found, error = np.where(overflowed, past, found), np.where(overflowed, past - value, error)
     if np.any(extra):
         error = np.copysign(np.maximum(np.abs(error) - extra[judged], 0), error)
-    # The last rounding has a sure limit, so it is taken off and not estimated.
+    # The final rounding is at most half an ulp, so it is subtracted rather than estimated.
     beyond = np.abs(error) - spacing(np.fmax(np.abs(value), np.abs(found)), observed.dtype) / 2
     scores[judged] = own = np.where(beyond <= 0, 0, np.nan_to_num(beyond / np.sqrt(variance), nan=np.inf))
     spread_limit = _ROOT_MEAN_SQUARE + 2 * math.sqrt(scale.coherence) + 8 / math.sqrt(own.size)
     weights = _weights(value, variance, observed.dtype)
     factor = float(np.nan_to_num(weights @ error))
-    # Noise in a nonlinear step shifts the mean by about its square. A few elements may be alone in erring.
+    # Noise in a nonlinear step shifts the mean by about its square. `alone` is the variance if the elements
+    # err independently, which the samples can underestimate when only a few of them err.
     noise = float(np.abs(weights) @ np.sqrt(variance))
     alone = float(weights**2 @ (variance + spacing(value, observed.dtype) ** 2 / 12))
     bias_limit = _BIAS * math.sqrt(max(scale.bias_variance, alone)) + scale.free_bias + noise**2

@@ -60,7 +60,7 @@ def _within(value: Array, allowance: Array, observed: Array) -> tuple[Array, Err
         reach = np.where(np.isnan(found), np.abs(value), np.sign(found) * value) + allowance
         overflowed = shows_overflow(observed) & (reach > float(limits.max))
         accepted = accepted | free | overflowed | (found == value) | (np.isnan(found) & np.isnan(value))
-    # fmax passes over 0 / 0.
+    # fmax ignores the NaN that 0 / 0 gives.
     ulps, share = (float(np.fmax.reduce(error / unit, initial=0)) for unit in (ulp, allowance))
     freed = np.count_nonzero(free)
     return accepted, ErrorSummary(ulps, min(share, 1.0), error.size, int(freed))
@@ -78,7 +78,7 @@ def _within_once_rounded(value: Array, allowance: Array, observed: Array, found:
 
 
 def _rounded(end: Array, dtype: Any) -> Array:
-    """An end that overflows is infinite, even if the type has only NaN for that."""
+    """Round one end of a bound. Overflow gives an infinity, even in a type that overflows to NaN."""
     nearest = cast(end, dtype).astype(end.dtype)
     return np.where(np.isnan(nearest), end * np.inf, nearest)
 

@@ -17,9 +17,9 @@ class ErrorSummary:
     share_of_bound: float = 0.0
     elements: int = 0
     freed: int = 0
-    """Those for which any value would have passed, or any as large as the output's own."""
+    """The elements for which any value would have passed, or any up to the size of the output."""
     share_of_typical: float | None = None
-    """Of the limits on typical error, where that test applied."""
+    """The largest fraction of a limit on typical error that was used, if that test applied."""
 
     def include(self, other: "ErrorSummary") -> None:
         self.ulps = max(self.ulps, other.ulps)
@@ -43,7 +43,7 @@ class Verdict:
     expected: Tensor | None = None
     observed: Tensor | None = None
     wrong: Tensor | None = None
-    """Of the output's shape: 1 where it is wrong, and more where the message points, if not at the first."""
+    """Marks the wrong elements with 1. The one that the message names has 2, or else it is the first."""
     excess: float | None = None
     """If it is the test of typical error that failed: how many times its limit the error is."""
     conventions: tuple[str, ...] = ()
