@@ -44,7 +44,7 @@ def rotary(x, cos, sin, join=np.concatenate):
 
 
 def keeping_nan_rows(q, k, v, is_causal=False):
-    """On a short sequence torch takes a row of NaN scores for a masked one. docs/findings.md shows it."""
+    """On a short sequence torch takes a row of NaN scores for a masked one. The findings show it."""
     scores = q.float() @ k.float().mT
     hidden = torch.ones(scores.shape[-2:], dtype=torch.bool).triu(1) & is_causal
     has_nan = (scores.isnan() & ~hidden).any(-1, keepdim=True)
