@@ -7,6 +7,8 @@ import opconform
 from opconform import Backend, Csr, RowSparse, Unavailable
 from opconform.backend.claims import ClaimIndex
 from opconform.backend.plugin import claims_of
+from opconform.cases.case import Case
+from opconform.cases.facts import holds_for
 from opconform.check.backends import require_usable
 from opconform.spec.catalog import catalog
 
@@ -62,3 +64,19 @@ def test_the_gpu_backend_has_the_same_kernels_and_usable_conventions():
 def test_without_a_gpu_torch_cuda_is_unavailable():
     with pytest.raises(Unavailable, match="NVIDIA GPU"):
         opconform.call("negative", np.float32([1]), backend=cuda_backend)
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs", "is_left_out"),
+    [
+        ("retain", (RowSparse(np.float32([1]), np.int64([0]), (3,)), np.int64([3])), True),
+        ("retain", (RowSparse(np.float32([1]), np.int64([0]), (3,)), np.int64([2])), False),
+        ("elemwise_div", (np.int32([1]), np.int32([0])), True),
+        ("broadcast_div", (np.int32([1]), np.int32([0])), True),
+        ("elemwise_div", (np.float32([1]), np.float32([0])), False),
+    ],
+)
+def test_calls_that_a_gpu_cannot_refuse_are_left_out(op, inputs, is_left_out):
+    case = Case(catalog().operator(op), inputs, {})
+    excuses = [one for one in cuda_backend.conventions if one.concerns(op) and one.when and not one.allows]
+    assert any(holds_for(one.when, case) for one in excuses) == is_left_out

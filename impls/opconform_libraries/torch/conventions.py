@@ -144,10 +144,26 @@ ON_CUDA = [
     Convention(
         _ASSERTS, ops="take*", when="mode == 'raise' and (indices.min < 0 or indices.max >= a.shape[axis])"
     ),
+    Convention(_ASSERTS, ops="retain", when="indices.max >= data.shape[0]"),
     Convention(_ASSERTS, ops="retain.backward", when="indices.min < 0 or indices.max >= out_grad.shape[0]"),
     Convention(
         _ASSERTS,
         ops=_LOOKUPS,
         when="outputs[0].stype == 'row_sparse' and (data.min < 0 or data.max >= input_dim)",
+    ),
+    Convention(
+        "On a GPU, an integer division by zero raises nothing, and its result is undefined.",
+        ops=["elemwise_div", "broadcast_div"],
+        when="not is_float(dtype) and rhs.has_zero",
+    ),
+    Convention(
+        "By default cuBLAS may keep the partial sums of a 16-bit product in that type.",
+        ops=["dot*", "fully_connected*"],
+        allows="narrow-sums",
+    ),
+    Convention(
+        "On a GPU, the gradients of a repeated index are added up in their own 16-bit type.",
+        ops=["take.backward", *_LOOKUPS],
+        allows="narrow-sums",
     ),
 ]
