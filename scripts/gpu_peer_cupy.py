@@ -13,28 +13,36 @@ from cupyx.scipy.special import expit
 
 from opconform import Backend, Csr, RowSparse
 
-backend = Backend("cupy-builtin", arrays="cupy", flush_to_zero=True)
+
+def wrap(tensor: Any) -> Any:
+    """The constructor validates on the host. It is not timed, since a caller already holds a matrix."""
+    if not isinstance(tensor, Csr):
+        return tensor
+    matrix = csr_matrix((tensor.data, tensor.indices, tensor.indptr), shape=tensor.shape)
+    matrix.has_canonical_format = True
+    return matrix
+
+
+def unwrap(tensor: Any) -> Any:
+    if not isinstance(tensor, csr_matrix):
+        return tensor
+    return Csr(tensor.data, tensor.indices, tensor.indptr, tensor.shape)
+
+
+backend = Backend("cupy-builtin", arrays="cupy", flush_to_zero=True, wrap=wrap, unwrap=unwrap)
 kernel = partial(backend.kernel, dtypes=["float32", "float64"], contiguous=True)
 
 
-def matrix(csr: Csr) -> Any:
-    # The public constructor validates on the host, which a caller who holds a matrix does not pay for.
-    return csr_matrix._from_parts(csr.data, csr.indices, csr.indptr, csr.shape, has_canonical_format=True)
-
-
-def from_matrix(result: Any) -> Csr:
-    return Csr(result.data, result.indices, result.indptr, result.shape)
-
-
 def dense(tensor: Any) -> Any:
-    if not isinstance(tensor, Csr):
+    if not isinstance(tensor, csr_matrix):
         return tensor
     # cuSPARSE writes column-major, so the transpose comes out row-major.
-    return cusparse.sparseToDense(matrix(tensor).T).T
+    return cusparse.sparseToDense(tensor.T).T
 
 
 def on_values(function: Callable[[Any, float], Any], data: Any, *, scalar: float) -> Any:
-    if isinstance(data, Csr | RowSparse):
+    """`matrix * scalar` would copy the indices too."""
+    if isinstance(data := unwrap(data), Csr | RowSparse):
         return replace(data, data=function(data.data, scalar))
     return function(data, scalar)
 
@@ -47,14 +55,14 @@ for op, function in (("mul_scalar", cupy.multiply), ("div_scalar", cupy.divide))
 
 
 @kernel("elemwise_add", "csr", "csr")
-def add(lhs: Csr, rhs: Csr) -> Csr:
-    return from_matrix(cusparse.csrgeam2(matrix(lhs), matrix(rhs)))
+def add(lhs: Any, rhs: Any) -> Any:
+    return cusparse.csrgeam2(lhs, rhs)
 
 
 @kernel("cast_storage", "dense", when="stype == 'csr'")
 @kernel("cast_storage", "csr", when="stype == 'dense'")
 def cast_storage(data: Any, *, stype: str) -> Any:
-    return from_matrix(cusparse.denseToSparse(data)) if stype == "csr" else dense(data)
+    return cusparse.denseToSparse(data) if stype == "csr" else dense(data)
 
 
 @kernel("where", "any", "dense", "dense", when="condition.ndim == x.ndim")
@@ -76,7 +84,7 @@ def positions(indices: Any, length: int, mode: str) -> Any:
 @kernel("take", "any", "dense", when="mode != 'raise'")
 def take(a: Any, indices: Any, *, axis: int, mode: str) -> Any:
     picks = positions(indices, a.shape[axis], mode)
-    return from_matrix(matrix(a)[picks]) if isinstance(a, Csr) else cupy.take(a, picks, axis)
+    return a[picks] if isinstance(a, csr_matrix) else cupy.take(a, picks, axis)
 
 
 @kernel("take.backward", "dense", "any", "dense", when="mode != 'raise' and axis == 0")
@@ -99,23 +107,23 @@ def retain_backward(out_grad: Any, indices: Any, *, wrt: object) -> tuple[RowSpa
 
 
 @kernel("dot", "csr", "dense", when="not transpose_a or forward_stype == 'dense'")
-def dot(lhs: Csr, rhs: Any, *, transpose_a: bool, **_: object) -> Any:
+def dot(lhs: Any, rhs: Any, *, transpose_a: bool, **_: object) -> Any:
     if rhs.shape[1] == 1:
-        return cusparse.spmv(matrix(lhs), rhs[:, 0], transa=transpose_a)[:, None]
+        return cusparse.spmv(lhs, rhs[:, 0], transa=transpose_a)[:, None]
     # A row-major table is the transpose of a column-major one, which saves a copy.
-    return cusparse.spmm(matrix(lhs), rhs.T, transa=transpose_a, transb=True)
+    return cusparse.spmm(lhs, rhs.T, transa=transpose_a, transb=True)
 
 
 @kernel("dot.backward", "dense", "csr", "dense", when="not transpose_a")
-def dot_backward(out_grad: Any, lhs: Csr, rhs: Any, **_: object) -> tuple[None, RowSparse]:
+def dot_backward(out_grad: Any, lhs: Any, rhs: Any, **_: object) -> tuple[None, RowSparse]:
     rows = cupy.flatnonzero(cupy.bincount(lhs.indices))
     return None, RowSparse(dot(lhs, out_grad, transpose_a=True)[rows], rows, rhs.shape)
 
 
 @kernel("sum", "any", when="axis in (0, 1) and data.ndim == 2 and not keepdims and not exclude")
 def total(data: Any, *, axis: int, **_: object) -> Any:
-    if isinstance(data, Csr):
-        return cusparse.spmv(matrix(data), cupy.ones(data.shape[axis], data.dtype), transa=axis == 0)
+    if isinstance(data, csr_matrix):
+        return cusparse.spmv(data, cupy.ones(data.shape[axis], data.dtype), transa=axis == 0)
     return data.sum(axis=axis)
 
 
