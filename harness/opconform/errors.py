@@ -24,6 +24,10 @@ class InputError(ValueError):
     """A file, name or option from the user is unusable. The command line exits 2 on it."""
 
 
+class GpuFull(InputError):
+    """Other processes have left too little of a GPU's memory, so that a kernel cannot be judged."""
+
+
 def family_of(kind: str) -> str:
     """Failures whose kinds are of one family may well have one cause."""
     return "value" if kind == "non-finite" else kind

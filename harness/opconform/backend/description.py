@@ -30,6 +30,8 @@ class Description:
     """Another interpreter may lack the library that defines them."""
     immutable: bool = False
     """Whether its arrays cannot be written to. Then they have neither strides nor guard bands."""
+    free_gpu_mib: int | None = None
+    """On a CUDA card, the memory that was free when it had loaded."""
 
 
 @dataclass(frozen=True)

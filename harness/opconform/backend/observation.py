@@ -63,7 +63,7 @@ def observing(device: Device, observation: Observation) -> Iterator[None]:
 def speaks_of_memory(text: str) -> bool:
     """Whether an exception or a process's last words say that memory ran out. Libraries use few phrases."""
     phrases = ("out of memory", "allocate memory", "memory allocation", "array is too big", "bad_alloc")
-    return any(phrase in text.lower() for phrase in phrases)
+    return any(phrase in text.lower() for phrase in (*phrases, "status_alloc_failed"))
 
 
 def describe_exception(error: BaseException) -> str:

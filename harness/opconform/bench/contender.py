@@ -214,6 +214,9 @@ class Contender:
         if observation.device_is_dead:
             self.record.end("crash", observation.message)
             self.close()
+        elif observation.raised == "memory" and self.backend.description.free_gpu_mib is not None:
+            # The other backends of the benchmark hold their tensors on the same card.
+            self.record.end("unsupported", f"the GPU ran out of memory: it {observation.message}")
         elif verdict.status == "declined":
             self.record.end("unsupported", f"the kernel declined: {verdict.message}")
         elif verdict.status != "pass":

@@ -11,11 +11,12 @@ import psutil
 from opconform.backend.claims import Route
 from opconform.backend.conventions import Convention
 from opconform.backend.invocation import Invocation, Trial
-from opconform.backend.observation import Observation
+from opconform.backend.observation import Observation, speaks_of_memory
 from opconform.cases.case import Case
 from opconform.cases.primer import primer_call
 from opconform.check.backends import LoadedBackend
 from opconform.check.case_cache import CaseCache
+from opconform.check.gpu_room import restart_with_room
 from opconform.judge.bounds import Allowances
 from opconform.judge.observation import judge_observation
 from opconform.judge.oracle import Oracle
@@ -65,6 +66,8 @@ class Examiner:
         """No priming call lies inside one of these."""
         self.asked_for: Container[tuple[TensorInfo, ...]] = ()
         """The inputs of the user's own cases."""
+        self._allowed_mib = limits.memory_mib
+        """The memory that the latest trials might take."""
         self._warm: set[Hashable] = set()
         self._hanging: set[int] = set()
         self._growing: set[int] = set()
@@ -149,7 +152,7 @@ class Examiner:
             trials.append(_trial(case, route, oracles[-1], inputs, self))
         self.oracles = {case: oracle for (case, _), oracle in zip(batch, oracles, strict=True)}
         try:
-            observations = self._observe(trials)
+            observations = self._observe_with_room(trials)
         except WorkerLost as lost:
             return {lost.step: self._lost(lost, trials[lost.step])}
         if observations[-1].is_damaging:
@@ -166,6 +169,21 @@ class Examiner:
             while batch := list(islice(run, 1 if alone else _BATCH)):
                 verdicts = self.examine_batch([(case, route) for _, case, route in batch])
                 yield from ((batch[at], verdict) for at, verdict in verdicts.items())
+
+    def _observe_with_room(self, trials: Sequence[Trial]) -> list[Observation]:
+        """If a GPU runs out of memory, the trials run again once other processes have left enough of it."""
+        if self.backend.description.free_gpu_mib is None or trials[0].frugal or trials[0].tiling:
+            return self._observe(trials)
+        try:
+            observations = self._observe(trials)
+            if all(one.raised != "memory" for one in observations):
+                return observations
+        except WorkerLost as lost:
+            if not speaks_of_memory(str(lost)):
+                raise
+        restart_with_room(self._worker, self._allowed_mib)
+        self._warm.clear()
+        return self._observe(trials)
 
     def _observe(self, trials: Sequence[Trial], tries: int = TRIES_IF_KILLED) -> list[Observation]:
         try:
@@ -195,10 +213,12 @@ class Examiner:
         if any(trial.tiling for trial in trials):
             patience *= _PATIENCE_WHEN_TILED
             memory_mib = (psutil.virtual_memory().available >> 20) - _SPARE_MIB
+        self._allowed_mib = max(self._limits.memory_mib, memory_mib or 0)
         growth_mib = _GROWTH_AFTER_BLOW_UP_MIB if kernels <= self._growing else None
         observations: list[Observation] = self._worker.ask(
             "trials",
             trials,
+            self._allowed_mib,
             timeout_s=self._limits.timeout_s * patience,
             growth_mib=growth_mib,
             memory_mib=memory_mib,

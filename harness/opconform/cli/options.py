@@ -184,7 +184,7 @@ checking = _together(
         "--jobs",
         "-j",
         type=click.IntRange(1, 1024),
-        help="Processes that check at once.  [default: all cores]",
+        help="Processes that check at once.  [default: all cores; on a GPU, what fits, up to 8]",
     ),
     click.option(
         "--time-budget",

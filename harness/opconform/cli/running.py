@@ -16,6 +16,7 @@ from opconform.bench.race import Rounds
 from opconform.bench.tasks import Variation, select_tasks
 from opconform.cases.profile import PROFILES
 from opconform.check.backends import LoadedBackend, UnloadedBackend, load_backends
+from opconform.check.gpu_room import default_jobs
 from opconform.cli.progress import progress
 from opconform.cli.reporting import Summaries
 from opconform.cli.workload_replay import add_replay_commands
@@ -162,6 +163,10 @@ class Command:
         terminal.say(self._console, f"Checking with seed {options.seed}, profile {options.profile.name}")
         with progress("checking") as listener:
             options = replace(options, **self._resumption("check", self._backends, listener))
+            if not given.get("jobs") and not given.get("scheduler"):
+                loaded = [one.description for one in self._backends if isinstance(one, LoadedBackend)]
+                jobs = default_jobs(self._pool.processes, loaded, self._pool.limits.memory_mib)
+                options = replace(options, pool=replace(self._pool, processes=jobs))
             results = check.run_check(self._backends, options, replace(listener, interim=self._keep_for_now))
         try:
             self._keep(results, is_last)

@@ -1,4 +1,4 @@
-"""What array libraries on an NVIDIA GPU have in common: the driver, and timing with events."""
+"""What array libraries on an NVIDIA GPU share: the driver, a pool of memory, and timing with events."""
 
 import ctypes
 import statistics
@@ -15,6 +15,9 @@ from opconform.errors import Unavailable
 FLUSH_FACTOR = 8
 """Writing this many times the size of L2 evicts all else from it."""
 
+KEPT_BYTES = 1 << 28
+"""A pool that holds more than this after a case gives its free blocks back to the card."""
+
 _IDLE_TRIES = 9
 
 
@@ -29,6 +32,26 @@ class CudaDevice(LibraryDevice, ABC):
             ctypes.CDLL("libcuda.so.1")
         except OSError:
             raise Unavailable(f"there is no NVIDIA driver. {self.needs}") from None
+
+    def tidy(self) -> None:
+        if self._pooled_bytes() > KEPT_BYTES:
+            self._release_pool()
+
+    @abstractmethod
+    def free_bytes(self) -> int:
+        """The memory of the card that no process holds."""
+
+    @abstractmethod
+    def limited_to(self, more_bytes: int) -> AbstractContextManager[None]:
+        """Inside, the library's pool may grow by this much. A lower limit that the user has set stays."""
+
+    @abstractmethod
+    def _pooled_bytes(self) -> int:
+        """What the library's pool holds, in use or not."""
+
+    @abstractmethod
+    def _release_pool(self) -> None:
+        """Give the blocks that are not in use back to the card."""
 
     @cached_property
     def _lock(self) -> GpuLock:
@@ -71,6 +94,16 @@ class CudaDevice(LibraryDevice, ABC):
     @abstractmethod
     def _flush_cache(self) -> None:
         """Start overwriting L2, and do not wait."""
+
+
+def free_gpu_mib(device: Device) -> int | None:
+    """None for a device that is no CUDA card."""
+    return device.free_bytes() >> 20 if isinstance(device, CudaDevice) else None
+
+
+def gpu_memory_limit(device: Device, more_bytes: int | None) -> AbstractContextManager[None]:
+    """Inside, a kernel's allocations on a CUDA card fail once they add up to `more_bytes`."""
+    return device.limited_to(more_bytes) if more_bytes and isinstance(device, CudaDevice) else nullcontext()
 
 
 def benchmarking(device: Device) -> AbstractContextManager[None]:

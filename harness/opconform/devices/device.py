@@ -23,6 +23,8 @@ class Device:
     name = "cpu"
     negative_strides = True
     """Whether a slice may step backwards. If not, no case has a reversed view."""
+    guard_bands = True
+    """Whether a check puts each array between guard bands. They hide stray reads from a memory checker."""
 
     def upload(self, array: np.ndarray[Any, Any]) -> Any:
         """A device array with the values of a contiguous host array."""
@@ -76,6 +78,10 @@ class LibraryDevice(Device):
 
     def open(self) -> None:
         """Get ready for the first kernel, or raise `Unavailable`."""
+
+    def can_hold(self, dtype: np.dtype[Any]) -> bool:
+        """Whether the library has arrays of this type."""
+        return True
 
     def tidy(self) -> None:
         """Let go of what the library has kept from earlier cases of a check."""

@@ -1,5 +1,7 @@
 """torch's tensors, on the CPU or on a GPU."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -88,6 +90,26 @@ class TorchCuda(_TorchDevice, CudaDevice):
 
     def synchronize(self) -> None:
         self._module.cuda.synchronize()
+
+    def free_bytes(self) -> int:
+        return int(self._module.cuda.mem_get_info()[0])
+
+    @contextmanager
+    def limited_to(self, more_bytes: int) -> Iterator[None]:
+        cuda = self._module.cuda
+        before = cuda.get_per_process_memory_fraction()
+        share = (self._pooled_bytes() + more_bytes) / cuda.get_device_properties(self.place).total_memory
+        cuda.set_per_process_memory_fraction(min(before, share))
+        try:
+            yield
+        finally:
+            cuda.set_per_process_memory_fraction(before)
+
+    def _pooled_bytes(self) -> int:
+        return int(self._module.cuda.memory_reserved())
+
+    def _release_pool(self) -> None:
+        self._module.cuda.empty_cache()
 
     def _event(self) -> Any:
         return self._module.cuda.Event(enable_timing=True)

@@ -14,7 +14,7 @@ from opconform.check.backends import LoadedBackend, UnloadedBackend
 from opconform.check.job import Job, jobs_for
 from opconform.check.known_cases import still_failing
 from opconform.describing.manual import describe
-from opconform.errors import InputError
+from opconform.errors import GpuFull, InputError
 from opconform.known.entries import KnownFailure, read_known
 from opconform.results.machine import now, this_machine
 from opconform.results.model import Failure, KnownFailureEntry, Results, Run, Unit
@@ -185,7 +185,7 @@ def _gather(
                 checkpoint.update(has_news=bool(finding), at_once=bool(finding and finding.failure))
     except KeyboardInterrupt:
         return "interrupted"
-    except RunnerLost as lost:
+    except (RunnerLost, GpuFull) as lost:
         return str(lost)
     return "the time budget ran out"
 

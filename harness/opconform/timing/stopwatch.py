@@ -9,7 +9,7 @@ import numpy as np
 from opconform.backend.invocation import Invocation, KernelCall, Outputs
 from opconform.backend.observation import Observation, fetch, observing
 from opconform.backend.plugin import Backend, conversion_of
-from opconform.devices.device import Device, ImmutableDevice, is_host
+from opconform.devices.device import Device, ImmutableDevice, LibraryDevice, is_host
 from opconform.tensors.containers import Array, Tensor, arrays_of, values_of, with_arrays
 from opconform.tensors.memory import same_bytes, same_tensors
 from opconform.timing import provenance
@@ -50,6 +50,8 @@ class Stopwatch:
         vars(self).pop("_first", None)
         self._inputs, self._buffers, self._sent = [], [], []
         release_freed_memory()
+        if isinstance(self._device, LibraryDevice) and not is_host(self._device):
+            self._device.tidy()
 
     def warm_up(self, turn: int, is_short: bool) -> Observation:
         """A short call says little if its threads have just been woken, and its code is not in the cache.

@@ -24,12 +24,12 @@ from opconform.backend.description import Description, LoadFailure
 from opconform.backend.hosting import run_on_host
 from opconform.backend.invocation import Invocation, Outputs, Trial
 from opconform.backend.observation import Observation, describe_exception, observing
-from opconform.devices.cuda import benchmarking
-from opconform.devices.device import Device, ImmutableDevice, is_host
+from opconform.devices.cuda import benchmarking, free_gpu_mib
+from opconform.devices.device import Device, ImmutableDevice, LibraryDevice, is_host
 from opconform.devices.triton_emulation.installing import install_on_import
 from opconform.devices.triton_emulation.state import Emulation, current, emulating
 from opconform.errors import InputError, Unavailable
-from opconform.tensors.dtypes import DTYPES
+from opconform.tensors.dtypes import DTYPES, dtype_named
 from opconform.timing.ceilings import measure_ceilings
 from opconform.timing.stopwatch import Stopwatch
 from opconform.worker import wire
@@ -82,7 +82,8 @@ class Server:
             code=_code_digest(),
             converts=plugin.conversion_of(backend) is not None,
             immutable=isinstance(backend.device, ImmutableDevice),
-            lacking_dtypes=tuple(name for name, row in DTYPES.items() if not find_spec(row.library)),
+            lacking_dtypes=tuple(name for name in DTYPES if not _can_hold(backend.device, name)),
+            free_gpu_mib=free_gpu_mib(backend.device),
         )
 
     def call(self, call: Invocation, outs: Outputs) -> Observation:
@@ -91,13 +92,13 @@ class Server:
             observation.results.append(run_on_host(self.backend, call, outs))
         return observation
 
-    def trials(self, trials: Sequence[Trial]) -> list[Observation]:
+    def trials(self, trials: Sequence[Trial], gpu_mib: int | None = None) -> list[Observation]:
         """Run the trials in order, and stop after one that may have damaged this process."""
         observations: list[Observation] = []
         for step, trial in enumerate(trials):
             if self._steps is not None:
                 os.pwrite(self._steps, bytes([step]), 0)
-            observations.append(run_trial(self.backend, trial))
+            observations.append(run_trial(self.backend, trial, gpu_mib))
             if observations[-1].is_damaging:
                 break
         return observations
@@ -113,6 +114,12 @@ class Server:
     def device_ceilings(self, threads: int) -> dict[str, float | None]:
         with benchmarking(self.backend.device):
             return measure_ceilings(self.backend.device, threads)
+
+
+def _can_hold(device: Device, dtype: str) -> bool:
+    if not find_spec(DTYPES[dtype].library):
+        return False
+    return is_host(device) or not isinstance(device, LibraryDevice) or device.can_hold(dtype_named(dtype))
 
 
 def _versions() -> dict[str, str]:

@@ -57,13 +57,18 @@ class StagedArray:
         self._device = device
         self._shape = array.shape
         self._layout = layout if array.ndim and array.size else "contiguous"
+        self._guard = _GUARD if device.guard_bands else 0
         self._image = self._image_of(array)
         self._buffer = device.upload(self._image.copy())
-        self.view = view_in(self._buffer, self._shape, self._layout)
+        self.view = self._view_in(self._buffer)
+
+    def _view_in(self, buffer: Array) -> Array:
+        return view_in(buffer, self._shape, self._layout, self._guard)
 
     def _image_of(self, array: Array) -> Array:
-        image = poison(math.prod(_extent(self._shape, self._layout)) + 2 * _GUARD, array.dtype)
-        view_in(image, self._shape, self._layout)[...] = array
+        around = 2 * self._guard or self._layout == "offset"
+        image = poison(math.prod(_extent(self._shape, self._layout)) + around, array.dtype)
+        self._view_in(image)[...] = array
         return image
 
     def rewrite(self, array: Array) -> None:
@@ -80,15 +85,15 @@ class StagedArray:
         reshaped = self._has_moved(now)
         if same_bytes(now, self._image):
             return reshaped, False
-        inside = view_in(now, self._shape, self._layout)
-        before = view_in(self._image, self._shape, self._layout)
+        inside = self._view_in(now)
+        before = self._view_in(self._image)
         return reshaped or not same_bytes(inside, before), not same_bytes(now, self._image_of(inside))
 
     def _has_moved(self, now: Array) -> bool:
         """Whether the view has left its elements, as after torch's `t_` or `set_`."""
         if isinstance(self.view, np.ndarray):
             return bool(self.view.shape != self._shape)
-        return not same_bytes(self._device.download(self.view), view_in(now, self._shape, self._layout))
+        return not same_bytes(self._device.download(self.view), self._view_in(now))
 
 
 class DistantArray:

@@ -9,6 +9,7 @@ import numpy as np
 from opconform.backend.invocation import Invocation, Outputs, Trial, invoke
 from opconform.backend.observation import Observation, fetch, observing
 from opconform.backend.plugin import Backend
+from opconform.devices.cuda import gpu_memory_limit
 from opconform.devices.device import LibraryDevice, is_host
 from opconform.devices.dlpack_arrays import DlpackDevice
 from opconform.devices.jax_arrays import DONATION, is_donated
@@ -22,7 +23,8 @@ from opconform.worker.tiled_trial import run_tiled
 _FRUGAL_BYTES = 1 << 30
 
 
-def run_trial(backend: Backend, trial: Trial) -> Observation:
+def run_trial(backend: Backend, trial: Trial, gpu_mib: int | None = None) -> Observation:
+    """A call may take `gpu_mib` of a GPU's memory, unless its case is tiled."""
     observation = Observation()
     if isinstance(backend.device, LibraryDevice):
         backend.device.tidy()
@@ -33,16 +35,17 @@ def run_trial(backend: Backend, trial: Trial) -> Observation:
         if trial.tiling:
             run_tiled(backend, trial, observation)
         else:
-            _Rig(backend, trial, observation).run(emulation)
+            _Rig(backend, trial, observation, gpu_mib).run(emulation)
     observation.emulations += [emulation.note] * bool(emulation.launches)
     return observation
 
 
 class _Rig:
-    def __init__(self, backend: Backend, trial: Trial, observation: Observation) -> None:
+    def __init__(self, backend: Backend, trial: Trial, observation: Observation, gpu_mib: int | None) -> None:
         self._device = device = backend.device
         self._backend = backend
         self._trial = trial
+        self._gpu_bytes = _FRUGAL_BYTES if trial.frugal else gpu_mib and gpu_mib << 20
         self._observation = observation
         self._inputs = [
             StagedTensor(device, tensor, trial.layouts.get(name, "contiguous"))
@@ -104,7 +107,10 @@ class _Rig:
             inputs[names.index(twin.name)] = original.swapaxes(0, 1) if twin.transposed else original
         outs = tuple(out and out.tensor for out in self._outs)
         self._dirty_allocator()
-        with address_space_limit(_FRUGAL_BYTES if self._trial.frugal and is_host(self._device) else None):
+        with (
+            address_space_limit(_FRUGAL_BYTES if self._trial.frugal and is_host(self._device) else None),
+            gpu_memory_limit(self._device, self._gpu_bytes),
+        ):
             returned = invoke(self._backend, call, inputs, outs)
         self._device.synchronize()
         return returned
