@@ -1,15 +1,19 @@
 """A ceiling is a time that no kernel can beat, so it counts only what every kernel must do."""
 
+import re
+
 import pytest
 
 from opconform.bench.tasks import Variation, select_tasks
-from opconform.results.model import Ceiling
+from opconform.report.terminal import new_console
+from opconform.report.terminal_timings import print_benchmarks
+from opconform.results.model import Ceiling, Results
 from opconform.results.outcome import share_of_ceiling
 from opconform.runs.selection import Selection
 from opconform.spec.evaluation import evaluate_plainly
 from opconform.workloads.cost import bytes_and_flops
 from opconform.workloads.tensors import variant
-from samples import timing
+from samples import run, timed_together, timing
 
 
 @pytest.mark.parametrize(
@@ -46,3 +50,13 @@ def test_the_cache_serves_a_part_of_a_larger_workload(fields, least):
     rates = {"bytes_per_s": 10, "cached_bytes_per_s": 100, "flops_per_s": 10}
     ceiling = Ceiling(host="a", device="cpu", cache_bytes=100, **rates)
     assert share_of_ceiling(timing("mine", 10, **{"flops": 0} | fields), ceiling) == least / 10
+
+
+def test_the_terminal_gives_no_share_of_a_ceiling_that_a_time_refutes(capsys):
+    rows = timed_together({"reference": 0.1, "numba": 0.02}, op="abs")
+    rows += timed_together({"reference": 0.002, "numba": 0.0001}, op="zeros_like")
+    ceiling = Ceiling(host="a", device="cpu", bytes_per_s=1e10)
+    print_benchmarks(new_console(), Results(runs=[run(1, "bench")], benchmarks=rows, ceilings=[ceiling]))
+    printed = capsys.readouterr().out
+    assert re.findall(r"^(abs|zeros_like) .* (\d+%)", printed, re.MULTILINE) == [("abs", "1%"), ("abs", "5%")]
+    assert "No share of the ceiling is given for 1 workload" in printed

@@ -6,33 +6,31 @@ from collections.abc import Sequence
 
 from rich.console import Console
 
+from opconform.report.run_labels import workload_key
+from opconform.report.speed import timing_groups
 from opconform.report.terminal import print_table, say
 from opconform.report.text import counted, duration
-from opconform.results.model import FAILING, Benchmark, Ceiling, Results
-from opconform.results.outcome import leads, mean_speedups, share_of_ceiling
+from opconform.results.model import FAILING, Benchmark, Results
+from opconform.results.outcome import leads, mean_speedups
 
 _NOT_TIMED = ("unsupported", "unavailable")
+_HEADINGS = (
+    "operator",
+    "workload",
+    "backend",
+    "median",
+    "speed-up",
+    "95% interval",
+    "",
+    "of ceiling",
+    "memory",
+)
 
 
 def print_benchmarks(console: Console, results: Results) -> None:
     rows = [row for row in results.benchmarks if row.status not in _NOT_TIMED]
-    ceilings = {ceiling.device: ceiling for ceiling in results.ceilings}
     if plain := [row for row in rows if not row.sweep]:
-        headings = [
-            "operator",
-            "workload",
-            "backend",
-            "median",
-            "speed-up",
-            "95% interval",
-            "",
-            "of ceiling",
-            "memory",
-        ]
-        print_table(
-            console, headings, (_cells(row, ceilings.get(row.device)) for row in plain), right=(3, 4, 5, 7, 8)
-        )
-        say(console, ("A speed-up comes from the ratios within each round, not from the two medians.", "dim"))
+        _print_workloads(console, plain, results)
     _print_sweeps(console, [row for row in rows if row.sweep])
     for row in rows:
         if row.status in FAILING:
@@ -52,10 +50,28 @@ def print_benchmarks(console: Console, results: Results) -> None:
         say(console, (backend, "bold"), f": {counted(count, 'workload')} not timed: {reason}")
 
 
-def _cells(row: Benchmark, ceiling: Ceiling | None) -> list[str]:
+def _print_workloads(console: Console, rows: Sequence[Benchmark], results: Results) -> None:
+    groups = timing_groups(results)
+    shares = {
+        (workload_key(timings.workload), backend): share
+        for group in groups
+        for timings in group.workloads
+        for backend, share in group.shares_of_ceiling(timings).items()
+    }
+    cells = (_cells(row, shares.get((workload_key(row), row.backend))) for row in rows)
+    print_table(console, _HEADINGS, cells, right=(3, 4, 5, 7, 8))
+    say(console, ("A speed-up comes from the ratios within each round, not from the two medians.", "dim"))
+    if beaten := sum(len(group.beaten) for group in groups):
+        note = (
+            f"No share of the ceiling is given for {counted(beaten, 'workload')} with a time below it. "
+            "Either the machine was busy when the ceiling was measured, or a kernel needs less work."
+        )
+        say(console, (note, "dim"))
+
+
+def _cells(row: Benchmark, share: float | None) -> list[str]:
     if not row.median_s:
         return [row.op, row.workload, row.backend, row.status]
-    share = ceiling and share_of_ceiling(row, ceiling)
     return [
         row.op,
         row.workload,
