@@ -114,7 +114,7 @@ def decline(x):
     ("kernel", "reference", "when", "cause"),
     [
         (decline, double, None, "not today"),
-        (double, double, "n < 0", ""),
+        (double, double, "n < 0", r"shapes \(x: 'n w'.*and `n < 0`.* as `example`"),
         (np.zeros_like, np.zeros_like, None, "zeros"),
     ],
 )

@@ -217,7 +217,7 @@ baseline = click.option(
     show_default=True,
     metavar="B",
     shell_complete=completion.backends,
-    help="The backend that speed-ups are against.",
+    help="The backend that speed-ups are against: as for --backend, or the name of one of those.",
 )
 
 timing = _together(

@@ -9,6 +9,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from opconform.backend.discovery import Source
 from opconform.backend.locating import locate
 from opconform.bench import run as bench
 from opconform.bench.contender import timing_limits
@@ -74,6 +75,8 @@ class Command:
         self._selection = Selection(
             given["ops"], given["tags"], given["dtypes"], given["storage"], given["directions"]
         )
+        if file := next((op for op in given["ops"] if op.lower().endswith(".py")), None):
+            raise InputError(f"unknown operator '{file}'. Did you mean --backend {file}?")
         self._selection.operators()
         for backend in given["backends"]:
             locate(backend)
@@ -176,7 +179,7 @@ class Command:
     def tasks(self, must_match: bool) -> list[Task]:
         """What a benchmark would time. All that can be refused is refused here, before any work."""
         given = self._given
-        locate(given["baseline"])
+        baseline = self._baseline_source()
         if (given["threads"] or 0) > usable_cores():
             raise InputError(f"--threads {given['threads']} is more than the {usable_cores()} cores here")
         variation = Variation(given["workloads"], given["scale"], given["patterns"], given["sweeps"])
@@ -187,7 +190,7 @@ class Command:
                 f"the selection matches no {wanted}; `opconform show OP` lists an operator's workloads"
             )
         for task in tasks:
-            require_room(task, backends=len({*given["backends"], given["baseline"]}))
+            require_room(task, backends=len({*given["backends"], baseline.given}))
         return tasks
 
     def bench(self, tasks: Sequence[Task], least_rounds: int = Rounds.least) -> None:
@@ -208,8 +211,20 @@ class Command:
         finally:
             print_benchmarks(self._console, results)
 
+    def _baseline_source(self) -> Source:
+        """`--baseline` is written like `--backend`, or is the name that one of those gives itself."""
+        wanted = self._given["baseline"]
+        try:
+            return locate(wanted)
+        except InputError as error:
+            if wanted not in self.names:
+                raise InputError(
+                    f"--baseline: {str(error).rstrip('.')}. This run has: {', '.join(self.names)}."
+                ) from None
+        return self._backends[self.names.index(wanted)].source
+
     def _baseline(self, limits: Limits) -> LoadedBackend:
-        source = locate(self._given["baseline"])
+        source = self._baseline_source()
         same = (one for one in self._backends if one.source.identity == source.identity)
         baseline = (
             next(same, None)

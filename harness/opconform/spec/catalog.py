@@ -30,7 +30,7 @@ class Catalog:
         proper = self._aliases.get(base, base)
         if proper not in self.specs:
             if name.lower().endswith(".py"):
-                raise InputError(f"unknown operator '{name}'. Did you mean --backend {name}?")
+                raise InputError(f"'{name}' is a file, but an operator's name is needed here, such as relu")
             hint = suggestion(name, self.operators) or " `opconform list` shows them all."
             raise InputError(
                 f"unknown operator '{name}'.{hint} For one of your own, give --specs DIR or call add_specs."

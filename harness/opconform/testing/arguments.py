@@ -81,6 +81,8 @@ def positional_names(function: Function) -> list[str]:
 
 
 def name_of(function: Function) -> str:
-    """Of a module, its class's."""
+    """A module, and the `apply` of an `autograd.Function`, go by the name of their class."""
+    if isinstance(owner := getattr(function, "__self__", None), type) and hasattr(owner, "backward"):
+        return owner.__name__
     name = getattr(function, "__name__", type(function).__name__ if hasattr(function, "forward") else "")
     return name_of(function.function) if isinstance(function, Bound) else str(name).strip("<>")

@@ -1,6 +1,6 @@
 """Why `assert_conforms` raises: a kernel failed, or its cases showed nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from textwrap import indent
 
@@ -56,13 +56,28 @@ def idle(checks: Sequence[Check], dtypes: Sequence[str], sketch: Sketch | None) 
             return f"nothing was checked in {dtype}{direction}: {blind.reason}"
         passed = [check for check in own if check.status == "pass"]
         if not passed:
-            cause = next(
-                (check.reason for check in own if check.reason), "no case fits the shapes and `when`"
-            )
+            cause = next((check.reason for check in own if check.reason), _why_no_case(sketch))
             return f"nothing was checked in {dtype}{direction}: {cause}"
         if sketch and not any(check.nontrivial for check in passed):
             return f"nothing was checked in {dtype}{direction}: returning zeros would have passed every case"
     return ""
+
+
+def _why_no_case(sketch: Sketch | None) -> str:
+    if sketch is None:
+        return (
+            "no call of this operator fits `storage` and `when`. `opconform show OP` lists its rules, "
+            "shapes and attributes. Loosen `when` until it admits some of those, with at most five axes"
+        )
+    shapes = ", ".join(
+        f"{name}: {given.get('shape') if isinstance(given, Mapping) else given!r}"
+        for name, given in sketch.inputs.items()
+    )
+    condition = f" and `{sketch.when}`" if sketch.when else ""
+    return (
+        f"no lengths were found that fit the shapes ({shapes}){condition}. If there are some, give one "
+        "valid call as `example`, or write its lengths as numbers in `inputs`. Otherwise loosen `when`"
+    )
 
 
 def without_input(name: str, checks: Sequence[Check], failures: Sequence[Failure]) -> None:

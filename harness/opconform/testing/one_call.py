@@ -72,6 +72,7 @@ def assert_conforms(
     __tracebackhide__ = True
     if profile not in PROFILES:
         raise InputError(f"unknown profile '{profile}'.{suggestion(profile, PROFILES)}")
+    _require_known_keywords(backend_options)
     if not callable(kernel):
         raise TypeError(f"the kernel must be a function, not {kernel!r}")
     policy = Precision.named("strict" if precision is None else precision, atol, rtol)
@@ -120,6 +121,13 @@ def assert_conforms(
             f"{name} passes, but so would the reference when {mutants}", RuntimeWarning, stacklevel=2
         )
     return evidence
+
+
+def _require_known_keywords(keywords: Iterable[str]) -> None:
+    known = [*inspect.signature(assert_conforms).parameters, *inspect.signature(Backend).parameters]
+    for keyword in keywords:
+        if keyword not in known:
+            raise TypeError(f"assert_conforms has no argument '{keyword}'.{suggestion(keyword, known)}")
 
 
 def _require_plain_operator(reference: Any, example: Any, is_described: bool, non_finite: str) -> None:

@@ -241,7 +241,8 @@ class Worker:
         if os.fstat(self._log.fileno()).st_size > _LOG_BYTES:
             self._log.truncate(0)
         if self._resident_bytes() > self._most_bytes:
-            cause = f"the process kept taking memory, toward the --memory-limit of {self._most_mib} MiB"
+            limit = f"its limit of {self._most_mib} MiB (a command's --memory-limit)"
+            cause = f"the process kept taking memory, toward {limit}"
             raise WorkerLost("crash", cause, out_of_memory=True)
 
     def _resident_bytes(self) -> int:

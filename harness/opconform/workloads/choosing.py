@@ -37,9 +37,7 @@ class UserWorkloads:
         known = list(dict.fromkeys(name for operator in operators for name in input_names(operator)))
         for name in self.inputs:
             if name not in known:
-                raise InputError(
-                    f"--input: no selected operator has an input '{name}'.{suggestion(name, known)}"
-                )
+                raise InputError(f"no selected operator has an input '{name}'.{suggestion(name, known)}")
 
 
 def spec_tasks(operators: Sequence[Operator]) -> list[Task]:
