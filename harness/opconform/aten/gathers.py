@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from opconform.aten.graph import Value
-from opconform.aten.numbers import doubt, is_real, plain
+from opconform.aten.numbers import doubt, is_real
 from opconform.aten.rules import define, rule
 from opconform.aten.step import Step
 from opconform.definitions import indexing
+from opconform.definitions.estimates import plain
 from opconform.definitions.padding import pad
 from opconform.tensors.containers import Array
 from opconform.tensors.dtypes import integer_range

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from opconform.aten.graph import Value
-from opconform.aten.numbers import plain
 from opconform.aten.rules import rule
 from opconform.aten.step import Step
 from opconform.definitions import normalization
+from opconform.definitions.estimates import plain
 from opconform.judge.bounds.estimate import Estimate
 from opconform.tensors.containers import Array
 from opconform.tracing.stand_in import freed

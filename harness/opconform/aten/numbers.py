@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from opconform.definitions.estimates import plain
 from opconform.judge.bounds.estimate import Estimate
 from opconform.tensors.containers import Array, Shape
 from opconform.tensors.dtypes import cast, finfo
 from opconform.tracing import StandIn
-from opconform.tracing.dry_run import Hollow, nothing
-from opconform.tracing.stand_in import centre
+from opconform.tracing.dry_run import Hollow
 
 
 def is_real(dtype: str) -> bool:
@@ -27,11 +27,6 @@ def holds(dtype: str, other: str) -> bool:
     """Whether this floating type has all the numbers of another, as far as their precision and range go."""
     own, others = finfo(dtype), finfo(other)
     return bool(own.nmant >= others.nmant and own.maxexp >= others.maxexp)
-
-
-def plain(x: Any) -> Array:
-    """The values alone. A dry run has none, and gets zeros."""
-    return nothing(x.shape, np.float32) if isinstance(x, Hollow) else np.asanyarray(centre(x))
 
 
 def doubt(x: Any) -> Any:

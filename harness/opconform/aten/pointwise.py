@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from opconform.aten.graph import Value
-from opconform.aten.numbers import doubt, is_real, plain
+from opconform.aten.numbers import doubt, is_real
 from opconform.aten.rules import define, rule
 from opconform.aten.step import Step
+from opconform.definitions import activations
+from opconform.definitions.estimates import plain
 from opconform.judge.bounds.estimate import Estimate
 from opconform.tensors.containers import Array
 from opconform.tracing import StandIn
@@ -42,10 +44,11 @@ define(
     erf=lambda x: _special("erf")(x),
     erfc=lambda x: _special("erfc")(x),
     rsqrt=lambda x: 1 / np.sqrt(x),
-    sigmoid=lambda x: 1 / (1 + np.exp(-x)),
+    sigmoid=activations.sigmoid,
+    gelu=activations.gelu,
     sub=lambda a, b, *, step, alpha=1: step.scalar(a) - _times(step.scalar(b), alpha),
     mul=lambda a, b, *, step: a * _number(b, step),
-    leaky_relu=lambda x, slope: np.where(x > 0, x, x * slope),
+    leaky_relu=activations.leaky_relu,
 )
 define(
     "selects",
@@ -90,13 +93,6 @@ def _sign(x: Array, *, step: Step) -> Array:
     if step.node.source.gradient and (is_kink := plain(x) == 0).any():
         return either(sign, np.where(is_kink, 1, sign))
     return sign
-
-
-@rule("computes", "gelu")
-def _gelu(x: Array, *, approximate: str) -> Array:
-    if approximate == "tanh":
-        return 0.5 * x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * (x * x * x))))
-    return 0.5 * x * (1 + _special("erf")(x * math.sqrt(0.5)))
 
 
 @rule("computes", "elu")

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from opconform.aten.numbers import doubt, plain
+from opconform.aten.numbers import doubt
 from opconform.aten.rules import rule
 from opconform.aten.step import Step
 from opconform.aten.windows import for_ranks, rank_of
 from opconform.definitions import resizing
+from opconform.definitions.estimates import plain
 from opconform.definitions.resizing import Taps
 from opconform.judge.bounds.estimate import Estimate
 from opconform.tensors.containers import Array, Shape

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from opconform.aten.graph import Graph, Node, Value
-from opconform.aten.numbers import Numbers, is_real, plain
+from opconform.aten.numbers import Numbers, is_real
+from opconform.definitions.estimates import plain
 from opconform.judge.bounds.estimate import Estimate
 from opconform.tensors.containers import Shape
 from opconform.tensors.dtypes import finfo

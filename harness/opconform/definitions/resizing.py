@@ -21,15 +21,21 @@ def linear_taps(cells: Array, fractions: Array) -> Taps:
 
 def cubic_taps(cells: Array, fractions: Array, a: float = -0.75) -> Taps:
     """Keys's cubic convolution, whose parameter `a` is the slope at a distance of 1."""
-
-    def near(distance: Array) -> Array:
-        return ((a + 2) * distance - (a + 3)) * distance * distance + 1
-
-    def far(distance: Array) -> Array:
-        return ((a * distance - 5 * a) * distance + 8 * a) * distance - 4 * a
-
-    weights = far(fractions + 1), near(fractions), near(1 - fractions), far(2 - fractions)
+    weights = _far(fractions + 1, a), _near(fractions, a), _near(1 - fractions, a), _far(2 - fractions, a)
     return [(cells + offset, weight) for offset, weight in enumerate(weights, -1)]
+
+
+def cubic_weights(distances: Array, a: float) -> Array:
+    """The weights of `cubic_taps` at any distances."""
+    return np.where(distances <= 1, _near(distances, a), np.where(distances < 2, _far(distances, a), 0))
+
+
+def _near(distance: Array, a: float) -> Array:
+    return ((a + 2) * distance - (a + 3)) * distance * distance + 1
+
+
+def _far(distance: Array, a: float) -> Array:
+    return ((a * distance - 5 * a) * distance + 8 * a) * distance - 4 * a
 
 
 def resize(x: Array, axis: int, taps: Taps) -> Array:

@@ -9,7 +9,8 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from opconform.aten.numbers import is_real, plain
+from opconform.aten.numbers import is_real
+from opconform.definitions.estimates import plain
 from opconform.devices.libraries import to_host
 from opconform.judge.bounds.estimate import Estimate
 from opconform.tensors.containers import Array

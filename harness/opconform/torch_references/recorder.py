@@ -15,7 +15,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from opconform.aten import Graph, Node, Run, Value, rule_for
 from opconform.aten.graph import CONSTANT, RANDOM, Source
 from opconform.aten.interpreter import unfollowed
-from opconform.aten.numbers import doubt, is_real, plain
+from opconform.aten.numbers import doubt, is_real
+from opconform.definitions.estimates import plain
 from opconform.devices.libraries import to_host
 from opconform.torch_references.in_place import in_place
 from opconform.torch_references.rewrites import REWRITES

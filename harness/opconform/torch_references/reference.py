@@ -12,7 +12,8 @@ import torch
 
 from opconform.aten import Run
 from opconform.aten.graph import Result
-from opconform.aten.numbers import is_real, plain
+from opconform.aten.numbers import is_real
+from opconform.definitions.estimates import plain
 from opconform.errors import InputError, OperatorError
 from opconform.judge.bounds.estimate import Estimate
 from opconform.spec.functions import describe

@@ -67,6 +67,20 @@ class StandIn(NDArrayOperatorsMixin):
     def covering(self, others: Iterable[Any]) -> Self:
         return self
 
+    def exactly(self, values: Array) -> Self:
+        """A plain array as a stand-in of this kind, which no policy lets a kernel round."""
+        return self.alike(values)
+
+    def tolerance(self) -> Array:
+        """How far a right kernel's value may lie from each of these."""
+        return np.zeros(())
+
+    def rounded_to(self, dtype: np.dtype[Any]) -> Self:
+        return self
+
+    def computed_in(self, dtype: str, formula: Callable[[Any], tuple[Any, ...]]) -> tuple[Any, ...]:
+        return formula(self)
+
     @property
     def ndim(self) -> int:
         return len(self.shape)

@@ -150,6 +150,12 @@ class Arithmetic:
         own._set_limits()
         return own
 
+    def stepping_in(self, dtype: str) -> Self:
+        """A copy in which every step may be rounded to this dtype, but sums accumulate as usual."""
+        own = self.for_a_step(dtype, adds_in_place=False) or self.storing(dtype)
+        own.stepwise = is_narrow(dtype)
+        return own
+
     def step(self) -> Callable[[], None]:
         """Begin a step that is computed in chunks. Call the returned function before each chunk."""
         return lambda: None

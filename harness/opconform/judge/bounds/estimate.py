@@ -59,6 +59,9 @@ class Estimate(StandIn):
         is_table = self.arithmetic.stepwise and lifted is not operand and lifted.ndim
         return lifted.may_round() if is_table and not self.is_wide else lifted
 
+    def exactly(self, values: Array) -> Self:
+        return self.lift(values, self.arithmetic)
+
     def as_wide_as(self, other: "Estimate") -> Self:
         if other.is_wide:
             self.is_wide = True
@@ -92,6 +95,15 @@ class Estimate(StandIn):
         other = object.__new__(type(self))
         vars(other).update(vars(self), arithmetic=arithmetic)
         return other
+
+    def computed_in(self, dtype: str, formula: Callable[[Any], tuple[Any, ...]]) -> tuple[Any, ...]:
+        """The formula's results, if every step may be rounded to `dtype`."""
+        start = self.rounded_to(np.dtype(dtype)).under(self.arithmetic.stepping_in(dtype)).copy()
+        start.is_wide = False
+        results = tuple(result.under(self.arithmetic) for result in formula(start))
+        for result in results:
+            result.is_wide = self.is_wide
+        return results
 
     def covering(self, others: Iterable[Any]) -> Self:
         covered: Self = self.rules["covering"](self, [self.alike(other) for other in others])
