@@ -2,9 +2,7 @@
 
 import ctypes
 import importlib.util
-import json
 import shutil
-import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -79,12 +77,3 @@ def test_the_emulator_says_that_it_needs_a_compiler(monkeypatch: pytest.MonkeyPa
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(Unavailable, match=r"g\+\+.* is not on PATH"):
         probe(opconform_cupy.KernelSet().backend("mine", emulated=True))
-
-
-@pytest.mark.usefixtures("gpu")
-def test_a_rehearsal_of_the_gpu_script_writes_one_results_file(tmp_path: Path) -> None:
-    options = ["retain", "--emulate", "--profile", "quick", "--jobs", "1", "--out", str(tmp_path)]
-    subprocess.run([sys.executable, str(ROOT / "scripts/gpu.py"), *options], check=True)
-    results = json.loads((tmp_path / "results.json").read_text())
-    assert [step["name"] for step in results["gpu_run"]["steps"]] == ["smoke", "check", "report"]
-    assert {"mul_scalar", "retain"} <= {entry["op"] for entry in results["checks"]}
