@@ -38,7 +38,7 @@ def run(arguments, directory, environment, outputs):
 
 
 if __name__ == "__main__":
-    catalog()
+    catalog().select([])
     gc.freeze()
     for line in sys.stdin:
         if not (child := os.fork()):

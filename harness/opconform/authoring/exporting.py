@@ -17,7 +17,7 @@ from opconform.cases.profile import Profile
 from opconform.cases.recipes.boundary import boundary_recipes
 from opconform.cases.recipes.search import searched_recipes
 from opconform.check.examiner import is_huge
-from opconform.files import write_atomically
+from opconform.files import safe_name, write_atomically
 from opconform.judge.bounds import Allowances, Bounded
 from opconform.judge.oracle import Oracle
 from opconform.judge.values import accepted_range
@@ -50,8 +50,8 @@ class Export:
                     one for path, dtypes in group for dtype in dtypes for one in self._records(path, dtype)
                 ]
             if lines := list(dict.fromkeys(map(case_line, records))):
-                write_atomically(directory / f"{name}.jsonl", "".join(lines))
-                yield directory / f"{name}.jsonl", len(lines)
+                write_atomically(file := directory / f"{safe_name(name)}.jsonl", "".join(lines))
+                yield file, len(lines)
 
     def _records(self, path: DispatchPath, dtype: str) -> Iterator[dict[str, Any]]:
         drawer = Drawer(path, dtype, _PLAIN_CALLS)

@@ -9,6 +9,7 @@ from opconform.backend.claims import results_to_name
 from opconform.describing.manual import kernel_signature, tensor_names
 from opconform.errors import InputError
 from opconform.files import require_writable, write_atomically
+from opconform.spec.arguments import argument_names
 from opconform.spec.catalog import Catalog
 from opconform.spec.json_schema import SCHEMA_FILE, schema_text
 from opconform.spec.operator import Operator, alternatives
@@ -107,8 +108,13 @@ def _covers(storage: Sequence[str], other: Sequence[str]) -> bool:
 def _body(operator: Operator, returned: str) -> str:
     spec = operator.spec
     inputs = tensor_names(operator.forward)[0]
-    arguments = [f'"{spec.name}"', *inputs, *(f"{name}={name}" for name in spec.attributes)]
-    is_partial = any(output.when for output in spec.outputs.values())
+    inputs = inputs if operator.template else argument_names(operator.complete.spec)
+    arguments = [
+        f'"{spec.name}"',
+        *inputs,
+        *(f"{name}={name}" for name in spec.attributes if name not in inputs),
+    ]
+    is_partial = any(output.when or output.optional or output.parts for output in spec.outputs.values())
     if operator.is_backward or is_partial:
         return f'    raise opconform.Unsupported("not written yet; write it or delete it")  {returned}\n'
     return (

@@ -28,18 +28,26 @@ class Route:
 
 
 class ClaimIndex:
-    """A backend's claims by operator, checked against the specs."""
+    """A backend's claims by operator, checked against the specs: in a namespace, only on first use."""
 
     def __init__(self, claims: Iterable[Claim], catalog: Catalog) -> None:
         self._written: dict[str, list[Claim]] = {}
-        self._resolved: dict[tuple[str, int], list[Claim]] = {}
+        self._resolved: dict[tuple[str, int, tuple[str, ...]], list[Claim]] = {}
+        self._catalog = catalog
+        later = set(catalog.namespaced)
         for claim in claims:
-            try:
-                operator = catalog.operator(claim.op)
-                _require_usable(claim, operator)
-                self._written.setdefault(operator.name, []).append(claim)
-            except InputError as error:
-                raise InputError(f"kernel {claim.function} for {claim.op}: {error}") from None
+            name = claim.op if claim.op in later else self._checked(claim).name
+            self._written.setdefault(name, []).append(claim)
+        self.namespaced = frozenset(later.intersection(self._written))
+        """The operators in namespaces that it has some kernel for."""
+
+    def _checked(self, claim: Claim) -> Operator:
+        try:
+            operator = self._catalog.operator(claim.op)
+            _require_usable(claim, operator)
+        except InputError as error:
+            raise InputError(f"kernel {claim.function} for {claim.op}: {error}") from None
+        return operator
 
     @cached_property
     def storage_types(self) -> set[str]:
@@ -50,8 +58,10 @@ class ClaimIndex:
         return set(ANY).union(*map(alternatives, words), *conditions).intersection(STORAGE_TYPES)
 
     def _claims(self, operator: Operator) -> list[Claim]:
-        key = operator.name, len(operator.spec.inputs)
+        key = operator.name, len(operator.spec.inputs), operator.skipped
         if key not in self._resolved:
+            for claim in self._written[operator.name] if operator.name in self.namespaced else ():
+                self._checked(claim)
             found = (_resolved(claim, operator) for claim in self._written.get(operator.name, ()))
             self._resolved[key] = [claim for claim in found if claim]
         return self._resolved[key]
@@ -122,20 +132,23 @@ def narrowing(claim: Claim, operator: Operator) -> str:
         parts.append(claim.when)
     if claim.contiguous:
         parts.append("contiguous")
-    if set(claim.requests) != set(REQUESTS):
+    takes_more = operator.direction.requests != ("write",) or operator.direction.inplace
+    if set(claim.requests) != set(REQUESTS) and takes_more:
         parts.append(f"{', '.join(claim.requests)} only")
     return "; ".join(parts)
 
 
 def _resolved(claim: Claim, operator: Operator) -> Claim | None:
     """With one storage type per input, and dtypes by position. None if it is for another number of inputs."""
-    storage, count = claim.storage, len(operator.inputs)
+    storage, count = claim.storage, len(operator.complete.inputs)
     if storage[-1].endswith("..."):
         storage = storage[:-1] + (storage[-1].removesuffix("..."),) * (count - len(storage) + 1)
     if len(storage) != count:
         return None
-    dtypes = tuple((_position(operator, key), _known_dtypes(allowed)) for key, allowed in claim.dtypes)
-    return replace(claim, op=operator.name, storage=storage, dtypes=dtypes)
+    storage = tuple(word for at, word in enumerate(storage) if at not in operator.gaps)
+    named = [(_input_named(operator.complete, key), _known_dtypes(allowed)) for key, allowed in claim.dtypes]
+    dtypes = tuple((operator.inputs.index(name), types) for name, types in named if name in operator.inputs)
+    return replace(claim, op=operator.name, storage=storage, dtypes=dtypes, gaps=operator.gaps)
 
 
 def _require_usable(claim: Claim, operator: Operator) -> None:
@@ -176,15 +189,15 @@ def _meets_a_rule(operator: Operator, claim: Claim) -> bool:
     )
 
 
-def _position(operator: Operator, key: str | int | None) -> int:
+def _input_named(operator: Operator, key: str | int | None) -> str:
     if key is None:
-        return value_positions(operator)[0]
+        return operator.inputs[value_positions(operator)[0]]
     if key in operator.spec.groups:
         key = operator.spec.groups[str(key)][0]
     if key in operator.inputs:
-        return operator.inputs.index(key)
+        return str(key)
     if isinstance(key, int) and 0 <= key < len(operator.inputs):
-        return key
+        return operator.inputs[key]
     raise InputError(f"dtypes names an unknown input {key!r}.{suggestion(key, operator.inputs)}")
 
 

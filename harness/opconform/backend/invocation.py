@@ -7,7 +7,7 @@ from typing import Any
 
 from opconform.backend.plugin import Backend, Claim, conversion_of, function_of
 from opconform.devices.device import CallDtypes, Device, LibraryDevice
-from opconform.tensors.containers import Tensor, arrays_of, is_sparse, storage_of
+from opconform.tensors.containers import Tensor, arrays_of, is_sparse, storage_of, with_gaps
 from opconform.tensors.dtypes import dtype_name
 from opconform.tensors.memory import Tiling, Twin
 
@@ -44,6 +44,7 @@ class KernelCall:
             inputs = [wrapped[id(tensor)] for tensor in inputs]
             outs = tuple(wrapped.get(id(out)) for out in outs)
         self._given_outs = outs
+        inputs = with_gaps(inputs, call.claim.gaps)
         kernel = partial(function_of(backend, call.claim.number), *inputs, **call.attrs, **self._requests())
         work = running(kernel)() if call.claim.prepares else kernel
         if not callable(work):

@@ -37,6 +37,8 @@ class Claim:
     function: str
     prepares: bool = False
     validates: bool = False
+    gaps: tuple[int, ...] = ()
+    """Once it is resolved for a call that skips inputs: the positions at which the kernel gets None."""
 
 
 class Backend:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from opconform.backend.plugin import Backend
+from opconform.spec.arguments import variant_for
 from opconform.spec.catalog import catalog
 from opconform.spec.evaluation import evaluate_plainly
 from opconform.spec.operator import Operator
@@ -15,12 +16,24 @@ def register(backend: Backend) -> None:
         for number, rule in enumerate(operator.written.storage):
             if not rule.error:
                 backend.kernel(operator.name, *rule.inputs, when=rule.when)(_kernel(operator, number))
+    for name in catalog().namespaced:
+        backend.kernel(name, "dense...")(_dense_kernel(name))
+
+
+def _dense_kernel(name: str) -> Callable[..., Any]:
+    """Its spec is read when it is first called."""
+
+    def reference(*inputs: Tensor | None, **attrs: Any) -> Any:
+        return _kernel(catalog().operator(name), 0)(*inputs, **attrs)
+
+    return reference
 
 
 def _kernel(operator: Operator, rule: int) -> Callable[..., Any]:
-    def reference(*inputs: Tensor, **attrs: Any) -> Any:
-        sized = operator if operator.template is None else _for_call(operator, inputs, attrs)
-        results = evaluate_plainly(sized, sized.direction.storage[rule], inputs, attrs)
+    def reference(*inputs: Tensor | None, **attrs: Any) -> Any:
+        sized = (_for_call if operator.template else variant_for)(operator, inputs, attrs)
+        given = [tensor for tensor in inputs if tensor is not None]
+        results = evaluate_plainly(sized, sized.direction.storage[rule], given, attrs)
         return results if sized.returns_tuple else results[0]
 
     return reference

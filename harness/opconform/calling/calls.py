@@ -11,13 +11,14 @@ from opconform.backend.plugin import Backend
 from opconform.calling.dispatch import Dispatcher, dispatcher
 from opconform.calling.requests import check_destination, deliver, settle_request
 from opconform.errors import InputError, OperatorError
+from opconform.spec.arguments import split_arguments
 from opconform.spec.catalog import catalog
-from opconform.spec.evaluation import forward_outputs
+from opconform.spec.evaluation import forward_outputs, with_true_shapes
 from opconform.spec.expression import TensorInfo
 from opconform.spec.operator import BACKWARD, Operator
 from opconform.spec.plan import Plan, infer, info_of
 from opconform.spec.storing import broken_guarantee
-from opconform.tensors.containers import Tensor, is_sparse, values_of
+from opconform.tensors.containers import Tensor, is_sparse, values_of, with_gaps
 from opconform.tensors.convert import zeros
 from opconform.tensors.invariants import defect
 
@@ -31,13 +32,15 @@ def call(
     req: str | Sequence[str] = "write",
     **attrs: Any,
 ) -> Any:
-    """Run an operator on host tensors. Several outputs come as a tuple."""
-    operator = _operator(op).with_inputs(len(inputs))
+    """Run an operator on host tensors. None skips an optional input. Several outputs come as a tuple."""
+    operator = _operator(op)
     if operator.is_backward:
         raise OperatorError(f"use opconform.grad('{operator.spec.name}', …) for a backward pass")
-    inputs = _checked(operator, inputs)
+    operator, tensors, attrs = split_arguments(operator, inputs, attrs)
+    inputs = _checked(operator, tensors)
     plan = infer(operator, [info_of(tensor) for tensor in inputs], attrs)
     _require_guarantees(plan, inputs)
+    plan = with_true_shapes(plan, inputs)
     outs, requests = _destinations(operator, plan.outputs, out, req)
     results = _run(dispatcher(backend), plan, inputs, outs, requests)
     present = tuple(result for result, info in zip(results, plan.outputs, strict=True) if info)
@@ -130,8 +133,11 @@ def _destinations(
     count = len(infos)
     outs = (None,) * count if out is None else tuple(out) if isinstance(out, tuple | list) else (out,)
     requests = list(req) if isinstance(req, tuple | list) else [req] * count
-    if not operator.is_backward and (absent := infos.count(None)):  # Outputs that this call lacks come last.
-        outs, requests = (*outs, *[None] * absent)[:count], [*requests, *["null"] * absent][:count]
+    absent = [] if operator.is_backward else [at for at, info in enumerate(infos) if info is None]
+    if len(outs) == count - len(absent):
+        outs = tuple(with_gaps(outs, absent))
+    if len(requests) == count - len(absent):
+        requests = [request or "null" for request in with_gaps(requests, absent)]
     if len(outs) != count or len(requests) != count:
         raise OperatorError(
             f"{operator.name}: `out` and `req` take one entry for each of {', '.join(operator.outputs)}"

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from opconform.errors import OperatorError
-from opconform.spec.evaluation import forward_outputs
+from opconform.spec.evaluation import forward_outputs, with_true_shapes
+from opconform.spec.openness import made_valid, open_input
 from opconform.spec.operator import Operator
 from opconform.spec.plan import Plan, infer, info_of
 from opconform.spec.storing import broken_guarantee
@@ -89,6 +90,8 @@ class Case:
             return self.refusal or "it is marked as refused, but the spec takes it"
         if self.refused and operator.is_backward:
             return "only a forward call can be marked as refused"
+        if not self.refused and (name := open_input(plan, self.given)):
+            return f"the spec leaves the result open for these values of {name}"
         for at, to in self.destinations.items():
             if plan.outputs[at] is None or to.request not in plan.requests(at):
                 return f"{operator.outputs[at]} does not take the request '{to.request}'"
@@ -110,7 +113,15 @@ class Case:
             raise OperatorError(str(error)) from None
 
     def _inferred(self, operator: Operator) -> Plan:
-        return infer(operator, [info_of(tensor) for tensor in self.given], self.attrs, self.wrt)
+        plan = infer(operator, [info_of(tensor) for tensor in self.given], self.attrs, self.wrt)
+        return with_true_shapes(plan, self.given)
+
+    def made_valid(self) -> "Case":
+        """The case with values for which the spec defines the result. May raise OperatorError."""
+        if self.operator.spec.valid_inputs is None or self.refused:
+            return self
+        plan = infer(self.operator, [info_of(tensor) for tensor in self.given], self.attrs, self.wrt)
+        return replace(self, given=made_valid(plan, self.given))
 
     @cached_property
     def refusal(self) -> str | None:

@@ -9,6 +9,7 @@ from typing import Any
 from opconform.cases.case import PRIMERS, SHUFFLED, Case, Destination
 from opconform.errors import InputError, suggestion
 from opconform.files import read_text, require_format
+from opconform.spec.arguments import variant_for
 from opconform.spec.catalog import Catalog
 from opconform.spec.operator import BACKWARD
 from opconform.tensors.containers import Tensor
@@ -29,9 +30,10 @@ def encode_case(case: Case) -> dict[str, Any]:
         "format": FORMAT,
         "op": case.operator.spec.name,
         "attrs": {
-            name: list(v) if isinstance(v, tuple) else encode_number(v) for name, v in case.attrs.items()
+            name: list(map(encode_number, v)) if isinstance(v, tuple) else encode_number(v)
+            for name, v in case.attrs.items()
         },
-        "inputs": [encode_tensor(tensor) for tensor in case.given[:count]],
+        "inputs": case.operator.with_gaps([encode_tensor(tensor) for tensor in case.given[:count]]),
     }
     if case.operator.is_backward:
         record["out_grads"] = [encode_tensor(tensor) for tensor in case.given[count:]]
@@ -74,9 +76,10 @@ def _decode(record: Any, catalog: Catalog) -> Case:
         raise TypeError("these are results; a saved case is a .jsonl file, in failures/ beside them")
     require_format(record.get("format", FORMAT), FORMAT)
     operator = catalog.operator(record["op"].removesuffix(BACKWARD) + BACKWARD * ("out_grads" in record))
-    operator = operator.with_inputs(len(record["inputs"]))
-    given = tuple(map(_tensor, [*record["inputs"], *record.get("out_grads", [])]))
     attrs = {name: value for name, value in record.get("attrs", {}).items() if name != "is_int"}
+    operator = variant_for(operator.with_inputs(len(record["inputs"])), record["inputs"], attrs)
+    inputs = [one for at, one in enumerate(record["inputs"]) if at not in operator.gaps]
+    given = tuple(map(_tensor, [*inputs, *record.get("out_grads", [])]))
     refused = bool(record.get("refused"))
     plan = Case(operator, given, attrs, record.get("wrt"), refused=refused).plan
     destinations = {}

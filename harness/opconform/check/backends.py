@@ -17,13 +17,15 @@ from opconform.errors import InputError, suggestion
 from opconform.judge.bounds import LIBRARY_ULPS, Allowances
 from opconform.judge.precision import Precision
 from opconform.results.model import BackendEntry, ConventionEntry
-from opconform.spec.catalog import Catalog, catalog
+from opconform.spec.catalog import Catalog, catalog, namespace_of
 from opconform.spec.expression import check_names
 from opconform.spec.plan import Plan
 from opconform.tensors.distant import has_room
 from opconform.tensors.dtypes import is_narrow
 from opconform.tensors.memory import LAYOUTS
 from opconform.worker.process import Limits, Worker
+
+_MOST_READ = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,11 +180,13 @@ def require_usable(conventions: Sequence[Convention], catalog: Catalog) -> None:
     for convention in conventions:
         try:
             for pattern in convention.ops:
-                if not any(map(Convention(convention.reason, ops=pattern).concerns, catalog.operators)):
-                    raise InputError(
-                        f"'{pattern}' names no operator.{suggestion(pattern, catalog.operators)}"
-                    )
-            for name in filter(convention.concerns, catalog.operators if convention.when else ()):
-                check_names(str(convention.when), fact_names(catalog.operators[name]), TENSOR_FIELDS)
+                if not (names := catalog.matching(pattern)):
+                    raise InputError(f"'{pattern}' names no operator.{suggestion(pattern, catalog.names)}")
+                # A namespace is read only where it is named, and a wide pattern is tried on a few.
+                named = [name for name in names if namespace_of(name) and namespace_of(pattern)][:_MOST_READ]
+                for name in (
+                    (*named, *(one for one in names if not namespace_of(one))) if convention.when else ()
+                ):
+                    check_names(str(convention.when), fact_names(catalog.operator(name)), TENSOR_FIELDS)
         except InputError as error:
             raise InputError(f"the convention '{convention.reason}': {error}") from None

@@ -131,7 +131,12 @@ class CaseStream:
         profile, boundary = self.profile, boundary_recipes(drawer, self.profile)
         # A variation is thinned out if the same kernel gets the whole list on the path that it varies.
         if self.path.is_variation and self._serves_plain_path(claim):
-            return [Stage(1, share_of(boundary, turn, profile.parts * 3 - 2, keep_numeric=False))]
+            recipes = share_of(boundary, turn, profile.parts * 3 - 2, keep_numeric=False)
+            if (
+                self.path.operator.origin and not turn
+            ):  # Which inputs are given may change what the others mean.
+                recipes += [*formula_recipes(drawer), *(one for one in boundary if one.label == "attributes")]
+            return [Stage(1, recipes)]
         stages = [
             Stage(math.inf, formula_recipes(drawer)),
             Stage(4, share_of(boundary, turn, profile.parts if turn else 1, profile.keep_numeric)),

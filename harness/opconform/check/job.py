@@ -63,6 +63,7 @@ class Job:
             dtype=dtype,
             rule=path.rule_number,
             arity=path.arity,
+            variant=path.operator.variant_text,
         )
 
 
@@ -215,7 +216,7 @@ class JobRunner:
         # What failed in another dtype is tried next, so that one cause is shrunk and reported once.
         for case, _, _ in list(self.causes):
             with suppress(OperatorError):
-                if self._is_here(echo := with_dtype(case, dtype), dtype) and not echo.flaw():
+                if self._is_here(echo := with_dtype(case, dtype).made_valid(), dtype) and not echo.flaw():
                     yield "echo", echo
 
     def _routed(self, cases: Iterator[tuple[str, Case]]) -> Iterator[Item]:

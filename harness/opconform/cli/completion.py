@@ -24,14 +24,14 @@ def _completer(
 def operators(_: str) -> Iterable[str]:
     from opconform.spec.catalog import catalog
 
-    return catalog().operators
+    return catalog().names
 
 
 @_completer
 def tags(_: str) -> Iterable[str]:
     from opconform.spec.catalog import catalog
 
-    for operator in catalog().operators.values():
+    for operator in catalog().select(["*"]):
         yield from operator.spec.tags
         yield from (tag for workload in operator.direction.workloads.values() for tag in workload.tags)
 

@@ -153,12 +153,19 @@ main.add_command(authoring.export)
 
 
 @main.command("list")
+@click.argument("ops", nargs=-1, metavar="[PATTERN]...", shell_complete=completion.operators)
+@click.option(
+    "--tag", "tags", multiple=True, shell_complete=completion.tags, help="Only operators with this tag."
+)
 @options.specs
-def list_() -> None:
-    """List the operators and the installed backends."""
-    from opconform.cli.listing import list_everything
+def list_(ops: tuple[str, ...], tags: tuple[str, ...]) -> None:
+    """List the operators and the installed backends, or the operators that match, such as 'onnx:Reduce*'."""
+    from opconform.cli.listing import list_everything, list_matching
 
-    list_everything()
+    if ops or tags:
+        list_matching(ops, tags)
+    else:
+        list_everything()
 
 
 @main.command()

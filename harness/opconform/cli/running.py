@@ -114,6 +114,10 @@ class Command:
         (first,) = load(given[:1])
         return [first, *load(given[1:], taken=[first.name])]
 
+    @cached_property
+    def _served(self) -> Selection:
+        return self._selection if self._selection.ops else self._selection.for_backends(self._backends)
+
     @property
     def names(self) -> list[str]:
         return [one.name for one in self._backends]
@@ -142,18 +146,19 @@ class Command:
         """The fields `digests` and `earlier` of a command's options."""
         options = {name: self._given.get(key) for key, name in (_DECISIVE | _DECISIVE_FOR[command]).items()}
         options["machine"] = command == "bench" and this_machine().host
-        digests = digests_of(options, backends, self._given.get("known"), self._own_tasks)
+        operators = self._served.operators()
+        digests = digests_of(options, backends, self._given.get("known"), self._own_tasks, operators)
         return {"digests": digests, "earlier": still_valid(self._earlier, command, digests, listener.warning)}
 
     def check(self, is_last: bool = True) -> None:
         given = self._given
-        self._selection.paths()
+        self._served.paths()
         for task in self._own_tasks:
             require_room(task, backends=1)
         options = check.Options(
             seed=given["seed"],
             failures=given["failures"] or self._out.parent / "failures",
-            selection=self._selection,
+            selection=self._served,
             profile=PROFILES[given["profile"]],
             time_budget_s=given["time_budget"],
             fail_fast=given["fail_fast"],
@@ -164,6 +169,8 @@ class Command:
             pool=self._pool,
         )
         terminal.say(self._console, f"Checking with seed {options.seed}, profile {options.profile.name}")
+        for sentence in self._served.passed_over(self._backends):
+            terminal.say(self._console, sentence)
         with progress("checking") as listener:
             options = replace(options, **self._resumption("check", self._backends, listener))
             if not given.get("jobs") and not given.get("scheduler"):
@@ -183,7 +190,7 @@ class Command:
         if (given["threads"] or 0) > usable_cores():
             raise InputError(f"--threads {given['threads']} is more than the {usable_cores()} cores here")
         variation = Variation(given["workloads"], given["scale"], given["patterns"], given["sweeps"])
-        tasks = select_tasks(self._selection, variation, self._own_tasks)
+        tasks = select_tasks(self._served, variation, self._own_tasks)
         if must_match and not tasks:
             wanted = "generated workload with a sparse input" if variation.sweeps else "workload"
             raise InputError(
@@ -198,7 +205,7 @@ class Command:
         limits = timing_limits(given["timeout"], given["memory_limit"])
         rounds = Rounds(given["rounds"], given["rounds"]) if given["rounds"] else Rounds(least_rounds)
         threads = given["threads"] or usable_cores()
-        options = bench.Options(given["seed"], self._selection, limits, rounds, threads, given.get("shard"))
+        options = bench.Options(given["seed"], self._served, limits, rounds, threads, given.get("shard"))
         with progress("timing") as listener:
             baseline = self._baseline(limits)
             options = replace(options, **self._resumption("bench", [baseline, *self._backends], listener))

@@ -1,18 +1,22 @@
 """An operator in words, for `show` and for the results."""
 
+import re
+
 from opconform.describing.grid import grid_of
 from opconform.errors import InputError
 from opconform.results.model import ExampleEntry, Manual, OperatorEntry, Role, RuleEntry, Table
+from opconform.spec.arguments import argument_names
 from opconform.spec.examples import literal_tensor
 from opconform.spec.functions import short
 from opconform.spec.operator import Operator
 from opconform.spec.schema import Attribute, Backward, Example, Input, Output, Rule, Spec
+from opconform.tensors.dtypes import is_float
 from opconform.tensors.text import tensor_text
 
 
 def tensor_names(operator: Operator) -> tuple[list[str], list[str]]:
     """A kernel's inputs and its outputs, with a star on those that repeat."""
-    spec = operator.template or operator.spec
+    spec = operator.template or operator.complete.spec
     repeated = list(spec.inputs)[-1] if operator.template else None
     names = (
         [*operator.out_grads, *operator.written.uses]
@@ -22,7 +26,7 @@ def tensor_names(operator: Operator) -> tuple[list[str], list[str]]:
     outputs = (
         {f"{name}_grad": name == repeated for name in spec.inputs}
         if operator.is_backward
-        else {name: one.each for name, one in spec.outputs.items()}
+        else {name: one.each or bool(one.parts) for name, one in spec.outputs.items()}
     )
     inputs = [f"*{name}" if name == repeated else name for name in names]
     return inputs, ["*" * repeats + name for name, repeats in outputs.items()]
@@ -36,7 +40,7 @@ def kernel_signature(operator: Operator) -> str:
     returned = ", ".join(outputs)
     if operator.returns_tuple:
         returned = f"({returned}{',' * (len(outputs) == 1)})"
-    return f"def {operator.name.replace('.', '_')}({arguments}): ...  # returns {returned}"
+    return f"def {re.sub('[.:]', '_', operator.name)}({arguments}): ...  # returns {returned}"
 
 
 def describe(operator: Operator) -> OperatorEntry:
@@ -57,7 +61,7 @@ def describe(operator: Operator) -> OperatorEntry:
         errors=[error.doc for error in direction.errors],
         accuracy=f"{closeness} {', or as '.join(_formulas(operator))}",
         workloads=list(direction.workloads),
-        manual=_manual(operator.template or spec),
+        manual=_manual(operator.template or operator.complete.spec),
     )
 
 
@@ -66,7 +70,7 @@ def _manual(spec: Spec) -> Manual:
     return Manual(
         name=spec.name,
         summary=spec.summary,
-        description=spec.description.strip(),
+        description=" ".join(filter(None, [spec.description.strip(), *_standing(spec)])),
         aliases=list(spec.aliases),
         tensors=Table(
             headings=["tensor", "dtype", ""],
@@ -90,13 +94,22 @@ def _manual(spec: Spec) -> Manual:
     )
 
 
+def _standing(spec: Spec) -> list[str]:
+    """The version that it follows, and the order of its inputs if some are attributes."""
+    names = argument_names(spec)
+    order = [f"opconform.call takes {', '.join(names)} by position."] * (len(names) > len(spec.inputs))
+    return [*[f"It follows opset {spec.opset}."] * bool(spec.opset), *order]
+
+
 def _presence(tensor: Input | Output) -> str:
     """How many there are, if not always one."""
     if isinstance(tensor, Output):
         parts = ["One for each repeated input." * tensor.each, tensor.when and f"Only if {tensor.when}."]
+        parts += ["Only if `outputs` names it." * tensor.optional, tensor.parts and f"Parts: {tensor.parts}."]
+        parts += ["The values decide its shape; the stated one is the largest." * tensor.largest_shape]
         return " ".join(filter(None, parts))
     if tensor.repeat is None:
-        return ""
+        return "Optional; a kernel gets None without it." * tensor.optional
     least, most = tensor.repeat.least, tensor.repeat.most
     if (least, most) == (0, 1):
         return "Optional."
@@ -118,7 +131,7 @@ def _example(spec: Spec, example: Example) -> ExampleEntry:
     for role, literals in groups:
         for name, literal in literals.items():
             try:
-                tensor = literal_tensor(literal, example.dtype)
+                tensor = literal_tensor(literal, example.dtype if is_float(example.dtype) else "float64")
                 entry.tensors.append((name, tensor_text(tensor)))
                 entry.grids.append(grid_of(name, tensor, role))
             except (ValueError, TypeError, LookupError, OverflowError) as error:

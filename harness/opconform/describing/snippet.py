@@ -3,6 +3,7 @@
 from opconform.cases.case import Case
 from opconform.cases.primer import primer_call
 from opconform.judge.verdict import Verdict
+from opconform.spec.arguments import argument_names
 from opconform.spec.sources import added_as_text
 from opconform.tensors.containers import array_names, is_sparse, values_of
 from opconform.tensors.dtypes import DTYPES
@@ -87,14 +88,17 @@ def snippet(case: Case, backend: str, verdict: Verdict) -> str | None:
 
 def _call(case: Case, outs: list[str]) -> str:
     operator = case.operator
-    arguments = [repr(operator.spec.name), *operator.spec.inputs]
+    arguments = [repr(operator.spec.name), *_positional(case)]
+    by_position = argument_names(operator.complete.spec)
     if operator.is_backward:
         grads = operator.out_grads
         arguments += [
             f"out_grad={grads[0] if len(grads) == 1 else '(' + ', '.join(grads) + ')'}",
             f"wrt={list(case.wrt or ())}",
         ]
-    arguments += [f"{name}={value!r}" for name, value in case.plan.settings.items()]
+    arguments += [
+        f"{name}={value!r}" for name, value in case.plan.settings.items() if name not in by_position
+    ]
     if case.destinations:
         requests = ["write" if to.request == "inplace" else to.request for to in case.outputs]
         if operator.returns_tuple:
@@ -102,6 +106,12 @@ def _call(case: Case, outs: list[str]) -> str:
         else:
             arguments += [f"out={outs[0]}", f"req={requests[0]!r}"]
     return f"opconform.{'grad' if operator.is_backward else 'call'}({', '.join(arguments)}, backend=backend)"
+
+
+def _positional(case: Case) -> list[str]:
+    given, settings = case.operator.spec.inputs, case.plan.settings
+    names = argument_names(case.operator.complete.spec)
+    return [name if name in given else repr(settings.get(name)) for name in names]
 
 
 def _primer(case: Case, call: str) -> list[str]:

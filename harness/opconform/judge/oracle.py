@@ -22,7 +22,9 @@ from opconform.judge.typical import ErrorScale, look_random
 from opconform.spec.evaluation import evaluate_plainly, number_positions, value_positions
 from opconform.spec.formula import if_followed
 from opconform.spec.functions import apply, describe
+from opconform.spec.openness import open_elements
 from opconform.spec.plan import Plan, densified
+from opconform.spec.schema import OUTPUTS
 from opconform.tensors.containers import (
     Array,
     Tensor,
@@ -71,7 +73,8 @@ class Oracle:
         self._before = before
         self._allowances = allowances
         self._forms = self._list_forms()
-        self._start({}, None)
+        self._open = None if refusal else open_elements(plan, self._inputs)
+        self._start({}, self._open)
         self.refusal = refusal
         try:
             if refusal is None:
@@ -168,7 +171,12 @@ class Oracle:
         if self._followed is None or self._followed._choosers != choosers:
             parts = iter(np.split(unsettled, np.cumsum([array.size for array in found])))
             self._followed = other = copy(self)
-            other._start(choosers, [next(parts) if info else None for info in self.plan.outputs])
+            masks: list[Any] = [next(parts) if info else None for info in self.plan.outputs]
+            if self._open:
+                masks = [
+                    own if mask is None else mask | own for mask, own in zip(masks, self._open, strict=True)
+                ]
+            other._start(choosers, masks)
             other.outputs(0)
         return self._followed
 
@@ -286,6 +294,8 @@ class Oracle:
                     results = evaluate_plainly(operator, self._native.rule, self._inputs, attrs)
                 else:
                     results = self._estimated(function, attrs, arithmetic, kind)
+                if OUTPUTS in attrs:
+                    results += (None,) * (len(self.plan.outputs) - len(results))
                 self._require_planned_shapes(results)
             except (OperatorError, MemoryError):
                 raise

@@ -69,6 +69,10 @@ def _judge_as_chosen(
 def _zeros_pass(oracle: Oracle, output: int, dtype: str) -> bool:
     """Whether an output of zeros would pass. The first few elements usually show that it would not."""
     values = values_of(oracle.outputs(0)[output])
+    if oracle.unsettled and oracle.plan.operator.direction.accuracy.open:
+        values = values.reshape(-1)[~oracle.unsettled[output]]
+        if isinstance(values, Bounded):
+            return bool(((np.abs(values.value) <= values.tolerance()) | (values.radius == np.inf)).all())
     if not isinstance(values, Bounded):
         return not (values.flat[:64].any() or values.any())
     if (np.abs(values.value.flat[:64]) > 2 * values.radius.flat[:64]).any():
@@ -108,6 +112,8 @@ def _judge_values(name: str, oracle: Oracle, output: int, observed: Tensor, batc
         raise value_fault(name, expected, found, wrong)
     values = values_of(expected)
     if not isinstance(values, Bounded) or not is_float(found.dtype):
+        if oracle.unsettled:
+            accuracy.freed = max(accuracy.freed, int(np.count_nonzero(oracle.unsettled[output])))
         return accuracy
     typical = _typical_departure(oracle, output, found, batches)
     if typical and typical.share > 1:

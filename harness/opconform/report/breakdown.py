@@ -59,6 +59,7 @@ def rows_of(units: Sequence[Unit]) -> list[StorageRow]:
     rows: dict[Hashable, StorageRow] = {}
     for unit in (unit for unit in units if unit.dtype):
         inputs = f" ({unit.arity} inputs)" * (unit.arity not in (None, len(unit.storage)))
+        inputs += f" ({unit.variant})" * bool(unit.variant)
         row = StorageRow(", ".join(unit.storage) + inputs, unit.rule)
         rows.setdefault((row.storage, row.rule), row).units[unit.dtype] = unit
     return list(rows.values())

@@ -48,7 +48,7 @@ def _name(unit: Unit) -> str:
     storage = f"({', '.join(unit.storage)})" if unit.storage else ""
     rule = f"rule {unit.rule}" if unit.rule is not None else ""
     arity = f"{unit.arity} inputs" if unit.arity is not None else ""
-    return " ".join(filter(None, [unit.op + storage, unit.dtype, rule, arity]))
+    return " ".join(filter(None, [unit.op + storage, unit.dtype, rule, arity, unit.variant]))
 
 
 def _test(row: Unit | Benchmark, name: str) -> Element:

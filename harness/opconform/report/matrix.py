@@ -116,6 +116,6 @@ def _disagree(checks: Iterable[Check]) -> bool:
     conforms: dict[Hashable, set[bool]] = defaultdict(set)
     for check in checks:
         if check.status not in ("unsupported", "unavailable") or check.conventions:
-            call = (*check.storage, check.dtype, check.rule, check.arity)
+            call = (*check.storage, check.dtype, check.rule, check.arity, check.variant)
             conforms[call].add(check.status == "pass" and not check.conventions)
     return any(len(verdicts) > 1 for verdicts in conforms.values())

@@ -90,7 +90,7 @@ def _matched(old: Results, new: Results, pairs: Mapping[str, str]) -> Iterator[t
 
 def _key(row: Check | Benchmark) -> Hashable:
     if isinstance(row, Check):
-        return "check", row.op, tuple(row.storage), row.dtype, row.rule, row.arity
+        return "check", row.op, tuple(row.storage), row.dtype, row.rule, row.arity, row.variant
     return "bench", row.op, row.workload
 
 

@@ -204,6 +204,8 @@ class Unit(Entry):
     """The native rule's number in the spec. None for calls that the spec lets fall back."""
     arity: int | None = None
     """The number of forward inputs, for an operator that takes any number."""
+    variant: str = ""
+    """Which optional inputs are skipped, or how many parts the output has."""
 
 
 class Check(Unit):

@@ -47,7 +47,7 @@ def read_results(path: Path) -> Results:
 
 
 def unit_key(unit: Unit) -> Hashable:
-    return unit.backend, unit.op, tuple(unit.storage), unit.dtype, unit.rule, unit.arity
+    return unit.backend, unit.op, tuple(unit.storage), unit.dtype, unit.rule, unit.arity, unit.variant
 
 
 def merge(parts: Sequence[Results]) -> Results:

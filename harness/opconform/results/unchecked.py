@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 
 from opconform.results.model import FAILING, Benchmark, Check, Results
 
@@ -51,8 +52,12 @@ def _idle(backend: str, ops: Sequence[str], rows: Sequence[Row]) -> Iterator[str
         yield f"Nothing ran on {backend}: {cause}."
     else:
         for op in ops:
-            if cause := _why_idle([row for row in rows if row.op in (op, f"{op}.backward")]):
+            if cause := _why_idle([row for row in rows if _is_named(row.op, op)]):
                 yield f"Nothing of {op} ran on {backend}: {cause}."
+
+
+def _is_named(op: str, pattern: str) -> bool:
+    return fnmatchcase(op, pattern) or fnmatchcase(op, f"{pattern}.backward")
 
 
 def _why_idle(rows: Sequence[Row]) -> str | None:

@@ -149,7 +149,7 @@ class _Packer(pickle.Pickler):
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Operator):
-            return _operator, (value.name, len(value.spec.inputs))
+            return _operator, (value.name, len(value.spec.inputs), value.skipped, value.parts)
         if isinstance(value, DispatchPath):
             return _path, (value.operator, value.storage, value.rule_number)
         if isinstance(value, LoadedBackend):
@@ -165,8 +165,8 @@ def _packed(value: Any) -> bytes:
     return stream.getvalue()
 
 
-def _operator(name: str, inputs: int) -> Operator:
-    return catalog().operator(name).with_inputs(inputs)
+def _operator(name: str, inputs: int, skipped: tuple[str, ...], parts: int | None) -> Operator:
+    return catalog().operator(name).with_inputs(inputs).variant(skipped, parts)
 
 
 def _path(operator: Operator, storage: tuple[str, ...], rule: int | None) -> DispatchPath:

@@ -7,7 +7,8 @@ from pathlib import Path
 from opconform.check.backends import LoadedBackend, UnloadedBackend
 from opconform.errors import InputError
 from opconform.results.model import Results
-from opconform.spec.sources import spec_directories, spec_files
+from opconform.spec.operator import Operator
+from opconform.spec.sources import spec_directories
 from opconform.tensors.containers import arrays_of
 from opconform.workloads.task import Task
 
@@ -17,14 +18,13 @@ def digests_of(
     backends: Sequence[LoadedBackend | UnloadedBackend],
     known: Path | None,
     workloads: Sequence[Task],
+    operators: Sequence[Operator],
 ) -> dict[str, str]:
     """A digest of each thing that verdicts depend on. `options` are keyed as a user knows them."""
     digests = {name: _digest([repr(value).encode()]) for name, value in options.items()}
-    digests["--specs"] = _digest(
-        path.read_bytes()
-        for directory in spec_directories()
-        for path in (*spec_files(directory), *sorted(directory.glob("*.py")))
-    )
+    beside = [path.read_bytes() for folder in spec_directories() for path in sorted(folder.glob("*.py"))]
+    specs = [(one.template or one.complete.spec).model_dump_json().encode() for one in operators]
+    digests["--specs"] = _digest([*specs, *beside])
     digests["--workloads"] = _digest(part for task in workloads for part in _contents(task))
     for one in (one for one in backends if isinstance(one, LoadedBackend)):
         listed = [Path(path) for path in [known or one.description.known_failures] if path]

@@ -22,7 +22,10 @@ def save(failure: Failure, directory: Path, backend_argument: str) -> None:
     if failure.case is None:
         return
     line = case_line(failure.case)
-    paths = (directory / f"{safe_name(failure.backend)}-{failure.op}-{number}.jsonl" for number in count(1))
+    paths = (
+        directory / f"{safe_name(failure.backend)}-{safe_name(failure.op)}-{number}.jsonl"
+        for number in count(1)
+    )
     path = next(path for path in paths if not path.exists() or path.read_bytes() == line.encode())
     write_atomically(path, line)
     if failure.snippet:
@@ -40,7 +43,7 @@ def saved_cases(
     directory: Path, backend: str, operator: Operator, leave_out: Callable[[str], None]
 ) -> list[Case]:
     cases = []
-    for path in sorted(directory.glob(f"{safe_name(backend)}-{operator.name}-*.jsonl")):
+    for path in sorted(directory.glob(f"{safe_name(backend)}-{safe_name(operator.name)}-*.jsonl")):
         try:
             cases += read_cases(path, catalog())
         except InputError as error:

@@ -1,12 +1,15 @@
 """Which part of the catalog a run covers."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 from opconform.cases.outlines.dispatch_path import DispatchPath, paths_of
+from opconform.check.backends import LoadedBackend, UnloadedBackend
 from opconform.errors import InputError, suggestion
-from opconform.spec.catalog import catalog
+from opconform.spec.catalog import catalog, is_pattern, namespace_of
 from opconform.spec.operator import Operator
 from opconform.tensors.containers import STORAGE_TYPES, storage_name
 from opconform.workloads.choosing import UserWorkloads
@@ -21,30 +24,57 @@ class Selection:
     storage: tuple[str, ...] = ()
     """Each entry is a storage type that some input has, or a whole combination such as `csr,dense`."""
     directions: tuple[str, ...] = ()
+    served: frozenset[str] | None = None
+    """The operators in namespaces that the backends have kernels for, once that is known."""
+
+    def for_backends(self, backends: Iterable[LoadedBackend | UnloadedBackend]) -> "Selection":
+        """Unless a namespace is asked for, only those of its operators count that some backend serves."""
+        served = [one.claims.namespaced for one in backends if isinstance(one, LoadedBackend)]
+        return replace(self, served=frozenset[str]().union(*served)) if served else self
+
+    def asks_for(self, name: str) -> bool:
+        """Whether this operator counts even for a backend that has no kernel for it."""
+        if self.ops or not namespace_of(name):
+            return True
+        return namespace_of(name) in self.tags or catalog().family_of(name) in self.tags
+
+    def passed_over(self, backends: Iterable[LoadedBackend | UnloadedBackend]) -> Iterator[str]:
+        """A sentence for each namespace that a backend serves only in part, and that is not asked for."""
+        whole = Counter(namespace_of(name) for name in catalog().namespaced if not self.asks_for(name))
+        for one in (one for one in backends if isinstance(one, LoadedBackend) and not self.tags):
+            for prefix, count in Counter(map(namespace_of, sorted(one.claims.namespaced))).items():
+                if count < whole[prefix]:
+                    yield (
+                        f"{one.name} has kernels for {count} of the {whole[prefix]} operators of {prefix}. "
+                        f"The others are left out; '{prefix}:*' asks for them all."
+                    )
 
     def as_dict(self) -> dict[str, list[str]]:
-        return {name: list(values) for name, values in asdict(self).items() if values}
+        return {name: list(values) for name, values in asdict(self).items() if values and name != "served"}
 
     def named(self, backends: Iterable[str]) -> dict[str, list[str]]:
         """For each backend, the operators that the user named. An alias gives way to the proper name."""
-        return {backend: [catalog().operator(op).name for op in self.ops] for backend in backends}
+        names = [op if is_pattern(op) else catalog().operator(op).name for op in self.ops]
+        return {backend: list(names) for backend in backends}
 
     def operators(self) -> list[Operator]:
         """By name and direction. A tag may be on a spec or on a workload, so the callers apply those."""
-        everything = catalog().operators.values()
-        known = {tag for op in everything for tag in op.spec.tags}
-        known |= {
-            tag for op in everything for workload in op.direction.workloads.values() for tag in workload.tags
-        }
-        for tag in self.tags:
-            if tag not in known:
+        chosen = catalog().select(self.ops)
+        if not self.ops:
+            names = catalog().namespaced
+            served: Collection[str] = self.served or ()
+            if self.served is None and not set(self.tags) <= tags_of(chosen):
+                served = names
+            chosen += [catalog().operator(name) for name in names if name in served or self.asks_for(name)]
+        for tag in set(self.tags) - tags_of(chosen):
+            if tag not in (known := tags_of(catalog().select(["*"]))):
                 raise InputError(f"unknown tag '{tag}'.{suggestion(tag, sorted(known))}")
-        wanted = self.directions or ("forward", "backward")
-        return [
-            op for op in catalog().select(self.ops) if ("backward" if op.is_backward else "forward") in wanted
-        ]
+        return list(filter(self._has_direction, chosen))
 
-    def has_tag(self, tags: Sequence[str]) -> bool:
+    def _has_direction(self, operator: Operator) -> bool:
+        return not self.directions or ("backward" if operator.is_backward else "forward") in self.directions
+
+    def has_tag(self, tags: Collection[str]) -> bool:
         return not self.tags or any(tag in tags for tag in self.tags)
 
     def has_dtype(self, dtype: str) -> bool:
@@ -76,7 +106,9 @@ class Selection:
         tasks = [
             one
             for one in own.tasks(operators, self.dtypes)
-            if one.operator in operators and self.has_task(one)
+            if (not self.ops or any(one.operator.name == op.name for op in operators))
+            and self._has_direction(one.operator)
+            and self.has_task(one)
         ]
         if not tasks:
             raise InputError("the selection matches none of the workloads that were given")
@@ -91,9 +123,7 @@ class Selection:
         chosen = [
             (path, dtypes)
             for operator in self.operators()
-            if self.has_tag(
-                [*operator.spec.tags, *(t for w in operator.direction.workloads.values() for t in w.tags)]
-            )
+            if self.has_tag(tags_of([operator]))
             and (dtypes := tuple(filter(self.has_dtype, operator.dtypes)))
             for path in paths_of(operator)
             if self.has_storage(path.storage)
@@ -103,6 +133,15 @@ class Selection:
                 "the selection matches nothing; `opconform show OP` lists an operator's types and rules"
             )
         return chosen
+
+
+def tags_of(operators: Iterable[Operator]) -> set[str]:
+    """Those of their specs and of their workloads."""
+    return {
+        tag
+        for op in operators
+        for tag in chain(op.spec.tags, *(one.tags for one in op.direction.workloads.values()))
+    }
 
 
 def _storage_types(entry: str) -> list[str]:

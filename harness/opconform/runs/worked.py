@@ -7,6 +7,7 @@ import numpy as np
 
 from opconform.cases.case import Case
 from opconform.errors import InputError
+from opconform.spec.arguments import with_parts
 from opconform.spec.evaluation import evaluate_plainly, forward_outputs
 from opconform.spec.examples import literal_tensor
 from opconform.spec.operator import Operator
@@ -15,7 +16,7 @@ from opconform.spec.schema import Example
 from opconform.tensors.containers import Tensor, arrays_of
 from opconform.tensors.convert import to_dense
 from opconform.tensors.text import tensor_text
-from opconform.workloads.fitting import dtype_for
+from opconform.workloads.task import dtype_for
 
 _FOUR_DIGITS = 1e-3
 _NOISE = 1e-3
@@ -25,7 +26,8 @@ _NOISE = 1e-3
 def require_examples_hold(operator: Operator, tolerance: float = _FOUR_DIGITS) -> None:
     for number, example in enumerate(operator.spec.examples, 1):
         try:
-            for name, found, literal in _outcomes(operator.with_inputs(len(example.inputs)), example):
+            variant = with_parts(operator.taking(example.inputs), example.attributes)
+            for name, found, literal in _outcomes(variant, example):
                 if found is None:
                     raise ValueError(f"there is no {name}")
                 if not _agree(found, written := literal_tensor(literal, "float64"), tolerance):

@@ -10,7 +10,7 @@ from opconform.errors import OperatorError, suggestion
 from opconform.spec.expression import TensorInfo
 from opconform.spec.schema import Attribute, Spec
 from opconform.tensors.containers import STORAGE_TYPES, block_for, storage_name
-from opconform.tensors.dtypes import DTYPES, fits, is_float
+from opconform.tensors.dtypes import DTYPES, cast, fits, is_float
 
 
 def complete(
@@ -30,7 +30,7 @@ def complete(
             given = {**given, name: attribute.default}
         if attribute.required and name not in given:
             raise OperatorError(f"the attribute '{name}' is required")
-        value = attributes[name] = normalize(name, attribute, given.get(name, attribute.default), dtype)
+        value = attributes[name] = setting(spec, name, given.get(name, attribute.default), dtype)
         if attribute.type == "count" or (attribute.type == "dtype" and name == "dtype"):
             own = attributes[name] = len(inputs) if attribute.type == "count" else dtype
             if value not in (None, own):
@@ -48,6 +48,30 @@ def takes_block(spec: Spec, attrs: Mapping[str, Any], inputs: Iterable[TensorInf
     """
     chosen = [attrs.get(name) for name, kind in spec.attributes.items() if kind.type == "storage"]
     return not chosen or (any(map(block_for, filter(None, chosen))) and not any(one.block for one in inputs))
+
+
+def setting(spec: Spec, name: str, value: Any, dtype: str) -> Any:
+    """One attribute as a kernel gets it, after the conventions of its spec."""
+    attribute = spec.attributes[name]
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    if attribute.type == "dtype" and isinstance(value, Integral):
+        value = spec.dtype_codes.get(int(value), value)
+    if attribute.input is not None and attribute.type == "int" and isinstance(value, list | float):
+        value = _lone_whole_number(name, value)
+    value = normalize(name, attribute, value, dtype)
+    if attribute.type in ("float", "floats") and value is not None and spec.float_attributes != "float64":
+        rounded = cast(value, spec.float_attributes).tolist()
+        return tuple(rounded) if isinstance(rounded, list) else rounded
+    return value
+
+
+def _lone_whole_number(name: str, value: list[Any] | float) -> int:
+    """An input that stands for an integer may be a tensor of one element, and of any type."""
+    number = value[0] if isinstance(value, list) and len(value) == 1 else value
+    return int(number) if isinstance(number, float) and number.is_integer() else _integer(name, number)
 
 
 def normalize(name: str, attribute: Attribute, value: Any, dtype: str) -> Any:
@@ -75,7 +99,19 @@ def normalize(name: str, attribute: Attribute, value: Any, dtype: str) -> Any:
             return tuple(_integer(name, length) for length in value)
         case "ints":
             entries = value if isinstance(value, tuple | list) else [value]
-            return tuple(None if entry is None else _integer(name, entry) for entry in entries)
+            has_gaps = attribute.among is None
+            return tuple(None if one is None and has_gaps else _integer(name, one) for one in entries)
+        case "floats":
+            entries = value if isinstance(value, tuple | list) else [value]
+            return tuple(float(_number(name, entry)) for entry in entries)
+        case "text":
+            if not isinstance(value, str):
+                raise OperatorError(f"{name} must be text, not {value!r}")
+            return value
+        case "outputs":
+            entries = value if isinstance(value, tuple | list) else [value]
+            wanted = {_choice(name, entry, attribute.choices) for entry in entries}
+            return tuple(output for output in attribute.choices if output in wanted)
         case "int" if attribute.draw and value not in attribute.draw:
             raise OperatorError(f"{name} must be one of {', '.join(map(str, attribute.draw))}, not {value!r}")
         case "axes" if isinstance(value, tuple | list):

@@ -12,8 +12,9 @@ from opconform.spec.examples import literal_tensor
 from opconform.spec.expression import FIELDS, check_names
 from opconform.spec.functions import is_file, is_lent
 from opconform.spec.operator import Operator, alternatives
+from opconform.spec.optional import parts_of
 from opconform.spec.schema import Rule, Spec
-from opconform.spec.shapes import symbols_in, terms_of
+from opconform.spec.shapes import is_drawn, symbols_in, terms_of
 from opconform.spec.yaml_file import Document, Key
 from opconform.tensors.containers import STORAGE_TYPES, storage_name
 from opconform.tensors.dtypes import DTYPES
@@ -45,6 +46,7 @@ class _Checker:
         self._repeats = repeats
         self._document = document
         self._base = {*spec.inputs, *spec.attributes, *spec.helpers, *spec.groups, "dtype", "arity"}
+        self._base |= {"parts"} if parts_of(spec) else set()
         self._names = set(self._base)
 
     @contextmanager
@@ -84,13 +86,20 @@ class _Checker:
             self._known(("inputs", name, "dtype"), "dtype", tensor.dtype, [*spec.dtypes, *DTYPES])
             if tensor.in_range and not tensor.index_into:
                 raise self._document.error(("inputs", name, "in_range"), "it needs `index_into`")
+            if tensor.from_end and not tensor.in_range:
+                raise self._document.error(("inputs", name, "from_end"), "it needs `in_range`")
+        bound = {tensor.dtype for tensor in spec.inputs.values() if not tensor.optional}
+        if "T" not in bound:
+            raise self._document.error(("inputs",), "an input of the type T must not be optional")
         for name, output in spec.outputs.items():
-            self._known(
-                ("outputs", name, "dtype"),
-                "dtype",
-                output.dtype,
-                [*variables, *DTYPES, *spec.attributes],
-            )
+            key = ("outputs", name, "dtype")
+            if output.dtype.isidentifier():
+                known = [*(variables if output.optional else bound), *DTYPES, *spec.attributes]
+                self._known(key, "dtype", output.dtype, known)
+            else:
+                self._expression(key, output.dtype, self._base)
+            self._expression(("outputs", name, "parts"), output.parts, [*spec.attributes, *spec.helpers])
+        self._function(("valid_inputs",), spec.valid_inputs)
         taken = set(RESERVED)
         for section in ("inputs", "outputs", "attributes"):
             for name in getattr(spec, section):
@@ -105,8 +114,12 @@ class _Checker:
             key = ("attributes", name)
             if attribute.type in ("axis", "axes"):
                 self._known((*key, "of"), "input", attribute.of or "", self._spec.inputs)
-            if attribute.type in ("int", "ints") and not attribute.draw:
+            if attribute.type in ("int", "ints", "floats", "text") and not (
+                attribute.draw or attribute.among
+            ):
                 raise self._document.error(key, "list the values that cases should use under `draw`")
+            if attribute.among and attribute.draw:
+                raise self._document.error(key, "give `draw` or `among`, not both")
             if attribute.type in ("float", "scalar") and None in attribute.draw:
                 raise self._document.error((*key, "draw"), "list only numbers here")
             if attribute.type == "block" and attribute.default is None:
@@ -124,7 +137,7 @@ class _Checker:
         for number, form in enumerate(spec.shapes):
             key = ("shapes", number)
             for name in form:
-                self._known((*key, name), "tensor", name, [*tensors, "when"])
+                self._known((*key, name), "tensor", name, [*tensors, "when", "drawn"])
             names = {*self._base, *symbols_in([form.get(name, "") for name in spec.inputs], self._base)}
             for name in tensors:
                 if name not in form:
@@ -136,8 +149,13 @@ class _Checker:
                         )
                     self._expression((*key, name), term.text, names)
             self._expression((*key, "when"), form.get("when"), names)
+            if is_drawn(form):
+                self._dependent_attributes(names)
             everywhere = names if everywhere is None else everywhere & names
         self._names = everywhere or set()
+        symbols = {symbol for form in spec.shapes for symbol in Operator(spec).symbols(form)}
+        for name in spec.lengths:
+            self._known(("lengths", name), "length", name, symbols)
         for name, tensor in spec.inputs.items():
             self._expression(("inputs", name, "index_into"), tensor.index_into, self._names)
         for number, requirement in enumerate(spec.requires):
@@ -147,6 +165,13 @@ class _Checker:
             self._expression(("outputs", name, "when"), output.when, self._names)
             if output.overwrites:
                 self._known(("outputs", name, "overwrites"), "input", output.overwrites, spec.inputs)
+
+    def _dependent_attributes(self, names: set[str]) -> None:
+        attributes = self._spec.attributes
+        later = {name for name, attribute in attributes.items() if attribute.among}
+        for name, attribute in attributes.items():
+            self._expression(("attributes", name, "among"), attribute.among, names - later)
+            later.discard(name)
 
     def gradients(self) -> None:
         spec = self._spec
@@ -177,6 +202,7 @@ class _Checker:
         direction = operator.direction
         names = {*self._names, *operator.inputs, *(["wrt"] if operator.is_backward else [])}
         self._function((*key, "reference"), direction.reference)
+        self._function((*key, "accuracy", "open"), direction.accuracy.open)
         for path in direction.accuracy.equivalent:
             self._function((*key, "accuracy", "equivalent"), path)
         for name in direction.inplace:
@@ -226,14 +252,14 @@ class _Checker:
             if self._is_for_other_arity(example.inputs):
                 continue
             self._call(key, example.inputs, example.attributes, spec.inputs)
-            for name in example.outputs:
+            for name in () if parts_of(spec) else example.outputs:
                 self._known((*key, "outputs", name), "output", name, spec.outputs)
             for name in example.gradients:
                 self._known((*key, "gradients", name), "input", name, spec.inputs)
             self._known((*key, "dtype"), "dtype", example.dtype, DTYPES)
             for section in ("inputs", "outputs", "gradients"):
                 for name, literal in getattr(example, section).items():
-                    self._literal((*key, section, name), literal, example.dtype)
+                    self._literal((*key, section, name), literal, "float64")
             if example.gradients:
                 self._literal((*key, "out_grad"), example.out_grad, example.dtype)
 
@@ -253,8 +279,8 @@ class _Checker:
             self._known((*key, "inputs", name), "input", name, known)
         for name in attrs:
             self._known((*key, "attributes", name), "attribute", name, self._spec.attributes)
-        for name in self._spec.inputs:
-            if name not in inputs:
+        for name, tensor in self._spec.inputs.items():
+            if name not in inputs and not tensor.optional:
                 raise self._document.error((*key, "inputs"), f"the input '{name}' is missing")
 
     def _is_for_other_arity(self, inputs: Collection[str]) -> bool:

@@ -1,14 +1,15 @@
 """Running a spec's reference function on plain arrays."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from opconform.spec.functions import Function, apply
 from opconform.spec.operator import Operator
-from opconform.spec.plan import Plan, densified, output_dtype
-from opconform.spec.schema import Rule
+from opconform.spec.plan import Plan, densified, info_of, output_dtype
+from opconform.spec.schema import OUTPUTS, Rule, Spec
 from opconform.tensors.containers import Array, Tensor, values_of, with_values
 from opconform.tensors.convert import from_dense, to_dense
 from opconform.tensors.dtypes import DTYPES, cast, compute_dtype, dtype_name
@@ -36,7 +37,7 @@ def evaluate_plainly(
     operator: Operator, rule: Rule | None, inputs: Sequence[Tensor], attrs: Mapping[str, Any]
 ) -> tuple[Tensor, ...]:
     """The reference in the tensors' own type. A narrow type is computed in a wider one and rounded once."""
-    positions = value_positions(operator)
+    positions, given = value_positions(operator), inputs
     # An output, and so its gradient, may have another type than the values.
     own_inputs = [at for at in positions if operator.inputs[at] in operator.spec.inputs]
     dtype = inputs[(own_inputs or positions)[0]].dtype
@@ -55,12 +56,48 @@ def evaluate_plainly(
             for at, one in enumerate(operator.spec.inputs.values())
         ]
     else:
-        own = {"T": dtype_name(dtype)}
-        dtypes = [output_dtype(output, own, attrs) for output in operator.spec.outputs.values()]
+        dtypes = _output_dtypes(operator, given, attrs)
+        # A reference need not return the optional outputs at the end that nobody asks for.
+        results += (None,) * (len(dtypes) - len(results)) if OUTPUTS in attrs else ()
     return tuple(
         None if result is None or wanted is None else _as(result, wanted) if wanted in DTYPES else result
         for result, wanted in zip(results, dtypes, strict=True)
     )
+
+
+def _output_dtypes(
+    operator: Operator, inputs: Sequence[Tensor], attrs: Mapping[str, Any]
+) -> list[str | None]:
+    """None for an optional output that is not asked for."""
+    spec = operator.spec
+    bound = {one.dtype: dtype_name(x.dtype) for one, x in zip(spec.inputs.values(), inputs, strict=True)}
+    names = dict(attrs)
+    if not all(output.dtype.isidentifier() for output in spec.outputs.values()):
+        names |= operator.named(list(map(info_of, inputs))) | dict.fromkeys(operator.skipped)
+        names["dtype"] = bound["T"]
+    return [
+        None if one.optional and name not in attrs[OUTPUTS] else output_dtype(operator, one, bound, names)
+        for name, one in spec.outputs.items()
+    ]
+
+
+def depends_on_values(spec: Spec) -> bool:
+    """Whether an output's shape is known only once the reference has run."""
+    return any(output.largest_shape for output in spec.outputs.values())
+
+
+def with_true_shapes(plan: Plan, inputs: Sequence[Tensor]) -> Plan:
+    """The plan with the shapes that these values give, where the spec states only the largest."""
+    if not depends_on_values(plan.operator.spec):
+        return plan
+    results = zip(
+        plan.outputs, forward_outputs(plan, inputs), plan.operator.spec.outputs.values(), strict=True
+    )
+    outputs = [
+        replace(info, shape=result.shape) if info and output.largest_shape else info
+        for info, result, output in results
+    ]
+    return replace(plan, outputs=tuple(outputs))
 
 
 def _sparing_inputs(

@@ -6,20 +6,37 @@ import threading
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import zip_longest
 from typing import Any
 
 import simpleeval
 
-from opconform.errors import InputError, suggestion
+from opconform.errors import InputError, OperatorError, suggestion
 from opconform.tensors.containers import CONTAINERS, Shape, block_for
 from opconform.tensors.dtypes import fits, is_float
 
 MAX_LENGTH = 1000
 
+
+def broadcast(*shapes: Shape) -> Shape:
+    """NumPy's own function refuses a shape whose size it could not allocate."""
+    lengths = [set(axis) - {1} for axis in zip_longest(*map(reversed, shapes), fillvalue=1)]
+    if any(len(axis) > 1 for axis in lengths):
+        raise OperatorError(f"the shapes {' and '.join(str(list(one)) for one in shapes)} do not broadcast")
+    return tuple(max(axis, default=1) for axis in reversed(lengths))
+
+
+def _range(*ends: int) -> tuple[int, ...]:
+    if len(numbers := range(*ends)) > MAX_LENGTH:
+        raise OverflowError(f"a range is longer than the limit of {MAX_LENGTH}")
+    return tuple(numbers)
+
+
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": abs,
     "all": all,
     "any": any,
+    "broadcast": broadcast,
     "fits": fits,
     "is_float": is_float,
     "isfinite": math.isfinite,
@@ -28,7 +45,10 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "max": max,
     "min": min,
     "prod": math.prod,
+    "range": _range,
+    "sorted": sorted,
     "sum": sum,
+    "tuple": tuple,
 }
 FIELDS = ("shape", "ndim", "size", "dtype", "stype", "block")
 _evaluators = threading.local()
@@ -141,11 +161,18 @@ def evaluate(text: str, names: Mapping[str, Any], helpers: Mapping[str, Any] | N
         raise InputError(f"cannot evaluate `{text}`: {error}") from error
 
 
-def holds_if_defined(text: str, names: Mapping[str, Any]) -> bool:
-    """A condition that asks for an axis the call lacks, or divides by a zero length, is false."""
+def holds_if_defined(text: str, names: Mapping[str, Any], helpers: Mapping[str, Any] | None = None) -> bool:
+    """A condition that asks for an axis or an input that the call lacks, or divides by zero, is false."""
     try:
-        return bool(evaluate(text, names))
+        return bool(evaluate(text, names, helpers))
     except InputError as error:
-        if isinstance(error.__cause__, IndexError | ZeroDivisionError):
+        if isinstance(error.__cause__, IndexError | ZeroDivisionError) or _reads_skipped(text, names, error):
             return False
         raise
+
+
+def _reads_skipped(text: str, names: Mapping[str, Any], error: InputError) -> bool:
+    owners = (node.value for node in ast.walk(parse(text)) if isinstance(node, ast.Attribute))
+    return isinstance(error.__cause__, simpleeval.AttributeDoesNotExist) and any(
+        isinstance(owner, ast.Name) and names.get(owner.id, True) is None for owner in owners
+    )

@@ -1,17 +1,18 @@
 """An operator: the forward or the backward pass of a spec, as a kernel sees it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, wraps
 from typing import Any
 
 from opconform.spec import expression
 from opconform.spec.functions import resolve
 from opconform.spec.gradients import derived_backward
+from opconform.spec.optional import narrowed, optional_inputs
 from opconform.spec.schema import Backward, Direction, Rule, Spec
 from opconform.spec.shapes import symbols_in
 from opconform.spec.variadic import expanded, repeat_of
-from opconform.tensors.containers import ANY, STORAGE_TYPES, storage_name
+from opconform.tensors.containers import ANY, STORAGE_TYPES, storage_name, with_gaps
 
 BACKWARD = ".backward"
 MOST_INPUTS = 4096
@@ -23,6 +24,59 @@ class Operator:
     is_backward: bool = False
     template: Spec | None = None
     """If the last input repeats: the spec as it is written."""
+    origin: "Operator | None" = None
+    """If it skips inputs or has its output in parts: the operator as its spec is written."""
+    skipped: tuple[str, ...] = ()
+    parts: int | None = None
+
+    @property
+    def complete(self) -> "Operator":
+        return self.origin or self
+
+    def variant(self, skipped: tuple[str, ...], parts: int | None) -> "Operator":
+        """The operator without these optional inputs, and with its output in this many parts."""
+        whole, key = self.complete, (skipped, parts)
+        if not skipped and parts is None:
+            return whole
+        return whole._variants.get(key) or whole._variants.setdefault(
+            key, Operator(narrowed(whole.spec, skipped, parts), origin=whole, skipped=skipped, parts=parts)
+        )
+
+    @cached_property
+    def _variants(self) -> dict[object, "Operator"]:
+        return {}
+
+    @property
+    def variant_text(self) -> str:
+        """What sets it apart from the other variants, in words."""
+        words = [f"without {', '.join(self.skipped)}"] * bool(self.skipped)
+        return ", ".join([*words, *[f"parts: {self.parts}"] * bool(self.parts)])
+
+    def taking(self, names: Collection[str]) -> "Operator":
+        """The operator for a call that gives the forward inputs of these names."""
+        if optional := optional_inputs(self.complete.spec):
+            return self.variant(tuple(name for name in optional if name not in names), self.parts)
+        return self.with_inputs(len(names))
+
+    @cached_property
+    def gaps(self) -> tuple[int, ...]:
+        """The positions of the skipped inputs among a kernel's arguments."""
+        return tuple(map(self.complete.inputs.index, self.skipped))
+
+    def with_gaps(self, inputs: Sequence[Any]) -> list[Any]:
+        """The inputs as a kernel or a reference gets them, with None for each that is skipped."""
+        return with_gaps(inputs, self.gaps)
+
+    def function(self, path: str) -> Callable[..., Any]:
+        """A function that the spec names, made to take only the inputs that are given."""
+        function = resolve(path)
+        if self.skipped and path not in self._with_gaps:
+            self._with_gaps[path] = wraps(function)(lambda *x, **attrs: function(*self.with_gaps(x), **attrs))
+        return self._with_gaps.get(path, function)
+
+    @cached_property
+    def _with_gaps(self) -> dict[str, Callable[..., Any]]:
+        return {}
 
     def with_inputs(self, count: int) -> "Operator":
         """The operator for this number of forward inputs, if it has one."""
@@ -42,7 +96,9 @@ class Operator:
         return {len(self.spec.inputs): self}
 
     def checked_variants(self) -> list["Operator"]:
-        """The operator for each number of inputs that a check covers."""
+        """The operator for each set of inputs that a check covers in full."""
+        if optional := optional_inputs(self.complete.spec):
+            return [self.variant((), self.parts), self.variant(optional, self.parts)]
         repeat = repeat_of(self.template) if self.template else None
         if self.template is None or repeat is None:
             return [self]
@@ -57,6 +113,14 @@ class Operator:
         names = dict(zip(self.spec.inputs, inputs, strict=False))
         groups = {name: tuple(names[member] for member in members) for name, members in self._groups.items()}
         return {**names, **groups, "arity": len(self.spec.inputs)}
+
+    def constants(self, form: Mapping[str, str]) -> dict[str, Any]:
+        """What this variant fixes: a skipped input is None, and a length that only such inputs have is 0."""
+        if self.origin is None:
+            return {}
+        own, lengths = self.symbols(form), self.origin.symbols(form)
+        names: dict[str, Any] = {name: () if many else 0 for name, many in lengths.items() if name not in own}
+        return names | dict.fromkeys(self.skipped) | ({"parts": self.parts} if self.parts else {})
 
     def symbols(self, form: Mapping[str, str]) -> dict[str, bool]:
         """Each free length of a shape form, and whether it stands for many lengths."""
@@ -82,6 +146,7 @@ class Operator:
             *spec.helpers,
             *spec.attributes,
             *symbols,
+            *self.constants(spec.shapes[0]),
             *builtin,
         ]
 
@@ -105,7 +170,7 @@ class Operator:
     @property
     def written(self) -> Direction:
         """This pass as the file states it, where an input that repeats is still one input."""
-        spec = self.template or self.spec
+        spec = self.template or self.complete.spec
         return spec.backward if self.is_backward and spec.backward else spec
 
     @cached_property
@@ -134,7 +199,7 @@ class Operator:
 
     @property
     def returns_tuple(self) -> bool:
-        return self.is_backward or len(self.outputs) > 1
+        return self.is_backward or len(self.outputs) > 1 or self.parts is not None
 
     @property
     def dtypes(self) -> tuple[str, ...]:
@@ -154,11 +219,11 @@ class Operator:
         return next((name for name, kind in self.spec.attributes.items() if kind.type == "block"), None)
 
     @cached_property
-    def _helpers(self) -> dict[str, Callable[..., Any]]:
+    def helpers(self) -> dict[str, Callable[..., Any]]:
         return {name: resolve(path) for name, path in self.spec.helpers.items()}
 
     def evaluate(self, text: str, names: Mapping[str, Any]) -> Any:
-        return expression.evaluate(text, names, self._helpers)
+        return expression.evaluate(text, names, self.helpers)
 
     def reaches(self, rule: Rule, storage: Sequence[str]) -> bool:
         return all(stype in alternatives(word) for stype, word in zip(storage, rule.inputs, strict=True))
@@ -197,12 +262,15 @@ class Operator:
 
     def reference(self, rule: Rule | None) -> Callable[..., Any]:
         name = (rule and rule.reference) or self.direction.reference
-        return resolve(name) if name else self._derived[0]
+        return self.function(name) if name else self._derived[0]
 
     def equivalents(self, rule: Rule | None) -> list[Callable[..., Any]]:
         """The other formulas that a kernel may follow."""
         is_derived = not ((rule and rule.reference) or self.direction.reference)
-        return [*map(resolve, self.direction.accuracy.equivalent), *(self._derived[1:] if is_derived else [])]
+        return [
+            *map(self.function, self.direction.accuracy.equivalent),
+            *(self._derived[1:] if is_derived else []),
+        ]
 
     @cached_property
     def _derived(self) -> list[Callable[..., Any]]:

@@ -9,7 +9,8 @@ from opconform.errors import OperatorError
 from opconform.spec import attributes, shapes
 from opconform.spec.expression import TensorInfo
 from opconform.spec.operator import Operator
-from opconform.spec.schema import Output, Rule, Spec
+from opconform.spec.optional import parts_of
+from opconform.spec.schema import OUTPUTS, Output, Rule, Spec
 from opconform.tensors.containers import Shape, Tensor, block_of, shape_defect, storage_of
 from opconform.tensors.dtypes import dtype_name
 from opconform.tensors.text import shape_text
@@ -129,17 +130,28 @@ def _infer_forward(operator: Operator, inputs: tuple[TensorInfo, ...], given: Ma
     for name, tensor in spec.inputs.items():
         if tensor.in_range and by_name[name].size and not operator.evaluate(str(tensor.index_into), names):
             raise OperatorError(f"{name} indexes an empty axis")
-    present = [
-        not output.when or bool(operator.evaluate(output.when, names)) for output in spec.outputs.values()
-    ]
+    if (count := parts_of(spec)) and operator.evaluate(count, names) != operator.parts:
+        raise OperatorError(f"the attributes do not ask for {operator.parts} parts")
+    present = [_is_present(operator, name, names) for name in spec.outputs]
     rule, storage = _dispatch(operator, inputs, names, present)
     outputs: list[TensorInfo | None] = []
     block = attrs.get(str(operator.block_attribute)) or _first_block(inputs)
     for (name, output), stype, is_present in zip(spec.outputs.items(), storage, present, strict=True):
-        shape = shapes.build(form[name], names, operator.evaluate)
-        info = TensorInfo("dense", output_dtype(output, dtypes, attrs), shape)
+        if is_present:
+            shape = shapes.build(form[name], names, operator.evaluate)
+            info = TensorInfo("dense", output_dtype(operator, output, dtypes, names), shape)
         outputs.append(_result(info, str(stype), block) if is_present else None)
     return Plan(operator, inputs, attrs, dtypes["T"], rule, tuple(outputs), names, form)
+
+
+def _is_present(operator: Operator, name: str, names: Mapping[str, Any]) -> bool:
+    output = operator.spec.outputs[name]
+    if output.optional and name not in names[OUTPUTS]:
+        return False
+    exists = not output.when or bool(operator.evaluate(output.when, names))
+    if output.optional and not exists:
+        raise OperatorError(f"there is no output {name} unless {output.when}")
+    return exists
 
 
 def _first_block(infos: Sequence[TensorInfo]) -> Shape:
@@ -152,10 +164,14 @@ def _result(info: TensorInfo, stype: str, block: Shape) -> TensorInfo:
     return info.stored_as(stype, block)
 
 
-def output_dtype(output: Output, dtypes: Mapping[str, str], attrs: Mapping[str, Any]) -> str:
-    """Resolve an output's dtype, which may be a variable, a type, or an attribute that defaults to T."""
-    if output.dtype in attrs:
-        return str(attrs[output.dtype] or dtypes["T"])
+def output_dtype(
+    operator: Operator, output: Output, dtypes: Mapping[str, str], names: Mapping[str, Any]
+) -> str:
+    """Resolve an output's dtype: a variable, a type, an attribute that defaults to T, or an expression."""
+    if output.dtype in operator.spec.attributes:
+        return str(names[output.dtype] or dtypes["T"])
+    if not output.dtype.isidentifier():
+        return str(operator.evaluate(output.dtype, names))
     return dtypes.get(output.dtype, output.dtype)
 
 
@@ -222,7 +238,8 @@ def _match_shapes(
 ) -> tuple[dict[str, str], dict[str, Any]]:
     spec, got = operator.spec, [info.shape for info in inputs]
     for form in spec.shapes:
-        for bound in shapes.matches([form[name] for name in spec.inputs], got, names, operator.evaluate):
+        known = names | operator.constants(form)
+        for bound in shapes.matches([form[name] for name in spec.inputs], got, known, operator.evaluate):
             if "when" not in form or operator.evaluate(form["when"], bound):
                 return form, bound
     found = ", ".join(f"{name} {shape_text(shape)}" for name, shape in zip(spec.inputs, got, strict=True))
@@ -231,7 +248,8 @@ def _match_shapes(
         + (f" if {form['when']}" if "when" in form else "")
         for form in spec.shapes
     ]
-    raise OperatorError(f"the shapes do not fit together: {found}. It takes {'; or '.join(forms)}")
+    takes = "; or ".join(dict.fromkeys(forms))
+    raise OperatorError(f"the shapes do not fit together: {found}. It takes {takes}")
 
 
 def _dispatch(

@@ -22,6 +22,8 @@ from opconform.tensors.containers import STORAGE_TYPES, storage_name
 from opconform.tensors.dtypes import DTYPES, dtype_groups
 
 FORMAT = 1
+OUTPUTS = "outputs"
+"""The attribute that names the optional outputs which a call asks for."""
 
 
 def _expand_dtypes(names: Any) -> Any:
@@ -70,8 +72,11 @@ Dtypes = Annotated[
     Field(min_length=1),
     _written_as(_DTYPE, {"type": "array", "items": _DTYPE}),
 ]
-Expression = Annotated[str, BeforeValidator(_as_text), _written_as({"type": "string"}, {"type": "integer"})]
+Expression = Annotated[
+    str, BeforeValidator(_as_text), _written_as({"type": ["string", "integer", "boolean"]})
+]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+OperatorName = Annotated[str, Field(pattern=r"^([A-Za-z_][A-Za-z0-9_]*:)?[A-Za-z_][A-Za-z0-9_]*$")]
 FunctionPath = Annotated[str, Field(pattern=r"^([\w.]+|.+\.[Pp][Yy]):\w+$")]
 
 
@@ -88,6 +93,8 @@ class Input(Section):
     domain: tuple[float, float] | None = None
     index_into: Expression | None = None
     in_range: bool = False
+    from_end: bool = False
+    optional: bool = False
     repeat: Repeat | None = None
 
     @model_validator(mode="before")
@@ -101,6 +108,9 @@ class Output(Section):
     doc: str = ""
     dtype: str = "T"
     each: bool = False
+    optional: bool = False
+    parts: Expression | None = None
+    largest_shape: bool = False
     when: Expression | None = None
     overwrites: str | None = None
     fallback_storage: Expression | None = None
@@ -121,17 +131,22 @@ class Attribute(Section):
         "length",
         "count",
         "block",
+        "floats",
+        "text",
+        "outputs",
     ]
     doc: str = ""
     default: Any = None
     choices: tuple[str, ...] = ()
     of: str | None = None
     draw: tuple[Any, ...] = ()
+    among: Expression | None = None
+    input: NonNegativeInt | None = None
 
     @field_validator("default", "draw")
     @classmethod
     def _without_quotes(cls, value: Any, info: ValidationInfo) -> Any:
-        return value if info.data.get("type") in ("choice", "storage", "dtype") else unquoted(value)
+        return value if info.data.get("type") in ("choice", "storage", "dtype", "text") else unquoted(value)
 
     @property
     def required(self) -> bool:
@@ -172,6 +187,7 @@ class Accuracy(Section):
     equivalent: tuple[FunctionPath, ...] = ()
     overflow: Literal["frees", "avoided"] = "frees"
     non_finite: Literal["match", "defined", "open"] = "match"
+    open: FunctionPath | None = None
 
 
 class WorkloadTensor(Section):
@@ -228,7 +244,8 @@ class Backward(Direction):
 
 class Spec(Direction):
     format: int = FORMAT
-    name: Name
+    name: OperatorName
+    opset: PositiveInt | None = None
     summary: str
     reference: FunctionPath
     description: str = ""
@@ -242,6 +259,11 @@ class Spec(Direction):
     shapes: tuple[dict[str, Expression], ...] = Field(min_length=1)
     requires: tuple[Requirement, ...] = ()
     assumes: tuple[str, ...] = ()
+    valid_inputs: FunctionPath | None = None
+    lengths: dict[Name, tuple[NonNegativeInt, PositiveInt | None]] = Field(default_factory=dict)
+    rank_zero: bool = False
+    dtype_codes: dict[NonNegativeInt, str | None] = Field(default_factory=dict)
+    float_attributes: Literal["float32", "float64"] = "float64"
     backward: Backward | None = None
     examples: tuple[Example, ...] = ()
     _groups: dict[str, tuple[str, ...]] = PrivateAttr(default_factory=dict)

@@ -45,6 +45,11 @@ def terms_of(pattern: str) -> tuple[Term, ...]:
     return tuple(Term(word.removeprefix("*"), word.startswith("*")) for word in words if word)
 
 
+def is_drawn(form: Mapping[str, str]) -> bool:
+    """Whether cases are drawn from this entry of a spec's shapes. A very general one is only matched."""
+    return form.get("drawn") != "False"
+
+
 def symbols_in(patterns: Sequence[str], known: Collection[str]) -> dict[str, bool]:
     """The free lengths of the patterns, except `known` names, and whether each stands for many."""
     terms = [term for pattern in patterns for term in terms_of(pattern)]

@@ -33,9 +33,10 @@ def _stray_index(plan: Plan, given: Mapping[str, Tensor]) -> str | None:
             return f"{name} must be finite and smaller than 2⁶³ in magnitude, not {indices[~fits][0]}"
         if tensor.in_range:
             length, wide = plan.operator.evaluate(tensor.index_into, plan.names), indices.astype(np.float64)
-            strays = wide[(wide < 0) | (wide >= length)]
+            least = -length if tensor.from_end else 0
+            strays = wide[(wide < least) | (wide >= length)]
             if strays.size and not np.isin(strays, sentinels(plan).get(name, [])).all():
-                return f"{name} must lie from 0 to {length - 1}"
+                return f"{name} must lie from {least} to {length - 1}"
     return None
 
 

@@ -78,5 +78,13 @@ def with_values(tensor: Tensor, values: Array) -> Tensor:
     return with_arrays(tensor, (values, *arrays_of(tensor)[1:]))
 
 
+def with_gaps(tensors: Sequence[Tensor], gaps: Sequence[int]) -> list[Tensor | None]:
+    """Put None at each of these rising positions."""
+    spread = list(tensors)
+    for at in gaps:
+        spread.insert(at, None)
+    return spread
+
+
 def map_arrays(function: Callable[[Array], Array], tensor: Tensor) -> Tensor:
     return with_arrays(tensor, [function(array) for array in arrays_of(tensor)])

@@ -35,14 +35,24 @@ DTYPES = {
     "int64": Dtype("integer", "int64", "exact", group="integers"),
     "int8": Dtype("integer", "int8", "exact", group="integers"),
     "uint8": Dtype("integer", "uint8", "exact", group="integers"),
+    "int16": Dtype("integer", "int16", "exact"),
+    "uint16": Dtype("integer", "uint16", "exact"),
+    "uint32": Dtype("integer", "uint32", "exact"),
+    "uint64": Dtype("integer", "uint64", "exact"),
+    "float8_e4m3fn": Dtype("float", "float32", "once", saturates=True, library="ml_dtypes"),
+    "float8_e5m2": Dtype("float", "float32", "once", has_infinity=True, library="ml_dtypes"),
     "bool": Dtype("bool", "bool", "exact"),
 }
 _EXPONENT_BITS = 0x7FF << 52
 
 
 def dtype_groups() -> dict[str, tuple[str, ...]]:
+    """The words that name several types. Only `all_integers` and `float8` grow with the table."""
     words = dict.fromkeys(row.group for row in DTYPES.values() if row.group)
-    return {word: tuple(name for name, row in DTYPES.items() if row.group == word) for word in words}
+    return {word: tuple(name for name, row in DTYPES.items() if row.group == word) for word in words} | {
+        "all_integers": tuple(name for name, row in DTYPES.items() if row.kind == "integer"),
+        "float8": tuple(name for name in DTYPES if name.startswith("float8")),
+    }
 
 
 @cache

@@ -71,11 +71,11 @@ class Suite:
     def _rules(self, backend: LoadedBackend, selection: Selection) -> list["RuleTest"]:
         served = {
             path: claimed
-            for path, dtypes in selection.paths()
+            for path, dtypes in selection.for_backends([backend]).paths()
             if path.rule and (claimed := backend.claimed(path, dtypes)) and path.is_reachable()
         }
         _require_kernels(backend, selection, [path.operator.name for path in served])
-        names = {path: "-".join([backend.name, path.operator.name, *path.storage]) for path in served}
+        names = {path: "-".join([backend.name, path.operator.name, *_arguments(path)]) for path in served}
         counts = Counter(names.values())
         return [
             RuleTest(
@@ -91,7 +91,7 @@ class Suite:
         # Backends take turns on a workload, so that its tensors are made once.
         tests = [
             WorkloadTest(f"{one.name}-{task.plan.operator.name}-{task.name}", one, task, self.seed)
-            for task in select_tasks(selection, Variation())
+            for task in select_tasks(selection.for_backends(found), Variation())
             for one in found
             if isinstance(one, LoadedBackend) and one.claims.kernel(task.plan, ["write"])
         ]
@@ -230,14 +230,20 @@ def _first_variant(task: Task, seed: int) -> Variant:
     return Variant(task, seed)
 
 
+def _arguments(path: DispatchPath) -> list[str]:
+    operator = path.operator
+    storage = [stype or "none" for stype in operator.with_gaps(path.storage)]
+    return [*storage, *[f"parts{operator.parts}"] * bool(operator.parts)]
+
+
 def _selection(options: Mapping[str, Any], near: Sequence[Path]) -> Selection:
-    known = [*(field.name for field in fields(Selection)), "specs"]
+    known = [*(field.name for field in fields(Selection) if field.name != "served"), "specs"]
     lists = {key: [value] if isinstance(value, str | Path) else value for key, value in options.items()}
     for key in lists:
         if key not in known:
             raise InputError(f"the marker has no option '{key}'.{suggestion(key, known)}")
     add_specs(*(_nearest(str(directory), near) for directory in lists.pop("specs", ())))
-    return Selection(**{key: tuple(map(str, values)) for key, values in lists.items()})
+    return Selection(**{key: tuple(map(str, values)) for key, values in lists.items()}, served=None)
 
 
 def _nearest(path: str, near: Sequence[Path]) -> str:

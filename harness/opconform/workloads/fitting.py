@@ -16,7 +16,7 @@ from opconform.spec.plan import Plan
 from opconform.spec.schema import Workload, WorkloadTensor
 from opconform.spec.storing import row_demands
 from opconform.tensors.containers import Shape, shape_defect
-from opconform.workloads.task import LONG_AXIS, plan_of
+from opconform.workloads.task import LONG_AXIS, dtype_for, plan_of
 
 _FREE_LENGTH = 64
 _MOST_TRIES = 2000
@@ -69,7 +69,7 @@ def _completions(operator: Operator, stated: Workload, like: Plan | None) -> Ite
 
 def _variants(operator: Operator, stated: Workload, like: Plan | None) -> list[Operator]:
     """The operator for each number of inputs that the user may mean."""
-    counted = operator.with_inputs(sum(name not in operator.out_grads for name in stated.inputs))
+    counted = operator.taking([name for name in stated.inputs if name not in operator.out_grads])
     variants = [like.operator] if like else [counted, *operator.checked_variants()]
     return [one for one in dict.fromkeys(variants) if set(stated.inputs) <= set(one.given)]
 
@@ -103,7 +103,12 @@ def _shapes(
         patterns = [form[name] for name in known]
         # A computed length cannot be solved for its names. They are guessed, and the spec has the last word.
         solvable = [" ".join(_symbolic(pattern, at)) for at, pattern in enumerate(patterns)]
-        for bound in shapes.matches(solvable, list(known.values()), {**defaults, **attrs}, operator.evaluate):
+        for bound in shapes.matches(
+            solvable,
+            list(known.values()),
+            {**defaults, **attrs, **operator.constants(form)},
+            operator.evaluate,
+        ):
             free = {name: many for name, many in operator.symbols(form).items() if name not in bound}
             computed = [value for name, value in bound.items() if name.startswith("_")]
             usual = _in_proportion(like, bound) if like else {}
@@ -161,16 +166,6 @@ def _tensor(operator: Operator, name: str, stated: Workload, shape: Shape, stora
     if name not in stated.inputs and storage != "dense" and peers:
         update |= {"stored": peers[0].stored, "density": peers[0].density, "block": peers[0].block}
     return tensor.model_copy(update=update)
-
-
-def dtype_for(operator: Operator, name: str, values: str) -> str:
-    """The type of an input that has none of its own, in a call whose values have this type."""
-    described = operator.spec.inputs.get(name)
-    if described is None or described.dtype == "T":
-        return values
-    allowed = operator.spec.dtypes.get(described.dtype, (described.dtype,))
-    preferred = "int64" if described.index_into else values
-    return preferred if preferred in allowed else allowed[0]
 
 
 def _with_demanded_rows(workload: Workload, stated: Workload, plan: Plan) -> Workload:

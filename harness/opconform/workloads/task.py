@@ -7,6 +7,7 @@ from functools import cached_property
 
 from opconform.errors import InputError, OperatorError
 from opconform.results.model import SweepPoint
+from opconform.spec.arguments import with_parts
 from opconform.spec.expression import TensorInfo
 from opconform.spec.operator import Operator
 from opconform.spec.plan import Plan, infer
@@ -76,6 +77,22 @@ def places_of(info: TensorInfo) -> int:
     return math.prod(info.grid)
 
 
+def _usual_dtype(operator: Operator, name: str, values: str) -> str:
+    """The values' type if the input may have it."""
+    variable = operator.spec.inputs[name].dtype
+    return values if values in operator.spec.dtypes.get(variable, ()) else dtype_for(operator, name, values)
+
+
+def dtype_for(operator: Operator, name: str, values: str) -> str:
+    """The type of an input that has none of its own, in a call whose values have this type."""
+    described = operator.spec.inputs.get(name)
+    if described is None or described.dtype == "T":
+        return values
+    allowed = operator.spec.dtypes.get(described.dtype, (described.dtype,))
+    preferred = "int64" if described.index_into else values
+    return preferred if preferred in allowed else allowed[0]
+
+
 def plan_of(operator: Operator, workload: Workload) -> Plan:
     """Raises `OperatorError` if the spec refuses the call."""
 
@@ -87,9 +104,11 @@ def plan_of(operator: Operator, workload: Workload) -> Plan:
             raise OperatorError(problem)
         return TensorInfo(tensor.storage, dtype, shape, block=block_for(tensor.storage, tensor.block))
 
-    operator = operator.with_inputs(sum(not key.endswith("_grad") for key in workload.inputs))
+    operator = operator.taking([key for key in workload.inputs if not key.endswith("_grad")])
+    operator = with_parts(operator, workload.attributes)
     given = [
-        info(one := workload.inputs[name], one.dtype or workload.dtype, ()) for name in operator.spec.inputs
+        info(one := workload.inputs[name], one.dtype or _usual_dtype(operator, name, workload.dtype), ())
+        for name in operator.spec.inputs
     ]
     outputs = infer(operator.forward, given, workload.attributes).outputs
     for name, output in zip(operator.out_grads, outputs, strict=False):

@@ -9,6 +9,7 @@ from opconform.cases.drawing.values import within
 from opconform.errors import InputError
 from opconform.spec.evaluation import value_positions
 from opconform.spec.expression import TensorInfo
+from opconform.spec.openness import made_valid
 from opconform.tensors.containers import Array, Tensor, is_sparse, values_of, with_values
 from opconform.tensors.convert import zeros
 from opconform.tensors.dtypes import cast, compute_dtype, is_float, kind_of
@@ -33,6 +34,8 @@ def variant(task: Task, seed: int, number: int) -> Case:
             given.append(_generated(rng, task, name))
         else:
             given.append(zeros(info.stype, info.shape, info.dtype, info.block))
+    valid = zip(operator.given, given, made_valid(plan, given), strict=True)
+    given = [own if name in task.data and not number else changed for name, own, changed in valid]
     case = Case(operator, tuple(given), plan.settings, plan.attrs.get("wrt"))
     if flaw := case.flaw():
         raise InputError(f"the workload {task.title} is not a valid call: {flaw}")

@@ -28,8 +28,8 @@ from opconform.tensors.convert import from_dense, to_dense, with_storage
 from opconform.tensors.dtypes import cast, is_float
 from opconform.workloads.cost import require_memory
 from opconform.workloads.data_file import DataFile
-from opconform.workloads.fitting import completed, dtype_for, without_lengths
-from opconform.workloads.task import Task, plan_of
+from opconform.workloads.fitting import completed, without_lengths
+from opconform.workloads.task import Task, dtype_for, plan_of
 
 
 def around_files(operator: Operator, files: Mapping[str, DataFile], dtype: str) -> list[Task]:

@@ -62,7 +62,7 @@ def _tasks(
     place: Key = ("op",)
     try:
         operator = catalog().operator(entry.op)
-        names = input_names(operator.with_inputs(len(set(entry.inputs) - set(operator.out_grads))))
+        names = input_names(operator.taking(set(entry.inputs) - set(operator.out_grads)))
         files = {one: file for one, file in given.items() if one in names}
         for one, tensor in entry.inputs.items():
             place = "inputs", one

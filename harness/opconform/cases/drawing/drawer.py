@@ -16,7 +16,10 @@ from opconform.cases.drawing.shaping import shaped
 from opconform.cases.drawing.tensors import TensorDrawer
 from opconform.cases.drawing.traits import traits_of
 from opconform.cases.outlines.dispatch_path import DispatchPath
+from opconform.errors import OperatorError
+from opconform.spec.evaluation import depends_on_values
 from opconform.spec.expression import TensorInfo
+from opconform.spec.openness import made_valid
 from opconform.spec.plan import Plan
 from opconform.spec.storing import row_demands
 from opconform.tensors.memory import Twin
@@ -58,7 +61,7 @@ class Drawer:
                     continue
                 case = Case(
                     plan.operator,
-                    given,
+                    made_valid(plan, given),
                     plan.settings,
                     plan.attrs.get("wrt"),
                     destinations,
@@ -67,7 +70,13 @@ class Drawer:
                     recipe.repeats,
                     twin,
                 )
-                vars(case)["plan"] = plan  # Inferring it again would be a tenth of a small case's cost.
+                spec = plan.operator.spec
+                if not depends_on_values(spec):
+                    vars(case)["plan"] = plan  # Inferring it again would be a tenth of a small case's cost.
+                # Shared memory may have changed the values again, and `out` may have the wrong shape.
+                is_doubtful = (twin or case.layouts) if spec.valid_inputs else False
+                if (is_doubtful or depends_on_values(spec)) and not _is_sound(case):
+                    continue
                 accepts = self.constraints.accepts
                 if not accepts or accepts(case.given[: len(plan.operator.spec.inputs)], case.attrs):
                     return case
@@ -78,7 +87,7 @@ class Drawer:
         rng = self._generator(recipe)
         drawn = TensorDrawer(rng, recipe, case.plan).revalued(case.given)
         given = shaped(rng, recipe, case.plan, self.traits, self.constraints, drawn)
-        return replace(case, given=given, repeats=recipe.repeats) if given else None
+        return replace(case, given=made_valid(case.plan, given), repeats=recipe.repeats) if given else None
 
     def _generator(self, recipe: Recipe) -> np.random.Generator:
         return np.random.default_rng(stable_seed(self.path.key, self.dtype, recipe.seed))
@@ -141,6 +150,13 @@ class Drawer:
             written = [operator.inputs[to.over] for to in destinations.values() if to.over is not None]
             names = [name for name in names if name in operator.given and name not in written]
         return {} if recipe.layout == "contiguous" else dict.fromkeys(names, recipe.layout)
+
+
+def _is_sound(case: Case) -> bool:
+    try:
+        return case.flaw() is None
+    except OperatorError:
+        return False
 
 
 def _twin(plan: Plan, kind: str) -> Twin | None:

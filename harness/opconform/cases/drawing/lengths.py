@@ -32,7 +32,8 @@ def focuses(path: DispatchPath) -> list[Focus]:
     for outline in path.outlines:
         if outline.form == path.outlines[0].form:
             for symbol, place in outline.slots:
-                places.setdefault(symbol, set()).add(place)
+                if path.operator.spec.lengths.get(symbol, (0, None))[1] is None:
+                    places.setdefault(symbol, set()).add(place)
     if len(places) == 1 and 1 in next(iter(places.values())):
         return [(symbol, end) for symbol in places for end in (0, -1)]
     return [(symbol, -1) for symbol in places]
@@ -41,7 +42,7 @@ def focuses(path: DispatchPath) -> list[Focus]:
 def has_few_axes(outline: Outline) -> bool:
     """Whether it has so few axes that a large case makes them long, as in real work."""
     symbols = [symbol for symbol, _ in outline.slots]
-    return len(symbols) <= max(2, len(set(symbols)))
+    return bool(symbols or not outline.operator.spec.rank_zero) and len(symbols) <= max(2, len(set(symbols)))
 
 
 @lru_cache(maxsize=8)

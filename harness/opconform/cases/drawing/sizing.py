@@ -98,11 +98,8 @@ def _looking_up(outline: Outline, drawn: list[int], length: int, count: int) -> 
     spec = outline.operator.spec
     drawn = list(drawn)
     for name, tensor in spec.inputs.items():
-        if tensor.index_into:
-            for symbol, wanted in (
-                (terms_of(spec.shapes[outline.form][name])[-1].text, count),
-                (tensor.index_into, length),
-            ):
+        if tensor.index_into and (terms := terms_of(spec.shapes[outline.form][name])):
+            for symbol, wanted in ((terms[-1].text, count), (tensor.index_into, length)):
                 if (slot := lengths.slot_of(outline.slots, (symbol, -1))) is not None:
                     drawn[slot] = wanted
     return drawn

@@ -185,7 +185,12 @@ class TensorDrawer:
         regime = "inside" if recipe.size in ("far", "huge") else recipe.indices
         if self._plan.operator.spec.inputs[name].in_range:
             kept = KernelError(out_of_range=name, before_truncation=True, doc="")
-            return draw_indices(self._rng, count, info.dtype, length, regime, kept, self._stored.get(length))
+            inside = draw_indices(
+                self._rng, count, info.dtype, length, regime, kept, self._stored.get(length)
+            )
+            if self._plan.operator.spec.inputs[name].from_end and regime in ("mixed", "edges"):
+                inside[self._rng.random(count) < 0.4] -= length
+            return inside
         indices = draw_indices(self._rng, count, info.dtype, length, regime, check, self._stored.get(length))
         # With two index inputs, each gets its turn at being the only bad one.
         checked = [error.out_of_range for error in possible_errors(self._plan)]

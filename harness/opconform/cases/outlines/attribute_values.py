@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from opconform.spec.optional import subsets
 from opconform.spec.schema import Attribute
 from opconform.tensors.containers import ANY
 from opconform.tensors.dtypes import fits, integer_range, is_float
@@ -15,7 +16,8 @@ _LARGEST_ORDINARY = 100
 
 
 def is_number(attribute: Attribute) -> bool:
-    return attribute.type in ("float", "scalar")
+    """Whether cases draw it as a number. One with `among` is a discrete choice like any other."""
+    return attribute.type in ("float", "scalar") and not attribute.among
 
 
 def ordinary_numbers(attribute: Attribute, dtype: str) -> tuple[Any, ...]:
@@ -45,7 +47,7 @@ def witnesses(attribute: Attribute) -> tuple[Any, ...]:
 def discrete_values(attribute: Attribute, ndim: int) -> tuple[Any, ...]:
     """The values of an attribute that is not a number. `ndim` is the rank of the tensor it refers to."""
     nothing = (None,) if not attribute.required and attribute.default is None else ()
-    if attribute.draw:
+    if attribute.draw or attribute.among:
         return tuple(tuple(value) if isinstance(value, list) else value for value in attribute.draw)
     match attribute.type:
         case "bool":
@@ -56,6 +58,8 @@ def discrete_values(attribute: Attribute, ndim: int) -> tuple[Any, ...]:
             return nothing + ANY
         case "dtype":
             return nothing + attribute.choices
+        case "outputs":
+            return tuple(subsets(attribute.choices))
         case "count":
             return (None,)
         case "axis":

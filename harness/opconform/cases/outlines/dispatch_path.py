@@ -8,6 +8,7 @@ from itertools import cycle, islice, product
 from typing import Any
 
 from opconform.cases.outlines.attribute_values import discrete_values, is_number, witnesses
+from opconform.cases.outlines.dependent import dependent_attributes
 from opconform.cases.outlines.outline import (
     MOST_AXES,
     Outline,
@@ -17,11 +18,13 @@ from opconform.cases.outlines.outline import (
     has_rank,
     length_clauses,
 )
+from opconform.cases.outlines.sampling import sampled_outlines
 from opconform.cases.outlines.solving import clauses_of
 from opconform.errors import OperatorError
 from opconform.spec import shapes
 from opconform.spec.expression import names_in
 from opconform.spec.operator import Operator
+from opconform.spec.optional import CHECKED_PARTS, optional_inputs, subsets
 from opconform.spec.plan import Plan
 from opconform.spec.schema import Rule
 from opconform.spec.variadic import repeat_of
@@ -29,6 +32,8 @@ from opconform.tensors.containers import ANY
 
 _MOST_WITNESSES = 64
 _MOST_DEEP_OUTLINES = 100
+_SAMPLED, _LEAST_SAMPLED = 240, 24
+"""How many settings of dependent attributes are tried: in all, and for each form and set of ranks."""
 _OTHER_COUNTS = (4, 6, 7, 17)
 """Of a repeated input: each tail of a loop unrolled by four, and more than a table of 16 holds."""
 
@@ -75,6 +80,7 @@ class DispatchPath:
         return (
             plan.operator.name == self.operator.name
             and plan.storage == self.storage
+            and (plan.operator.skipped, plan.operator.parts) == (self.operator.skipped, self.operator.parts)
             and plan.rule is self.rule
         )
 
@@ -91,7 +97,8 @@ class DispatchPath:
 
     @cached_property
     def key(self) -> tuple[object, ...]:
-        return self.operator.name, self.storage, self.rule_number, *[self.arity] * bool(self.arity)
+        variant = self.arity or self.operator.variant_text
+        return self.operator.name, self.storage, self.rule_number, *[variant] * bool(variant)
 
     @property
     def arity(self) -> int | None:
@@ -100,8 +107,9 @@ class DispatchPath:
 
     @property
     def is_variation(self) -> bool:
-        """Whether only the number of inputs, or storage that does not matter, sets it apart from another."""
-        if self.operator not in self.operator.checked_variants():
+        """Whether only its number of tensors, or storage that does not matter, sets it apart from another."""
+        operator = self.operator
+        if operator not in operator.checked_variants() or operator.parts in CHECKED_PARTS[1:]:
             return True
         words = self.rule.inputs if self.rule else ()
         return any(
@@ -130,12 +138,27 @@ class DispatchPath:
                 return
 
     def _outlines_on(self, storage: tuple[str, ...], most_axes: int) -> Iterator[Outline]:
-        for number, form in enumerate(self.operator.spec.shapes):
-            for slots, ranks in self._slots(form, storage, most_axes):
-                for attrs, wrt in product(self._attribute_settings(number, slots, ranks), self._wrts()):
-                    outline = Outline(self.operator, number, slots, attrs, storage, wrt, (), self.condition)
-                    if witnessed := self._witnessed(outline):
-                        yield witnessed
+        operator = self.operator
+        shaped = [
+            (Outline(operator, number, slots, (), storage, None, (), self.condition), ranks)
+            for number, form in _drawn_forms(operator)
+            for slots, ranks in self._slots(form, storage, most_axes)
+        ]
+        is_minor = self.is_variation or most_axes > MOST_AXES
+        count = max(_SAMPLED // max(len(shaped), 1), _LEAST_SAMPLED) // (3 if is_minor else 1)
+        for base, ranks in shaped:
+            options = self._attribute_options(ranks)
+            if dependent_attributes(operator):
+                outlines = sampled_outlines(replace(base, wrt=self._wrts()[0]), options, count)
+            else:
+                outlines = (replace(base, attrs=attrs) for attrs in self._attribute_settings(base, options))
+            for outline in outlines if all(options[name] for name in options if name in self._listed) else ():
+                found = (self._witnessed(replace(outline, wrt=wrt)) for wrt in self._wrts())
+                yield from filter(None, found)
+
+    @cached_property
+    def _listed(self) -> set[str]:
+        return set(self.operator.spec.attributes) - set(dependent_attributes(self.operator))
 
     def _witnessed(self, outline: Outline) -> Outline | None:
         """The outline with numbers that keep it on this path, or None if there are none."""
@@ -186,31 +209,34 @@ class DispatchPath:
                 most_axes + (len(symbols) > 2), len(symbols)
             ):
                 continue
-            names = bind(symbols, slots, [2] * len(slots))
+            names = bind(symbols, slots, [2] * len(slots)) | self.operator.constants(form)
             ranks = {name: shapes.rank(form[name], names, self.operator.evaluate) for name in inputs}
             if (most_axes == MOST_AXES or most_axes in ranks.values()) and all(
-                has_rank(stype, rank, allowed_ranks(form[name], most_axes))
+                has_rank(stype, rank, allowed_ranks(form[name], most_axes, self.operator.spec.rank_zero))
                 for (name, rank), stype in zip(ranks.items(), storage, strict=False)
             ):
                 yield slots, ranks
 
-    def _attribute_settings(
-        self, number: int, slots: Sequence[Slot], ranks: Mapping[str, int]
-    ) -> Iterator[tuple[tuple[str, Any], ...]]:
-        """Yield each setting of the discrete attributes. Numbers, lengths and blocks are drawn later."""
+    def _attribute_options(self, ranks: Mapping[str, int]) -> dict[str, tuple[Any, ...]]:
+        """The values of the discrete attributes. Numbers, lengths and blocks are drawn later."""
         operator, spec = self.operator, self.operator.spec
         produced = tuple(
             stype
             for stype in operator.storage_types
             if stype not in ANY and any(stype in rule.out for rule in operator.direction.storage)
         )
-        options = {
+        return {
             name: discrete_values(kind, ranks.get(kind.of or "", 0)) + produced * (kind.type == "storage")
             for name, kind in spec.attributes.items()
             if not is_number(kind) and kind.type not in ("length", "block")
         }
-        form = spec.shapes[number]
-        names = bind(operator.symbols(form), slots, [2] * len(slots))
+
+    def _attribute_settings(
+        self, base: Outline, options: Mapping[str, Sequence[Any]]
+    ) -> Iterator[tuple[tuple[str, Any], ...]]:
+        operator, number = self.operator, base.form
+        form = operator.spec.shapes[number]
+        names = bind(operator.symbols(form), base.slots, [2] * len(base.slots)) | operator.constants(form)
         decidable = [
             clause
             for clause in clauses_of(form.get("when", "True"))
@@ -227,6 +253,16 @@ class DispatchPath:
         inputs = list(self.operator.spec.inputs)
         positions = sorted(inputs.index(name) for name in self.operator.backward.differentiable)
         return list(dict.fromkeys([tuple(positions), *((at,) for at in positions)]))
+
+
+def _drawn_forms(operator: Operator) -> list[tuple[int, dict[str, str]]]:
+    """The entries of `shapes` with their numbers. Those that differ only in a skipped input count once."""
+    found: dict[object, tuple[int, dict[str, str]]] = {}
+    for number, form in enumerate(operator.spec.shapes):
+        if shapes.is_drawn(form):
+            key = tuple(sorted(pair for pair in form.items() if pair[0] not in operator.skipped))
+            found.setdefault(key, (number, form))
+    return list(found.values())
 
 
 def paths_of(operator: Operator) -> list[DispatchPath]:
@@ -248,7 +284,11 @@ def paths_of(operator: Operator) -> list[DispatchPath]:
 
 
 def _other_variants(operator: Operator) -> list[Operator]:
-    """The operator with a few numbers of inputs that the spec allows but does not list."""
+    """The operator with a few other sets of inputs, or numbers of parts, that the spec allows."""
+    if operator.parts:
+        return [operator.variant((), count) for count in CHECKED_PARTS[1:]]
+    if optional := optional_inputs(operator.spec):
+        return [operator.variant(skipped, None) for skipped in subsets(optional)[2:]]
     repeat = repeat_of(operator.template) if operator.template else None
     if operator.template is None or repeat is None:
         return []
@@ -263,6 +303,8 @@ def _other_variants(operator: Operator) -> list[Operator]:
 def _combinations(operator: Operator) -> list[tuple[str, ...]]:
     """Every mixture of the types that `any` stands for. Another type occurs only where a rule takes it."""
     rules = [rule for rule in operator.direction.storage if not rule.error]
+    if operator.direction.otherwise == "error" and all(set(rule.inputs) == {"dense"} for rule in rules):
+        return [("dense",) * len(operator.inputs)]
     named = _mixtures(operator, operator.storage_types) if operator.storage_types != ANY else []
     taken = (storage for storage in named if any(operator.reaches(rule, storage) for rule in rules))
     return list(dict.fromkeys([*_mixtures(operator, ANY), *taken]))

@@ -8,6 +8,7 @@ from itertools import combinations, islice
 from typing import Any
 
 from opconform.cases.outlines.attribute_values import all_numbers, is_number
+from opconform.cases.outlines.dependent import Place, chosen_values, dependent_attributes
 from opconform.cases.outlines.solving import clauses_of, holds, sized_names, solved
 from opconform.errors import OperatorError
 from opconform.spec import shapes
@@ -84,18 +85,37 @@ class Outline:
         return TensorInfo(stype, dtype, shape, block=block)
 
     def call(
-        self, lengths: Sequence[int], dtypes: Mapping[str, str], numbers: Mapping[str, Any]
+        self,
+        lengths: Sequence[int],
+        dtypes: Mapping[str, str],
+        numbers: Mapping[str, Any],
+        places: dict[str, Place] | None = None,
     ) -> tuple[list[TensorInfo], dict[str, Any], dict[str, Any]]:
-        """The forward inputs, the attributes, and the attributes together with the lengths."""
+        """The forward inputs, the attributes, and the attributes together with the lengths.
+
+        `places` is told where in its list each dependent attribute was taken from.
+        """
         operator, spec = self.operator, self.operator.spec
         form = spec.shapes[self.form]
         rounded = [length + -length % step for length, step in zip(lengths, self.steps, strict=True)]
-        symbols = bind(operator.symbols(form), self.slots, rounded)
+        if spec.lengths:
+            pairs = zip(rounded, self.slots, strict=True)
+            rounded = [_within(n, *spec.lengths.get(symbol, (0, None))) for n, (symbol, _) in pairs]
+        symbols = bind(operator.symbols(form), self.slots, rounded) | operator.constants(form)
         attrs = {
             **numbers,
             **dict(self.attrs),
             **{name: symbols[name] for name in spec.attributes if name in symbols},
         }
+
+        def choose(name: str, options: list[Any]) -> Any:
+            at = attrs[name].number % len(options)
+            if places is not None:
+                places[name] = Place(at)
+            return options[at]
+
+        if dependent_attributes(operator):
+            attrs |= chosen_values(operator, form, attrs | symbols, dtypes, choose)
         names = attrs | symbols
         inputs = [
             self._info(
@@ -123,7 +143,9 @@ class Outline:
         def names(clause: str, tried: Sequence[int]) -> Mapping[str, Any]:
             inputs, _, known = self.call(tried, dtypes, numbers)
             known = {**self.operator.named(inputs), **known, "dtype": dtypes["T"]}
-            return known if names_in(clause) <= known.keys() else self.plan(tried, dtypes, numbers).names
+            if not names_in(clause) <= {*known, *self.operator.spec.helpers}:
+                known = self.plan(tried, dtypes, numbers).names
+            return self.operator.helpers | known
 
         if not all(holds(clause, lengths, names) for clause in places if not places[clause]):
             return list(lengths)  # The call will be turned down for something that no length mends.
@@ -162,9 +184,9 @@ class Outline:
         names |= operator.named(given)
         for name, output in spec.outputs.items() if operator.is_backward else ():
             shape = shapes.build(form[name], names, operator.evaluate)
-            given.append(self._info(len(given), output_dtype(output, dtypes, attrs), shape))
+            given.append(self._info(len(given), output_dtype(operator, output, dtypes, names), shape))
         # A loss has no axes, and nor has its gradient.
-        ranks = [allowed_ranks(form[name], MOST_AXES + 1) for name in spec.inputs]
+        ranks = [allowed_ranks(form[name], MOST_AXES + 1, spec.rank_zero) for name in spec.inputs]
         ranks += [range(MOST_AXES + 2) for _ in given[len(ranks) :]]
         if not all(
             has_rank(info.stype, info.ndim, allowed) and not shape_defect(info.stype, info.shape, info.block)
@@ -178,6 +200,15 @@ class Outline:
 
     def sample(self, lengths: Sequence[int]) -> Plan:
         """Plan a call with the first allowed dtypes and an ordinary value for every number."""
+        return self.plan(*self._sampled(lengths))
+
+    def with_least_places(self) -> "Outline":
+        """A copy in which each place lies inside its list, so that equal choices look equal."""
+        places: dict[str, Place] = {}
+        self.call(*self._sampled([2] * len(self.slots)), places)
+        return replace(self, attrs=tuple((name, places.get(name, value)) for name, value in self.attrs))
+
+    def _sampled(self, lengths: Sequence[int]) -> tuple[list[int], dict[str, str], dict[str, Any]]:
         spec = self.operator.spec
         dtypes = {variable: allowed[0] for variable, allowed in spec.dtypes.items()}
         numbers = {
@@ -188,7 +219,7 @@ class Outline:
         numbers |= dict(self.witness)
         if (fitting := self.solve(lengths, dtypes, numbers)) is None:
             raise OperatorError("no lengths meet the conditions")
-        return self.plan(fitting, dtypes, numbers)
+        return fitting, dtypes, numbers
 
     def features(self) -> list[tuple[str, Any]]:
         """The choices that it makes, each of which a list of cases should cover."""
@@ -202,14 +233,23 @@ class Outline:
         ]
 
 
+def _within(length: int, least: int, most: int | None) -> int:
+    """Lengths past the range wrap around into it, so that they still vary."""
+    return (
+        max(length, least)
+        if most is None or length <= most
+        else least + (length - least) % (most - least + 1)
+    )
+
+
 def has_rank(stype: str, rank: int, allowed: range) -> bool:
     return rank == 2 if stype != "dense" and CONTAINERS[stype].is_matrix else rank in allowed
 
 
-def allowed_ranks(pattern: str, most: int) -> range:
-    """The ranks that an input may have: from 1 to `most`, unless its pattern fixes another."""
+def allowed_ranks(pattern: str, most: int, rank_zero: bool) -> range:
+    """The ranks that an input may have: from 1, or from 0, to `most`, unless its pattern fixes another."""
     terms = shapes.terms_of(pattern)
-    return range(bool(terms), max(most, sum(not term.many for term in terms)) + 1)
+    return range(bool(terms) and not rank_zero, max(most, sum(not term.many for term in terms)) + 1)
 
 
 @lru_cache(maxsize=64)
@@ -218,11 +258,13 @@ def length_clauses(operator: Operator, form: int) -> list[str]:
     spec = operator.spec
     single = {symbol for symbol, many in operator.symbols(spec.shapes[form]).items() if not many}
     conditions = [spec.shapes[form].get("when", "True"), *(need.holds for need in spec.requires)]
+    # A helper that is given dependent attributes is how such a spec states what fits.
+    usable = {*single, *spec.attributes, *(spec.helpers if dependent_attributes(operator) else ())}
     return [
         clause
         for condition in conditions
         for clause in clauses_of(condition)
-        if names_in(clause) & single and names_in(clause) <= {*single, *spec.attributes}
+        if names_in(clause) & single and names_in(clause) <= usable
     ]
 
 

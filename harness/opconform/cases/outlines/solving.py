@@ -12,7 +12,7 @@ from opconform.errors import InputError, OperatorError
 from opconform.spec.expression import evaluate, holds_if_defined, parse
 
 Names = Callable[[str, Sequence[int]], Mapping[str, Any]]
-"""What a clause can see of a call with these lengths."""
+"""What a clause can see of a call with these lengths, the spec's helpers included."""
 
 _PASSES = 4
 _NEARBY = 16
@@ -53,9 +53,14 @@ def _numeric_parts(clause: str) -> tuple[str, ...]:
 
 def holds(clause: str, lengths: Sequence[int], names: Names) -> bool:
     try:
-        return holds_if_defined(clause, names(clause, lengths))
+        known = names(clause, lengths)
+        return holds_if_defined(clause, known, _helpers_in(known))
     except OperatorError:
         return False
+
+
+def _helpers_in(known: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in known.items() if callable(value)}
 
 
 def solved(lengths: Sequence[int], clauses: Mapping[str, Sequence[int]], names: Names) -> list[int] | None:
@@ -103,7 +108,7 @@ def _values(clause: str, lengths: Sequence[int], names: Names) -> list[int]:
         known = names(clause, lengths)
         for part in _numeric_parts(clause):
             with suppress(InputError):
-                value = evaluate(part, known)
+                value = evaluate(part, known, _helpers_in(known))
                 numbers = value if isinstance(value, tuple) else [value]
                 found += [int(one) for one in numbers if type(one) in (int, float) and 0 <= one < _LONGEST]
     return found

@@ -17,6 +17,9 @@ _FAR_POSITIONS = range(64, 4096)
 
 def number_recipes(path: DispatchPath, dtype: str) -> Iterator[Recipe]:
     for name, kind in path.operator.spec.attributes.items():
+        # A conversion is another kernel for each pair of types.
+        for target in kind.choices if kind.type == "dtype" and kind.required else ():
+            yield Recipe("numbers", attrs=((name, target),), size="medium", values="mixed")
         for value in all_numbers(kind, dtype) if is_number(kind) else ():
             # With integers, enough of them that every byte occurs.
             size, regime = (
@@ -67,5 +70,6 @@ def position_recipes(path: DispatchPath) -> Iterator[Recipe]:
 def _farthest(outline: Outline) -> int:
     lists = (value for _, value in outline.attrs if isinstance(value, tuple))
     return max(
-        (abs(one) for value in lists for one in value if one and abs(one) in _FAR_POSITIONS), default=0
+        (n for value in lists for one in value if isinstance(one, int) and (n := abs(one)) in _FAR_POSITIONS),
+        default=0,
     )

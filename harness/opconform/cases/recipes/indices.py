@@ -18,7 +18,8 @@ _LONG_AXES = (2050, 2052)
 def choices(path: DispatchPath) -> list[tuple[tuple[str, Any], ...]]:
     """Each value of each attribute that picks a mode."""
     attributes = path.operator.spec.attributes.items()
-    return [((name, choice),) for name, kind in attributes for choice in kind.choices] or [()]
+    listed = [(name, kind) for name, kind in attributes if not kind.among and kind.type != "outputs"]
+    return [((name, choice),) for name, kind in listed for choice in kind.choices] or [()]
 
 
 def has_indices(path: DispatchPath) -> bool:
@@ -26,7 +27,9 @@ def has_indices(path: DispatchPath) -> bool:
 
 
 def index_recipes(path: DispatchPath) -> Iterator[Recipe]:
-    variables = path.operator.spec.dtypes.items()
+    spec = path.operator.spec
+    used = {tensor.dtype for tensor in spec.inputs.values()}
+    variables = [(name, allowed) for name, allowed in spec.dtypes.items() if name in used]
     types: list[tuple[tuple[str, str], ...]] = [
         ((name, dtype),) for name, allowed in variables if name != "T" for dtype in allowed
     ]

@@ -45,6 +45,8 @@ def _refused(drawer: Drawer, cases: Iterator[Case]) -> Iterator[Case]:
 
 
 def _wild(attribute: Attribute, case: Case, name: str) -> tuple[Any, ...]:
+    if attribute.among:
+        return ()
     if is_number(attribute):
         return _WILD_NUMBERS
     if attribute.type == "ints":

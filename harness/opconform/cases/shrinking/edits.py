@@ -1,7 +1,7 @@
 """Small changes to a case that keep its tensors consistent with each other."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, product
@@ -11,8 +11,9 @@ import numpy as np
 
 from opconform.cases.case import Case, Destination
 from opconform.cases.drawing.tensors import assemble
+from opconform.cases.outlines.dependent import chosen_values, options_for
 from opconform.cases.outlines.outline import Slot
-from opconform.errors import OperatorError
+from opconform.errors import InputError, OperatorError
 from opconform.spec import shapes
 from opconform.spec.expression import TensorInfo
 from opconform.spec.plan import info_of
@@ -77,8 +78,11 @@ def without_slices(case: Case, slot: Slot, start: int, stop: int) -> Case:
         symbol: kept if place is None else (*value[:place], kept, *value[place + 1 :]),
     }
 
+    names |= (followed := _following(case, names))
+
     def cut(tensor: Tensor, shape: Shape) -> Tensor:
-        if not all(0 <= new <= old for old, new in zip(tensor.shape, shape, strict=True)):
+        pairs = zip(tensor.shape, shape, strict=False)
+        if len(shape) != len(tensor.shape) or not all(0 <= new <= old for old, new in pairs):
             raise OperatorError("no such tensor")
         for axis, (old, new) in enumerate(zip(tensor.shape, shape, strict=True)):
             if old != new:
@@ -91,9 +95,13 @@ def without_slices(case: Case, slot: Slot, start: int, stop: int) -> Case:
     for name, tensor, shape in zip(case.operator.given, case.given, _given_shapes(case, names), strict=True):
         described = case.operator.spec.inputs.get(name)
         if described and described.index_into == symbol:
-            tensor = with_values(tensor, _renumbered(values_of(tensor), start, stop, kept))
+            if described.from_end:
+                moved = _renumbered(tensor % length, start, stop, kept)
+                tensor = cast(np.where(tensor < 0, moved - kept, moved), tensor.dtype)
+            else:
+                tensor = with_values(tensor, _renumbered(values_of(tensor), start, stop, kept))
         given.append(cut(tensor, shape))
-    attrs = case.attrs | ({symbol: kept} if symbol in case.attrs else {})
+    attrs = case.attrs | followed | ({symbol: kept} if symbol in case.attrs else {})
     return _with_outs(replace(case, given=tuple(given), attrs=attrs), case, cut)
 
 
@@ -110,10 +118,40 @@ def without_axis(case: Case, slot: Slot) -> Iterator[Case]:
         }
         names = {**case.plan.names, **attrs, symbol: (*value[:place], *value[place + 1 :])}
         try:
-            given = tuple(map(_reshaped, case.given, _given_shapes(case, names)))
+            named_axes = {name for name in attrs if case.operator.spec.attributes[name].of}
+            attrs |= _following(case, names, named_axes)
+            wanted = _given_shapes(case, names | attrs)
+            pairs = zip(case.given, wanted, strict=True)
+            if not case.operator.spec.rank_zero and any(one.shape and not shape for one, shape in pairs):
+                continue
+            given = tuple(map(_reshaped, case.given, wanted))
             yield _with_outs(replace(case, given=given, attrs=attrs), case, _reshaped)
         except (ValueError, ZeroDivisionError):
             continue
+
+
+def listed_values(case: Case, name: str) -> list[Any]:
+    """The values that cases of these shapes give to a dependent attribute."""
+    try:
+        return options_for(case.operator, name, case.plan.names)
+    except (InputError, OperatorError):  # The list may use names that only another entry of `shapes` has.
+        return []
+
+
+def _following(case: Case, names: dict[str, Any], kept: Collection[str] = ()) -> dict[str, Any]:
+    """The dependent attributes for other lengths. One that no longer fits keeps its place in the list."""
+
+    def choose(name: str, options: list[Any]) -> Any:
+        own, before = names[name], listed_values(case, name)
+        stays = name in kept or own in options or own not in before
+        return own if stays else options[before.index(own) % len(options)]
+
+    described = case.operator.spec.inputs
+    dtypes = {described[name].dtype: case.plan.names[name].dtype for name in described}
+    try:
+        return chosen_values(case.operator, case.plan.form, names, dtypes, choose)
+    except InputError:
+        return {}
 
 
 def with_shapes_alike(case: Case) -> Case:
@@ -209,7 +247,7 @@ def _shifted(axis: Any, shift: int) -> Any:
 
 def _reshaped(tensor: Tensor, shape: Shape) -> Tensor:
     """A sparse tensor keeps its grid, so only axes inside its entries can change."""
-    if not is_sparse(tensor) and shape:
+    if not is_sparse(tensor):
         return tensor.reshape(shape)
     if (
         not shape

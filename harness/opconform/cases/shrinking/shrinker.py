@@ -1,9 +1,11 @@
 """Shrinking a failing case to a few small, round values."""
 
 import math
+import operator
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial, reduce
+from itertools import takewhile
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from opconform.cases.case import Case, Destination
 from opconform.cases.outlines.outline import Slot
 from opconform.cases.shrinking import edits
 from opconform.errors import OperatorError
-from opconform.spec.attributes import normalize
+from opconform.spec.attributes import setting
 from opconform.tensors.containers import (
     Array,
     Tensor,
@@ -81,7 +83,7 @@ class _Shrinker:
 
     def _try(self, make: Callable[[], Case]) -> bool:
         try:
-            candidate = make()
+            candidate = make().made_valid()
             fails = self._still_fails(candidate)
         except OperatorError:
             return False
@@ -208,15 +210,20 @@ class _Shrinker:
         return edits.with_tensor(self.case, at, edits.without_entries(self.case.given[at], start, stop))
 
     def simplify_attributes(self) -> None:
-        for name, kind in self.case.operator.spec.attributes.items():
+        spec = self.case.operator.spec
+        for name, kind in spec.attributes.items():
             if kind.type in ("count", "length", "block") or name == "dtype":
                 continue
             value = self.case.attrs[name]
-            defaults = [] if kind.required else [normalize(name, kind, kind.default, self.case.plan.dtype)]
+            defaults = [] if kind.required else [setting(spec, name, kind.default, self.case.plan.dtype)]
             if value not in defaults:
                 numbers = _rounder(value) if kind.type in ("float", "scalar") and value is not None else []
                 # Where a spec says which numbers to draw, others may be outside the operator's domain.
                 numbers = [number for number in numbers if not kind.draw or number in kind.draw]
+                if kind.among:
+                    numbers = list(
+                        takewhile(partial(operator.ne, value), edits.listed_values(self.case, name))
+                    )
                 any(self._try_with(attrs=self.case.attrs | {name: other}) for other in defaults + numbers)
 
     def simplify_values(self) -> None:
