@@ -1,0 +1,1 @@
+"""The operators of ONNX, each after the meaning that the standard gives it."""

@@ -1,0 +1,8 @@
+extends: _input_to_output
+opset: 22
+summary: The inverse hyperbolic sine.
+reference: numpy:arcsinh
+dtypes: {T: [floats]}
+examples:
+  - inputs: {input: [0, 1]}
+    outputs: {output: [0, 0.88137359]}
