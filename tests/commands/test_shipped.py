@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[2]
 FAMILIES = {
     directory.name: [path.stem for path in directory.glob("[!_]*.yaml")]
     for directory in sorted((ROOT / "specs").iterdir())
-    if directory.is_dir()
+    if directory.is_dir() and not (directory / "_namespace.yaml").exists()
 }
 STRICTLY = ("--seed", 0, "--jobs", 1, "--strict")
 
