@@ -6,7 +6,7 @@ from opconform.cases.case import Case
 from opconform.cases.drawing.constraints import stable_seed
 from opconform.cases.drawing.tensors import assemble
 from opconform.cases.drawing.values import within
-from opconform.errors import InputError
+from opconform.errors import InputError, OperatorError
 from opconform.spec.evaluation import value_positions
 from opconform.spec.expression import TensorInfo
 from opconform.spec.openness import made_valid
@@ -34,7 +34,10 @@ def variant(task: Task, seed: int, number: int) -> Case:
             given.append(_generated(rng, task, name))
         else:
             given.append(zeros(info.stype, info.shape, info.dtype, info.block))
-    valid = zip(operator.given, given, made_valid(plan, given), strict=True)
+    try:
+        valid = zip(operator.given, given, made_valid(plan, given), strict=True)
+    except OperatorError as error:
+        raise InputError(f"the workload {task.title} is not a valid call: {error}") from None
     given = [own if name in task.data and not number else changed for name, own, changed in valid]
     case = Case(operator, tuple(given), plan.settings, plan.attrs.get("wrt"))
     if flaw := case.flaw():

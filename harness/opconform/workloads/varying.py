@@ -20,7 +20,7 @@ _MOST_DENSE = 1 << 22
 
 
 def scaled(task: Task, scale: float) -> Task:
-    """The task with about `scale` times as many elements."""
+    """The task with about `scale` times as many elements, or as it is if its attributes forbid that."""
     if scale == 1 or task.data:
         return task
     shapes = [tensor.shape or () for tensor in task.workload.inputs.values()]
@@ -42,7 +42,20 @@ def scaled(task: Task, scale: float) -> Task:
         name: lengths.get(value, value) if type(value) is int else value
         for name, value in task.workload.attributes.items()
     }
-    return _edited(task, {name: resized(name, one) for name, one in task.workload.inputs.items()}, attributes)
+    changed = _edited(
+        task, {name: resized(name, one) for name, one in task.workload.inputs.items()}, attributes
+    )
+    return changed if _fits_its_attributes(changed) else task
+
+
+def _fits_its_attributes(task: Task) -> bool:
+    """Attributes that depend on shapes, such as a number of heads, may rule out the scaled lengths."""
+    if not any(kind.among for kind in task.operator.spec.attributes.values()):
+        return True
+    try:
+        return bool(plan_of(task.operator, task.workload))
+    except OperatorError:
+        return False
 
 
 def with_pattern(task: Task, pattern: Pattern) -> Task:

@@ -12,7 +12,7 @@ inputs:
     doc: Its last axis holds a tuple.
 helpers: {longest: "opconform_reference.onnx.indexing:longest"}
 attributes:
-  batch_dims: {type: int, default: 0, among: "[len(b)]", doc: How many leading axes the two inputs share.}
+  batch_dims: {type: int, default: 0, among: "[0, 1, 2]", doc: How many leading axes the two inputs share.}
 shapes:
   - {data: "*b n *t", indices: "*b *q 1", output: "*b *q *t", when: batch_dims == len(b)}
   - {data: "*b n m *t", indices: "*b *q 2", output: "*b *q *t", when: batch_dims == len(b)}

@@ -20,4 +20,4 @@ examples:
     outputs: {output: [[1, 9], [8, 4]]}
 workloads:
   rows:
-    inputs: {data: {shape: [4096, 256]}, indices: {shape: [512, 1]}, updates: {shape: [512, 256]}}
+    inputs: {data: {shape: [4096, 256]}, indices: {shape: [1024, 1]}, updates: {shape: [1024, 256]}}
