@@ -13,6 +13,8 @@ from types import ModuleType
 from opconform.backend.plugin import Backend
 from opconform.errors import InputError, Unavailable
 
+_ADAPTERS = "opconform.adapters"
+
 
 @dataclass(frozen=True)
 class Source:
@@ -52,6 +54,8 @@ def load(source: Source) -> Backend:
     module = _import_file(Path(source.target)) if source.is_file else _import_module(source)
     backend = getattr(module, source.attribute, None)
     if not isinstance(backend, Backend):
+        backend = _adapted(source, module) or backend
+    if not isinstance(backend, Backend):
         found = "does not define" if backend is None else f"has a {type(backend).__name__}, not a Backend, as"
         raise TypeError(
             f"{source.given} {found} `{source.attribute}`; write {source.attribute} = Backend(name)"
@@ -63,6 +67,20 @@ def load(source: Source) -> Backend:
     elif source.is_file and (beside := default_known_failures(Path(source.target))).exists():
         backend.known_failures = str(beside)
     return backend
+
+
+def _adapted(source: Source, module: ModuleType) -> Backend | None:
+    """What an installed adapter makes of the attribute, or of a module that stands for itself."""
+    owners = [getattr(module, source.attribute, None), *[module] * (source.attribute == "backend")]
+    made = (adapt(owner, source.label) for adapt in _adapters() for owner in owners)
+    return next(filter(None, made), None)
+
+
+def _adapters() -> list[Callable[[object, str], Backend | None]]:
+    """Each makes a backend of a runtime that has some standard interface, and gives None for any other."""
+    from importlib.metadata import entry_points
+
+    return [point.load() for point in entry_points(group=_ADAPTERS)]
 
 
 def unpickled(content: bytes, search_path: tuple[str, ...]) -> Backend:

@@ -1,4 +1,4 @@
-"""Finding a backend by its name in the settings, by installed name, by `path.py`, or by `module:attr`."""
+"""Finding a backend by its name in the settings, by installed name, by `path.py`, or by its module."""
 
 from dataclasses import replace
 from importlib.metadata import entry_points
@@ -68,10 +68,12 @@ def _plain(given: str, root: Path) -> Source:
     if target != given:
         return Source(given, target, attribute)
     sources = _installed()
+    if given not in sources and "." in given and all(map(str.isidentifier, given.split("."))):
+        return Source(given, given)
     if given not in sources:
         hint = suggestion(given, [*sources, *(name for name in settings().backend if name != given)])
         hint = f" Did you mean {given}.py?" if (root / f"{given}.py").is_file() else hint
         raise InputError(
-            f"unknown backend '{given}'.{hint} A backend may also be a path.py or a module:attr."
+            f"unknown backend '{given}'.{hint} A backend may also be a path.py, a.module or module:attr."
         )
     return sources[given]

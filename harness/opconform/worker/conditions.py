@@ -14,6 +14,8 @@ _THREAD_VARIABLES = (
     "NUMBA_NUM_THREADS",
     "RAYON_NUM_THREADS",
 )
+# onnxruntime reports each session to its maker unless it is told not to, and a check opens thousands.
+_DEFAULTS = {"ORT_DISABLE_TELEMETRY": "1"}
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Conditions:
             *(f"glibc.malloc.{k}={v}" for k, v in self.malloc.items()),
         ]
         variables = dict.fromkeys(_THREAD_VARIABLES if self.threads else (), str(self.threads))
-        return os.environ | variables | {"GLIBC_TUNABLES": ":".join(filter(None, tunables))}
+        return _DEFAULTS | os.environ | variables | {"GLIBC_TUNABLES": ":".join(filter(None, tunables))}
 
     def confine(self, process: int) -> None:
         """To as many cores as threads, which also binds a library that reads none of the variables."""

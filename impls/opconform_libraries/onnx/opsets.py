@@ -1,0 +1,56 @@
+"""The versions of an operator in which a call means what it does in the spec's."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import onnx
+
+from opconform_libraries.onnx import Array
+
+Schema = onnx.defs.OpSchema
+
+# By operator and version: the calls to which a revision of the text made no difference. They are given the
+# tensors and the attributes that are not at their defaults. New types and attributes need no mention.
+_UNCHANGED: dict[tuple[str, int], Callable[[Sequence[Array], Mapping[str, Any]], bool]] = {
+    ("GatherND", 29): lambda tensors, given: True,
+    ("Gemm", 29): lambda tensors, given: (
+        tensors[0].ndim == 2 and (len(tensors) == 2 or given.get("beta") != 0)
+    ),
+    ("Mod", 28): lambda tensors, given: (tensors[0].dtype.kind in "iu") != bool(given.get("fmod")),
+    ("Range", 27): lambda tensors, given: True,
+    ("ScatterElements", 29): lambda tensors, given: given.get("reduction") != "mean",
+    ("ScatterND", 29): lambda tensors, given: given.get("reduction") != "mean" and tensors[1].shape[-1] > 0,
+    ("SpaceToDepth", 28): lambda tensors, given: True,
+}
+
+
+def alike(schema: Schema, tensors: Sequence[Array], attributes: Mapping[str, Any]) -> Iterator[Schema]:
+    """The schema, and then each older one for as long as the call keeps its meaning."""
+    while True:
+        yield schema
+        if not onnx.defs.has(schema.name, schema.since_version - 1, ""):
+            return
+        older = onnx.defs.get_schema(schema.name, schema.since_version - 1)
+        unchanged = _UNCHANGED.get((schema.name, schema.since_version))
+        if not (unchanged(tensors, attributes) if unchanged else _wording(older) == _wording(schema)):
+            return
+        if not set(attributes) <= set(older.attributes):
+            return
+        schema = older
+
+
+def _wording(schema: Schema) -> object:
+    """All that a version says, but for its types."""
+    parameters = [(one.name, one.description) for one in (*schema.inputs, *schema.outputs)]
+    attributes = {name: (one.description, one.default_value) for name, one in schema.attributes.items()}
+    return schema.doc, parameters, attributes
+
+
+def takes(parameters: Sequence[Schema.FormalParameter], codes: Sequence[int | None]) -> bool:
+    """Whether a version's inputs or outputs may have these types. The last parameter may repeat."""
+    return all(
+        f"tensor({onnx.TensorProto.DataType.Name(code).lower()})"
+        in parameters[min(at, len(parameters) - 1)].types
+        for at, code in enumerate(codes)
+        if code is not None
+    )
