@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from opconform.cli import authoring, completion, judging, options, reporting
+from opconform.cli import authoring, capturing, completion, judging, options, reporting
 from opconform.errors import InputError, suggestion
 
 
@@ -146,6 +146,7 @@ def compare(old: str, new: str, threshold: float, only: str | None, out: Path, *
 
 
 main.add_command(judging.judge)
+main.add_command(capturing.capture)
 main.add_command(reporting.report)
 main.add_command(authoring.new)
 main.add_command(authoring.schema)

@@ -1,6 +1,7 @@
 """The spec file, key by key. docs/specs.md is its manual."""
 
-from typing import Annotated, Any, Literal
+import math
+from typing import Annotated, Any, Literal, Self
 
 import ml_dtypes  # noqa: F401 - Importing it teaches NumPy the names of its types.
 from pydantic import (
@@ -199,6 +200,15 @@ class WorkloadTensor(Section):
     density: float | None = Field(default=None, ge=0, le=1)
     pattern: Pattern = "uniform"
     distinct: bool = False
+    values: tuple[bool | int | float, ...] | None = Field(default=None, min_length=1)
+
+    @model_validator(mode="after")
+    def _values_fill_the_shape(self) -> Self:
+        if self.values and (self.shape is None or math.prod(self.shape) != len(self.values)):
+            raise ValueError(f"`values` needs a `shape` of {len(self.values)} elements")
+        if self.values and (self.storage, self.stored, self.density) != ("dense", None, None):
+            raise ValueError("`values` lists every element of a dense tensor")
+        return self
 
 
 class Workload(Section):

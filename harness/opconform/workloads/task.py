@@ -66,6 +66,7 @@ class Task:
                 info.stype != "dense" and name in self.plan.operator.given
             )
             notes += [pattern] * (pattern != "uniform")
+            notes += map(str, self.wanted(name).values or ())
             parts.append(
                 f"{name} {info.stype} {shape_text(info.shape)}{block_text(info.block)}"
                 + f" ({', '.join(notes)})" * bool(notes)

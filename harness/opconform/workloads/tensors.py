@@ -12,7 +12,7 @@ from opconform.spec.expression import TensorInfo
 from opconform.spec.openness import made_valid
 from opconform.tensors.containers import Array, Tensor, is_sparse, values_of, with_values
 from opconform.tensors.convert import zeros
-from opconform.tensors.dtypes import cast, compute_dtype, is_float, kind_of
+from opconform.tensors.dtypes import cast, compute_dtype, fits, is_float, kind_of
 from opconform.tensors.entries import rolled
 from opconform.workloads.patterns import distinct, draw_cells, draw_picks
 from opconform.workloads.task import Task
@@ -48,6 +48,10 @@ def variant(task: Task, seed: int, number: int) -> Case:
 def _generated(rng: np.random.Generator, task: Task, name: str) -> Tensor:
     info: TensorInfo = task.plan.names[name]
     count, pattern = task.cells(name), task.wanted(name).pattern
+    if listed := task.wanted(name).values:
+        if not is_float(info.dtype) and not all(fits(one, info.dtype) for one in listed):
+            raise InputError(f"the workload {task.title}: {info.dtype} cannot hold the values of {name}")
+        return np.resize(np.array(listed, info.dtype), info.shape)
     if info.stype != "dense":
         grid = info.grid[::-1] if info.stores_rows else info.grid
         values = _values(rng, task, name, task.values(name))

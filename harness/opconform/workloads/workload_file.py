@@ -70,6 +70,8 @@ def _tasks(
                 raise InputError(f"{operator.name} has no input '{one}'.{suggestion(one, names)}")
             if tensor.stored is not None and tensor.density is not None:
                 raise InputError("give `stored` or `density`, not both")
+            if tensor.values and tensor.file:
+                raise InputError("give `values` or `file`, not both")
             if tensor.shape is not None and (
                 problem := shape_defect(tensor.storage, tensor.shape, tensor.block)
             ):
@@ -89,6 +91,8 @@ def _task(entry: _Entry, operator: Operator, name: str, dtype: str, files: dict[
     inputs: dict[str, WorkloadTensor] = dict(entry.inputs)
     stated = Workload(tags=entry.tags, dtype=dtype, inputs=inputs, attributes=entry.attributes)
     task = with_files(operator, name, stated, files)
+    if all(task.wanted(one).values for one in task.plan.operator.given):
+        raise InputError("leave one input without `values`, so that each timed call has another result")
     for one, tensor in entry.inputs.items():
         if (tensor.stored or 0) > (places := places_of(task.plan.names[one])):
             raise InputError(f"{one} cannot store {tensor.stored:,}: it has {places:,} places")
