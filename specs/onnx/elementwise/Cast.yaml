@@ -5,6 +5,7 @@ reference: opconform_reference.onnx.casting:cast
 dtypes: {T: [floats, all_integers, float8, bool]}
 outputs: {output: {dtype: to}}
 attributes:
+  saturate: {among: "[True, 'float8' not in to]"}
   to:
     type: dtype
     choices: [float32, float64, float16, bfloat16, int32, int64, int8, uint8, int16,

@@ -5,6 +5,8 @@ reference: opconform_reference.onnx.casting:cast_like
 dtypes: {T: [floats, all_integers, float8, bool], T2: [floats, all_integers, float8, bool]}
 inputs: {target_type: {dtype: T2}}
 outputs: {output: {dtype: T2}}
+attributes:
+  saturate: {among: "[True, 'float8' not in target_type.dtype]"}
 shapes:
   - {input: "*s", target_type: "1", output: "*s"}
   - {input: "*s", target_type: "", output: "*s"}

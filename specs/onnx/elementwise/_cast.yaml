@@ -3,7 +3,10 @@ description: >
   A float is rounded to the nearest, and truncated on its way to an integer. An integer wraps. For a result of
   16 bits or more, an element is not judged if rounding first to a wider float would change it.
 attributes:
-  saturate: {type: bool, default: true, doc: Whether an 8-bit float stops at its largest number.}
+  saturate:
+    type: bool
+    default: true
+    doc: Whether an 8-bit float stops at its largest number. Cases turn it off for no other type.
   round_mode:
     type: choice
     choices: [up, down, nearest]

@@ -12,6 +12,7 @@ attributes:
 shapes:
   - {indices: "*s", values: "2", output: "*s[:axis % (len(s) + 1)] depth *s[axis % (len(s) + 1):]"}
 requires:
+  - {holds: len(s) > 0, error: "the indices need an axis, as the standard's shape inference demands"}
   - {holds: depth > 0, error: the depth must be positive}
   - {holds: -1 - len(s) <= axis <= len(s), error: the result has no such axis}
 accuracy: {exact: true, signed_zeros: true}
