@@ -157,7 +157,7 @@ def test_a_check_covers_what_the_backend_serves_and_shrinks_its_failures(project
     rows = {
         (row["op"], row.get("variant", "")): row["status"]
         for row in results["checks"]
-        if ":" in row["op"] and row["served"] == "native"
+        if row["served"] == "native"
     }
     assert rows == {
         ("onnx:Add", ""): "pass",  # The standard leaves overflow open.
@@ -168,7 +168,7 @@ def test_a_check_covers_what_the_backend_serves_and_shrinks_its_failures(project
         ("onnx:Gather", ""): "fail",
         ("onnx:Reshape", ""): "fail",
     }
-    assert {row["op"] for row in results["checks"] if ":" in row["op"]} == {op for op, _ in rows}
+    assert {row["op"] for row in results["checks"]} == {op for op, _ in rows}
     shapes = {one["op"]: [x and x["shape"] for x in one["case"]["inputs"]] for one in results["failures"]}
     assert shapes == {"onnx:Clip": [[], None, []], "onnx:Gather": [[2], []], "onnx:Reshape": [[2, 2]]}
     saved = project.directory / "reports" / "failures" / "mine-onnx_Clip-1.jsonl"

@@ -8,7 +8,7 @@ import numpy as np
 
 from opconform.backend.plugin import REQUESTS, Claim
 from opconform.errors import InputError, suggestion
-from opconform.spec.catalog import Catalog
+from opconform.spec.catalog import Catalog, namespace_of
 from opconform.spec.evaluation import value_positions
 from opconform.spec.expression import check_names, holds_if_defined, words_in
 from opconform.spec.operator import Operator, alternatives
@@ -40,6 +40,14 @@ class ClaimIndex:
             self._written.setdefault(name, []).append(claim)
         self.namespaced = frozenset(later.intersection(self._written))
         """The operators in namespaces that it has some kernel for."""
+
+    @property
+    def keeps_to_namespaces(self) -> bool:
+        return bool(self.namespaced) and len(self.namespaced) == len(self._written)
+
+    def concerns(self, op: str) -> bool:
+        """Whether a check that names no operator covers this one."""
+        return op in self.namespaced if namespace_of(op) else not self.keeps_to_namespaces
 
     def _checked(self, claim: Claim) -> Operator:
         try:

@@ -136,9 +136,7 @@ def _jobs(
     leave_out: Callable[[str], None],
 ) -> list[Job]:
     names = {
-        op.name
-        for op in operators
-        if options.selection.asks_for(op.name) or op.name in backend.claims.namespaced
+        op.name for op in operators if options.selection.asks_for(op.name) or backend.claims.concerns(op.name)
     }
     # A backend that was not written for coo or bsr lacks nothing there, unless the user asks for them.
     asked = {word.strip() for entry in options.selection.storage for word in entry.split(",")}

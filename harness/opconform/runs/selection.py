@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
@@ -15,6 +15,9 @@ from opconform.tensors.containers import STORAGE_TYPES, storage_name
 from opconform.workloads.choosing import UserWorkloads
 from opconform.workloads.task import Task
 
+OPTIONS = ("ops", "tags", "dtypes", "storage", "directions")
+"""The fields of a selection that the user gives."""
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -26,16 +29,22 @@ class Selection:
     directions: tuple[str, ...] = ()
     served: frozenset[str] | None = None
     """The operators in namespaces that the backends have kernels for, once that is known."""
+    keeps_to_namespaces: bool = False
+    """Whether the backends have no other kernels."""
 
     def for_backends(self, backends: Iterable[LoadedBackend | UnloadedBackend]) -> "Selection":
         """Unless a namespace is asked for, only those of its operators count that some backend serves."""
-        served = [one.claims.namespaced for one in backends if isinstance(one, LoadedBackend)]
-        return replace(self, served=frozenset[str]().union(*served)) if served else self
+        if not (claims := [one.claims for one in backends if isinstance(one, LoadedBackend)]):
+            return self
+        served = frozenset(name for one in claims for name in one.namespaced)
+        return replace(
+            self, served=served, keeps_to_namespaces=all(one.keeps_to_namespaces for one in claims)
+        )
 
     def asks_for(self, name: str) -> bool:
         """Whether this operator counts even for a backend that has no kernel for it."""
         if self.ops or not namespace_of(name):
-            return True
+            return bool(self.ops)
         return namespace_of(name) in self.tags or catalog().family_of(name) in self.tags
 
     def passed_over(self, backends: Iterable[LoadedBackend | UnloadedBackend]) -> Iterator[str]:
@@ -50,7 +59,7 @@ class Selection:
                     )
 
     def as_dict(self) -> dict[str, list[str]]:
-        return {name: list(values) for name, values in asdict(self).items() if values and name != "served"}
+        return {name: list(values) for name in OPTIONS if (values := getattr(self, name))}
 
     def named(self, backends: Iterable[str]) -> dict[str, list[str]]:
         """For each backend, the operators that the user named. An alias gives way to the proper name."""
@@ -59,7 +68,7 @@ class Selection:
 
     def operators(self) -> list[Operator]:
         """By name and direction. A tag may be on a spec or on a workload, so the callers apply those."""
-        chosen = catalog().select(self.ops)
+        chosen = [] if self.keeps_to_namespaces and not self.ops else catalog().select(self.ops)
         if not self.ops:
             names = catalog().namespaced
             served: Collection[str] = self.served or ()

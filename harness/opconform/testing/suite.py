@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -28,7 +28,7 @@ from opconform.known.entries import KnownFailure, read_known
 from opconform.results.model import Check, Failure, Results
 from opconform.results.unchecked import unchecked
 from opconform.runs import saved
-from opconform.runs.selection import Selection
+from opconform.runs.selection import OPTIONS, Selection
 from opconform.spec.catalog import catalog
 from opconform.spec.settings import settings
 from opconform.spec.sources import add_specs
@@ -237,13 +237,13 @@ def _arguments(path: DispatchPath) -> list[str]:
 
 
 def _selection(options: Mapping[str, Any], near: Sequence[Path]) -> Selection:
-    known = [*(field.name for field in fields(Selection) if field.name != "served"), "specs"]
+    known = [*OPTIONS, "specs"]
     lists = {key: [value] if isinstance(value, str | Path) else value for key, value in options.items()}
     for key in lists:
         if key not in known:
             raise InputError(f"the marker has no option '{key}'.{suggestion(key, known)}")
     add_specs(*(_nearest(str(directory), near) for directory in lists.pop("specs", ())))
-    return Selection(**{key: tuple(map(str, values)) for key, values in lists.items()}, served=None)
+    return Selection(*(tuple(map(str, lists.get(key, ()))) for key in OPTIONS))  # type: ignore[arg-type]
 
 
 def _nearest(path: str, near: Sequence[Path]) -> str:

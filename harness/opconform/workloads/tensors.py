@@ -61,6 +61,8 @@ def _generated(rng: np.random.Generator, task: Task, name: str) -> Tensor:
     if count == info.size:
         return _values(rng, task, name, count).reshape(info.shape)
     dense = np.zeros(info.size, info.dtype)
+    if not count:
+        return dense.reshape(info.shape)
     cells = draw_cells(rng, (info.shape[0], info.size // info.shape[0]), count, pattern)
     dense[cells] = _values(rng, task, name, count)
     return dense.reshape(info.shape)

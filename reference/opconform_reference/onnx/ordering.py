@@ -38,6 +38,10 @@ def top(x: Array, *, K: tuple[int], axis: int, largest: bool) -> tuple[Array, Ar
     return np.take_along_axis(x, positions, axis), positions
 
 
+def top_is_open(x: Array, *, K: tuple[int], sorted: bool) -> tuple[bool, bool]:
+    return (not sorted and K[0] > 1,) * 2
+
+
 def without_nan(x: Array) -> Array:
     return np.where(np.isnan(x), np.ones_like(x), x)
 

@@ -13,7 +13,7 @@ attributes:
     type: bool
     default: true
     among: "[True, K != (1,)]"
-    doc: Without it the order is open, so cases turn it off only for one element.
+    doc: Without it the order is open and nothing is judged, so cases turn it off only for one element.
 shapes:
   - X: "*outer n *inner"
     Values: "*outer K[0] *inner"
@@ -23,7 +23,7 @@ requires:
   - {holds: "len(K) == 1 and 0 < K[0] <= X.shape[axis]", error: K is one number from 1 to the length of the axis}
 assumes: [No value is NaN.]
 valid_inputs: opconform_reference.onnx.ordering:without_nan
-accuracy: {exact: true}
+accuracy: {exact: true, open: "opconform_reference.onnx.ordering:top_is_open"}
 examples:
   - inputs: {X: [[1, 5, 3, 5]]}
     attributes: {K: [3]}

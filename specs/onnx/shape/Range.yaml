@@ -18,4 +18,5 @@ examples:
     outputs: {output: [7, 5, 3]}
 workloads:
   steps:
-    inputs: {start: {shape: []}, limit: {shape: []}, delta: {shape: []}}
+    dtype: int64
+    inputs: {start: {shape: [], stored: 0}, limit: {shape: []}, delta: {shape: []}}

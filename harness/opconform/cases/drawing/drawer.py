@@ -22,6 +22,7 @@ from opconform.spec.expression import TensorInfo
 from opconform.spec.openness import made_valid
 from opconform.spec.plan import Plan
 from opconform.spec.storing import row_demands
+from opconform.tensors.containers import Tensor
 from opconform.tensors.memory import Twin
 
 _ABOUT_SIZE = ("large", "long", "accumulation", "indices")
@@ -55,13 +56,11 @@ class Drawer:
             destinations = self._destinations(rng, recipe, plan, tensors)
             twin = _twin(plan, recipe.twin) if recipe.twin else None
             if destinations is not None and (twin or not recipe.twin):
-                if (
-                    given := shaped(rng, recipe, plan, self.traits, self.constraints, tensors.given())
-                ) is None:
+                if (given := self._finished(rng, recipe, plan, tensors.given())) is None:
                     continue
                 case = Case(
                     plan.operator,
-                    made_valid(plan, given),
+                    given,
                     plan.settings,
                     plan.attrs.get("wrt"),
                     destinations,
@@ -86,8 +85,18 @@ class Drawer:
         """The same call, with the same patterns and indices, and the recipe's values."""
         rng = self._generator(recipe)
         drawn = TensorDrawer(rng, recipe, case.plan).revalued(case.given)
-        given = shaped(rng, recipe, case.plan, self.traits, self.constraints, drawn)
-        return replace(case, given=made_valid(case.plan, given), repeats=recipe.repeats) if given else None
+        given = self._finished(rng, recipe, case.plan, drawn)
+        return replace(case, given=given, repeats=recipe.repeats) if given else None
+
+    def _finished(
+        self, rng: np.random.Generator, recipe: Recipe, plan: Plan, drawn: Sequence[Tensor]
+    ) -> tuple[Tensor, ...] | None:
+        """The tensors as the formula and the spec want them, or None if no values suit this call."""
+        given = shaped(rng, recipe, plan, self.traits, self.constraints, drawn)
+        try:
+            return given and made_valid(plan, given)
+        except OperatorError:
+            return None
 
     def _generator(self, recipe: Recipe) -> np.random.Generator:
         return np.random.default_rng(stable_seed(self.path.key, self.dtype, recipe.seed))

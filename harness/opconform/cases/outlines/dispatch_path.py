@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import cycle, islice, product
+from itertools import islice, product
 from typing import Any
 
 from opconform.cases.outlines.attribute_values import discrete_values, is_number, witnesses
@@ -20,22 +20,20 @@ from opconform.cases.outlines.outline import (
 )
 from opconform.cases.outlines.sampling import sampled_outlines
 from opconform.cases.outlines.solving import clauses_of
+from opconform.cases.outlines.variants import drawn_forms, other_variants, storage_combinations
 from opconform.errors import OperatorError
 from opconform.spec import shapes
 from opconform.spec.expression import names_in
 from opconform.spec.operator import Operator
-from opconform.spec.optional import CHECKED_PARTS, optional_inputs, subsets
+from opconform.spec.optional import CHECKED_PARTS
 from opconform.spec.plan import Plan
 from opconform.spec.schema import Rule
-from opconform.spec.variadic import repeat_of
 from opconform.tensors.containers import ANY
 
 _MOST_WITNESSES = 64
 _MOST_DEEP_OUTLINES = 100
 _SAMPLED, _LEAST_SAMPLED = 240, 24
 """How many settings of dependent attributes are tried: in all, and for each form and set of ranks."""
-_OTHER_COUNTS = (4, 6, 7, 17)
-"""Of a repeated input: each tail of a loop unrolled by four, and more than a table of 16 holds."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +139,7 @@ class DispatchPath:
         operator = self.operator
         shaped = [
             (Outline(operator, number, slots, (), storage, None, (), self.condition), ranks)
-            for number, form in _drawn_forms(operator)
+            for number, form in drawn_forms(operator)
             for slots, ranks in self._slots(form, storage, most_axes)
         ]
         is_minor = self.is_variation or most_axes > MOST_AXES
@@ -255,69 +253,19 @@ class DispatchPath:
         return list(dict.fromkeys([tuple(positions), *((at,) for at in positions)]))
 
 
-def _drawn_forms(operator: Operator) -> list[tuple[int, dict[str, str]]]:
-    """The entries of `shapes` with their numbers. Those that differ only in a skipped input count once."""
-    found: dict[object, tuple[int, dict[str, str]]] = {}
-    for number, form in enumerate(operator.spec.shapes):
-        if shapes.is_drawn(form):
-            key = tuple(sorted(pair for pair in form.items() if pair[0] not in operator.skipped))
-            found.setdefault(key, (number, form))
-    return list(found.values())
-
-
 def paths_of(operator: Operator) -> list[DispatchPath]:
     """Every way that a call can go, the native rules first. Some may turn out to be unreachable."""
     found = [
         DispatchPath(variant, storage, rule)
         for variant in operator.checked_variants()
-        for storage in _combinations(variant)
+        for storage in storage_combinations(variant)
         for rule in variant.routes(storage)
     ]
     found += [
         DispatchPath(variant, storage, rule)
-        for variant in _other_variants(operator)
+        for variant in other_variants(operator)
         for storage in (tuple([stype] * len(variant.inputs)) for stype in variant.storage_types)
         for rule in variant.routes(storage)
         if rule
     ]
     return sorted(found, key=lambda path: path.rule is None)
-
-
-def _other_variants(operator: Operator) -> list[Operator]:
-    """The operator with a few other sets of inputs, or numbers of parts, that the spec allows."""
-    if operator.parts:
-        return [operator.variant((), count) for count in CHECKED_PARTS[1:]]
-    if optional := optional_inputs(operator.spec):
-        return [operator.variant(skipped, None) for skipped in subsets(optional)[2:]]
-    repeat = repeat_of(operator.template) if operator.template else None
-    if operator.template is None or repeat is None:
-        return []
-    return [
-        operator.with_inputs(len(operator.template.inputs) - 1 + count)
-        for count in _OTHER_COUNTS
-        if count not in repeat.checked
-        and repeat.least <= count <= (count if repeat.most is None else repeat.most)
-    ]
-
-
-def _combinations(operator: Operator) -> list[tuple[str, ...]]:
-    """Every mixture of the types that `any` stands for. Another type occurs only where a rule takes it."""
-    rules = [rule for rule in operator.direction.storage if not rule.error]
-    if operator.direction.otherwise == "error" and all(set(rule.inputs) == {"dense"} for rule in rules):
-        return [("dense",) * len(operator.inputs)]
-    named = _mixtures(operator, operator.storage_types) if operator.storage_types != ANY else []
-    taken = (storage for storage in named if any(operator.reaches(rule, storage) for rule in rules))
-    return list(dict.fromkeys([*_mixtures(operator, ANY), *taken]))
-
-
-def _mixtures(operator: Operator, stypes: Sequence[str]) -> list[tuple[str, ...]]:
-    """Combine these storage types. Many inputs get one type, another at an end, or all in turn."""
-    count = len(operator.inputs)
-    if operator.template is None or count <= 3:
-        return list(product(stypes, repeat=count))
-    found = [
-        combination
-        for most, one in product(stypes, repeat=2)
-        for combination in ((one, *[most] * (count - 1)), (*[most] * (count - 1), one))
-    ]
-    return [*found, tuple(islice(cycle(stypes), count))]

@@ -19,7 +19,9 @@ def choices(path: DispatchPath) -> list[tuple[tuple[str, Any], ...]]:
     """Each value of each attribute that picks a mode."""
     attributes = path.operator.spec.attributes.items()
     listed = [(name, kind) for name, kind in attributes if not kind.among and kind.type != "outputs"]
-    return [((name, choice),) for name, kind in listed for choice in kind.choices] or [()]
+    return [
+        ((name, choice),) for name, kind in listed for choice in (kind.choices and kind.draw) or kind.choices
+    ] or [()]
 
 
 def has_indices(path: DispatchPath) -> bool:
