@@ -72,8 +72,8 @@ def test_search_and_filters_are_kept_in_the_url(page, site):
 def test_the_keyboard_leads_from_the_matrix_down_to_a_request(page, site):
     page.goto(site.as_uri())
     page.get_by_label("Search").focus()
-    # Past the filters and the table of changes.
-    for key in ("Tab", "Tab", "Tab", "ArrowDown", "ArrowRight", "ArrowUp"):
+    # Past the filters and the table of changes. The failing operator is above abs.
+    for key in ("Tab", "Tab", "Tab", "ArrowDown", "ArrowDown", "ArrowRight", "ArrowUp"):
         page.keyboard.press(key)
     page.keyboard.press("Enter")
     page.wait_for_url("**/operators/abs.html#forward-0")
@@ -107,7 +107,7 @@ def test_the_theme_follows_the_system_until_it_is_switched(page, site, prelude):
     page.get_by_label("Switch between light and dark").click()
     page.reload()
     assert not is_dark(page)
-    page.locator(".matrix tbody td a").first.click()
+    page.locator(".matrix td a[href*=abs]").first.click()
     page.wait_for_url("**/abs.html*")
     assert (page.url.split("/")[-1], is_dark(page)) == ("abs.html?theme=light#forward-0", False)
 
@@ -122,7 +122,7 @@ def test_the_theme_is_stored_for_the_next_report(page, site):
 
 def test_a_theme_that_was_chosen_on_a_later_page_holds_after_going_back(page, site):
     page.goto(site.as_uri() + "?theme=light")
-    page.locator(".matrix tbody td a").first.click()
+    page.locator(".matrix td a[href*=abs]").first.click()
     page.wait_for_url("**/abs.html*")
     page.add_init_script(DARK_STORAGE)
     page.go_back()
@@ -154,7 +154,7 @@ def test_on_a_phone_a_grid_opens_at_its_mismatch(page, tmp_path):
 def test_without_scripts_everything_shows(browser, site):
     with browser.new_page(java_script_enabled=False) as page:
         page.goto(site.as_uri())
-        assert shown(page) == ["abs", "dot", "sum", "take"]
+        assert shown(page) == ["take", "abs", "dot", "sum"]
         assert not page.get_by_label("Search").is_visible()
         page.goto((site.parent / "operators/abs.html").as_uri())
         assert page.locator("#forward-0 tr", has_text="add").is_visible()

@@ -10,7 +10,14 @@ from opconform.describing.error_map import error_map_of
 from opconform.judge.verdict import Verdict
 from opconform.report.history import combine
 from opconform.report.html import write_report
-from opconform.results.model import BackendEntry, Ceiling, KnownFailureEntry, Results, SweepPoint
+from opconform.results.model import (
+    BackendEntry,
+    Ceiling,
+    KnownFailureEntry,
+    OperatorEntry,
+    Results,
+    SweepPoint,
+)
 from opconform.results.ratios import paired_ratio
 from samples import check, failure, run, timed_together, timing
 
@@ -286,3 +293,19 @@ def test_on_a_phone_failures_are_whole_and_names_stay_beside_their_numbers(page,
     lines = page.locator(".findings :is(a, small), .failure :is(summary, .message, code, pre)")
     assert (lines.count() > 2, lines.evaluate_all(CUT_OFF)) == (True, [])
     assert set(page.locator("table:has(th[scope=row])").evaluate_all(NAMES_SCROLLED_AWAY)) == {False}
+
+
+def test_among_many_operators_and_dtypes_the_failure_is_in_view(page, tmp_path):
+    ops = [*(f"onnx:Op{number:03}" for number in range(200)), "where"]
+    rows = [check(op=op) for op in ops] + [check(op="onnx:Op150", dtype=f"int{bits}") for bits in range(12)]
+    rows.append(check(op="onnx:Op150", dtype="uint64", status="fail", failure="1"))
+    tagged = [OperatorEntry(name="onnx:Op007", summary="", description="", signature="", tags=["layers"])]
+    results = Results(runs=[run(1)], checks=rows, failures=[failure(op="onnx:Op150")], operators=tagged)
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(write_report(results, tmp_path).as_uri())
+    assert texts(page, ".matrix tbody th")[:3] == ["onnx:Op150", "where", "onnx:Op000"]
+    page.get_by_label("Search").fill(page.locator("datalist [data-tag]").get_attribute("value"))
+    assert texts(page, ".matrix tbody th") == ["onnx:Op007"]
+    page.goto((tmp_path / "operators/onnx_op150.html").as_uri())
+    cell = page.locator(".storage .badge.fail").first.bounding_box()
+    assert cell["x"] + cell["width"] < 390

@@ -33,7 +33,7 @@ class Matrix:
             self._workloads[row.op, row.backend].append(row)
         failed = {(one.op, one.backend): one.status for one in results.failures if one.op}
         keys = dict.fromkeys([*self._units, *self._workloads, *failed])
-        self.operators = sorted({op for op, _ in keys})
+        self.operators = sorted({op for op, _ in keys}, key=lambda op: (op.rpartition(":")[0], op))
         self.directions: dict[str, list[str]] = {}
         """By spec: its forward and its backward pass, as far as the results have them."""
         for op in self.operators:
@@ -63,9 +63,15 @@ class Matrix:
         rules = {flag: all if flag == "unchecked" else any for flag in FILTERS}
         return [flag for flag, rule in rules.items() if cells and rule(flag in cell for cell in cells)]
 
+    def failing_first(self) -> list[str]:
+        """The operators in the order of the table, which shows only a few of its rows at once."""
+        return sorted(self.operators, key=lambda op: "failing" not in self.row_flags(op))
+
     def dtypes(self, op: str) -> list[str]:
-        units = (unit for backend in self.backends for unit in self.units(op, backend))
-        return list(dict.fromkeys(unit.dtype for unit in units if unit.dtype))
+        """Those with a failure come first, since the later columns may be out of view."""
+        units = [unit for backend in self.backends for unit in self.units(op, backend) if unit.dtype]
+        failing = {unit.dtype for unit in units if isinstance(unit, Check) and unit.status in FAILING}
+        return sorted(dict.fromkeys(unit.dtype for unit in units), key=lambda dtype: dtype not in failing)
 
     def is_checked(self, op: str, backend: str) -> bool:
         return any(check.status not in ("unsupported", "unavailable") for check in self._checks(op, backend))

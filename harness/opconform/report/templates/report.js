@@ -57,7 +57,7 @@
     const query = document.querySelector("[name=q]").value, flag = document.querySelector("[name=show]:checked").value;
     const words = wordsOf(query);
     const isNamed = (option) => wordsOf(option.value).length > 0 && wordsOf(option.value).every((word) => words.includes(word));
-    const named = all("#backends option").flatMap((option, number) => (isNamed(option) ? [`${flag}:${number}`] : []));
+    const named = all("#backends option:not([data-tag])").flatMap((option, number) => (isNamed(option) ? [`${flag}:${number}`] : []));
     const wanted = named.length ? named : [flag];
     for (const row of all("[data-words]")) {
       const text = row.dataset.words.toLowerCase(), flags = row.dataset.flags.split(" ");
