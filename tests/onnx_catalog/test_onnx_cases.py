@@ -1,11 +1,13 @@
 """Each operator in a namespace gets valid cases that use its attributes, and can be saved and shrunk."""
 
 import json
+from itertools import repeat
 
 import numpy as np
 import pytest
 
-from drawn import native_paths
+from drawn import boundary_cases, native_paths
+from opconform import call
 from opconform.cases.case_file import case_line, decode_case, encode_case
 from opconform.cases.drawing.constraints import Constraints
 from opconform.cases.drawing.drawer import Drawer
@@ -70,3 +72,36 @@ def test_an_operator_has_a_worked_example_and_a_workload_that_can_be_scaled(op):
     assert [task.plan.operator.name for task in tasks] == [op] * max(len(tasks), 1)
     smallest = min(tasks, key=lambda task: sum(info.size for info in task.plan.inputs))
     assert variant(scaled(smallest, 0.01), 0, 1).flaw() is None
+
+
+def numpy_slice(data, *, starts, ends, axes, steps):
+    key = [slice(None)] * data.ndim
+    for start, end, axis, step in zip(
+        starts, ends, axes or range(data.ndim), steps or repeat(1), strict=False
+    ):
+        key[axis] = slice(start, end, step)
+    return data[tuple(key)]
+
+
+def product_of_the_first_1024(data, **attrs):
+    is_cut = data.ndim == 2 and attrs["axes"] in [(1,), (-1,)]
+    return call("onnx:ReduceProd", data[:, :1024] if is_cut else data, **attrs)
+
+
+@pytest.mark.parametrize(
+    ("op", "dtype", "wrong"),
+    [
+        ("onnx:Slice", "float32", numpy_slice),
+        ("onnx:Less", "int64", lambda a, b: np.less(a.astype(float), b.astype(float))),
+        ("onnx:ReduceProd", "float32", product_of_the_first_1024),
+    ],
+)
+@np.errstate(all="ignore")
+def test_the_fixed_cases_show_a_fault_that_needs_rare_values(op, dtype, wrong):
+    def fails(case):
+        oracle = Oracle(case.plan, case.inputs, (None,), Allowances())
+        return judge_outputs(
+            oracle, (np.asarray(wrong(*case.inputs, **case.attrs)),), ["write"], (None,)
+        ).failed
+
+    assert any(map(fails, boundary_cases(native_paths(op)[0], dtype)))

@@ -52,16 +52,20 @@ def slice_steps(rank: int, axes: Ints | None) -> list[Ints | None]:
     return [None, *((pattern * count)[:count] for pattern in patterns)]
 
 
-def slice_bounds(shape: Ints, axes: Ints | None, steps: Ints | None, is_end: bool) -> list[Ints]:
-    """Starts or ends for cases. Most leave something between them, and some lie beyond the axis."""
+def slice_bounds(shape: Ints, axes: Ints | None, steps: Ints | None, starts: Ints | None) -> list[Ints]:
+    """Starts for cases, or the ends for these starts. Most leave something between, and some lie outside."""
     lengths = [shape[axis] for axis in axes or range(len(shape))]
 
     def places(n: int, is_high: bool) -> tuple[int, ...]:
         if is_high:
-            return n, -1, n - 1, n - n // 3, n + 5, _GREATEST, n, n // 2
-        return 0, 1, -n, n // 3, -n - 3, _LEAST, 0, -2
+            return n, -1, n - 1, n - n // 3, n + 5, _GREATEST, n, n // 2, -n - 3
+        return 0, 1, -n, n // 3, -n - 3, _LEAST, 0, -2, _GREATEST
 
-    columns = [places(n, is_end == (step > 0)) for n, step in zip(lengths, cycle(steps or (1,)))]
+    columns = []
+    for at, (n, step) in enumerate(zip(lengths, cycle(steps or (1,)))):
+        own = places(n, is_high=(starts is not None) == (step > 0))
+        # Going backward from before the axis, only such an end leaves the element that NumPy would not take.
+        columns.append((_LEAST,) * len(own) if starts and step < 0 and starts[at] < -n else own)
     return list(zip(*columns, strict=True))
 
 

@@ -14,8 +14,8 @@ helpers:
 attributes:
   axes: {type: ints, input: 3, of: data, default: ~, among: sliced_axes(data.ndim)}
   steps: {type: ints, input: 4, default: ~, among: "slice_steps(data.ndim, axes)"}
-  starts: {type: ints, input: 1, among: "slice_bounds(s, axes, steps, False)"}
-  ends: {type: ints, input: 2, among: "slice_bounds(s, axes, steps, True)"}
+  starts: {type: ints, input: 1, among: "slice_bounds(s, axes, steps, None)"}
+  ends: {type: ints, input: 2, among: "slice_bounds(s, axes, steps, starts)"}
 shapes:
   - {data: "*s", output: "*sliced_shape(s, starts, ends, axes, steps)"}
 bytes: 2 * output.nbytes

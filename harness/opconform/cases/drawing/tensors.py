@@ -135,7 +135,7 @@ class TensorDrawer:
         if regime in ECHOING_REGIMES and (echo := self._echo(info, count, cells)) is not None:
             neighbour = (echo.view(f"u{echo.itemsize}") ^ 1).view(echo.dtype)
             values = np.where(
-                rng.random(count) < 0.8, {"equal": echo, "opposite": -echo, "near": neighbour}[regime], values
+                rng.random(count) < 0.8, {"equal": echo, "opposite": -echo}.get(regime, neighbour), values
             )
         if regime == "first step" and self._first is not None:  # No state yet, and few gradients.
             is_state = any(one.overwrites == name for one in self._plan.operator.spec.outputs.values())

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from opconform.tensors.containers import Array
-from opconform.tensors.dtypes import cast, finfo, integer_range, is_float, is_narrow, kind_of
+from opconform.tensors.dtypes import cast, finfo, fits, integer_range, is_float, is_narrow, kind_of
 
 INTEGER_REGIMES = (
     *("ordinary", "whole", "holes", "lone", "zeros", "positive", "equal", "opposite", "near"),
@@ -13,7 +13,7 @@ INTEGER_REGIMES = (
 )
 FLOAT_REGIMES = (*INTEGER_REGIMES, "negative", "mean", "spread", "saturating", "tiny", "nan", "infinite")
 NON_FINITE_REGIMES = ("nan", "infinite", "special")
-ECHOING_REGIMES = ("equal", "opposite", "near")
+ECHOING_REGIMES = ("equal", "opposite", "near", "huge and near")
 """In these a later tensor follows the first one."""
 ORDINARY_SIZE = math.sqrt(3)
 """The root mean square of ordinary values."""
@@ -38,6 +38,13 @@ def draw_values(rng: np.random.Generator, count: int, dtype: str, regime: str) -
             lone = np.nan if regime == "lone nan" and is_float(dtype) else 3
             values[-1:] = values[rng.integers(count, size=min(count, 1))] = lone
             return values
+        case "units":  # A product of thousands of them stays in range, and its sign shows a lost factor.
+            signs = rng.choice([1, -1 if fits(-1, dtype) else 1], count)
+            if is_float(dtype):
+                return cast(signs * 2 ** rng.uniform(-1 / 32, 1 / 32, count), dtype)
+            return cast(signs * np.where(rng.random(count) * count < 12, 2, 1), dtype)
+        case "huge and near":
+            return draw_values(rng, count, dtype, "huge")
         case "mixed":
             kinds = ("ordinary", "huge", "special", "ordinary")
             parts = [draw_values(rng, (count + at) // 4, dtype, kind) for at, kind in enumerate(kinds)]

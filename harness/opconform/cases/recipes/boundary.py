@@ -20,7 +20,8 @@ from opconform.cases.recipes.attributes import (
 )
 from opconform.cases.recipes.indices import index_recipes
 from opconform.cases.recipes.sizes import sized_recipes, summed_recipes
-from opconform.tensors.dtypes import is_float
+from opconform.spec.evaluation import value_positions
+from opconform.tensors.dtypes import is_float, kind_of
 from opconform.tensors.memory import LAYOUTS
 
 _NUMERIC = ("numbers", "values", "non-finite", "accumulation", "requests", "blocks")
@@ -35,6 +36,7 @@ def boundary_recipes(drawer: Drawer, profile: Profile) -> list[Recipe]:
         *seeded([*default_recipes(path, dtype), *summed_recipes(path, dtype)], "rare"),
         *seeded(_far_offsets(path), "offsets"),
         *seeded(_blocks(path), "blocks"),
+        *seeded(_at_the_limits(path, dtype) if path.operator.spec.opset else (), "limits"),
     ]
 
 
@@ -84,6 +86,16 @@ def _values(dtype: str) -> Iterator[Recipe]:
     # Vectorized paths start at whole blocks.
     for regime in ("unbalanced", "special") if is_float(dtype) else ("mixed",):
         yield Recipe("values", values=regime, size="aligned", length=16)
+
+
+def _at_the_limits(path: DispatchPath, dtype: str) -> Iterator[Recipe]:
+    """Integers that a float cannot tell apart, and long products that a spec need not leave open."""
+    operator, accuracy = path.operator, path.operator.direction.accuracy
+    if kind_of(dtype) == "integer" and len(value_positions(operator)) > 1:
+        yield Recipe("values", geometries(path)[0], size="medium", values="huge and near")
+    if accuracy.open and not accuracy.exact:
+        for outline, focus in product(geometries(path), range(len(focuses(path)))):
+            yield Recipe("accumulation", outline, size="long", focus=focus, length=1061, values="units")
 
 
 def _shapes(path: DispatchPath) -> Iterator[Recipe]:
