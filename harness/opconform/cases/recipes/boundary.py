@@ -36,6 +36,7 @@ def boundary_recipes(drawer: Drawer, profile: Profile) -> list[Recipe]:
         *seeded([*default_recipes(path, dtype), *summed_recipes(path, dtype)], "rare"),
         *seeded(_far_offsets(path), "offsets"),
         *seeded(_blocks(path), "blocks"),
+        *seeded(_result_types(path) if path.operator.spec.opset else (), "result types"),
         *seeded(_at_the_limits(path, dtype) if path.operator.spec.opset else (), "limits"),
     ]
 
@@ -86,6 +87,18 @@ def _values(dtype: str) -> Iterator[Recipe]:
     # Vectorized paths start at whole blocks.
     for regime in ("unbalanced", "special") if is_float(dtype) else ("mixed",):
         yield Recipe("values", values=regime, size="aligned", length=16)
+
+
+def _result_types(path: DispatchPath) -> Iterator[Recipe]:
+    """Where another input decides the result's type, each pair of types is a conversion of its own."""
+    spec = path.operator.spec
+    given = {one.dtype for one in spec.inputs.values()} - {"T"}
+    for variable in sorted(given.intersection(spec.dtypes, (one.dtype for one in spec.outputs.values()))):
+        settings = list({outline.attrs: outline for outline in covering(path.favoured, 0)}.values())
+        for dtype, outline in product(spec.dtypes[variable], settings[:2]):
+            yield Recipe(
+                "numbers", outline, dtypes=((variable, dtype),), values="mixed", size="aligned", length=8
+            )
 
 
 def _at_the_limits(path: DispatchPath, dtype: str) -> Iterator[Recipe]:
