@@ -1,5 +1,6 @@
 """Softmax, and the normalizations by mean and variance."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -24,13 +25,18 @@ def log_softmax(x: Array, axis: int, kept: Kept = _as_it_is) -> Array:
     return shifted - kept(np.log(kept(np.sum(np.exp(shifted), axis, keepdims=True))))
 
 
+def mean_over(x: Array, axes: Sequence[int]) -> Array:
+    """The axes are kept. Unlike `np.mean`, it does not warn of an empty one."""
+    return np.sum(x, tuple(axes), keepdims=True) / math.prod(x.shape[axis] for axis in axes)
+
+
 def standardized(
     x: Array, axes: Sequence[int], epsilon: float, kept: Kept = _as_it_is
 ) -> tuple[Array, Array, Array]:
     """`x` with a mean of 0 and a variance of 1 along the axes, then the mean and the variance that it had."""
-    mean = kept(np.mean(x, tuple(axes), keepdims=True))
+    mean = kept(mean_over(x, axes))
     deviations = x - mean
-    variance = kept(np.mean(deviations * deviations, tuple(axes), keepdims=True))
+    variance = kept(mean_over(deviations * deviations, axes))
     return deviations * kept(1 / np.sqrt(variance + epsilon)), mean, variance
 
 

@@ -1,6 +1,7 @@
 """An operator in words, for `show` and for the results."""
 
 import re
+from collections.abc import Mapping
 
 from opconform.describing.grid import grid_of
 from opconform.errors import InputError
@@ -79,7 +80,9 @@ def _manual(spec: Spec) -> Manual:
         dtypes={variable: list(dtypes) for variable, dtypes in spec.dtypes.items()},
         shapes=Table(
             headings=[*tensors, "when"],
-            rows=[[*(f"[{form[name]}]" for name in tensors), form.get("when", "")] for form in spec.shapes],
+            rows=[
+                [*(_pattern(form, name) for name in tensors), form.get("when", "")] for form in spec.shapes
+            ],
         ),
         attributes=Table(
             headings=["attribute", "values", "default", ""],
@@ -99,6 +102,12 @@ def _standing(spec: Spec) -> list[str]:
     names = argument_names(spec)
     order = [f"opconform.call takes {', '.join(names)} by position."] * (len(names) > len(spec.inputs))
     return [*[f"It follows opset {spec.opset}."] * bool(spec.opset), *order]
+
+
+def _pattern(form: Mapping[str, str], name: str) -> str:
+    """The copies of a repeated input may each have their own."""
+    own = [name] if name in form else [key for key in form if key.removeprefix(name).isdecimal()]
+    return ", ".join(f"[{form[key]}]" for key in own)
 
 
 def _presence(tensor: Input | Output) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from opconform.definitions.estimates import rounded_to
 from opconform.errors import InputError, OperatorError
 from opconform.judge.bounds import Allowances, Arithmetic, Bounded, NoRule
 from opconform.judge.bounds.arithmetic import HEADROOM, Journal
@@ -20,6 +21,7 @@ from opconform.judge.integer_ties import ChoosingArray
 from opconform.judge.noise import Noisy, NoisyArithmetic
 from opconform.judge.typical import ErrorScale, look_random
 from opconform.spec.evaluation import evaluate_plainly, number_positions, value_positions
+from opconform.spec.expression import TensorInfo
 from opconform.spec.formula import if_followed
 from opconform.spec.functions import apply, describe
 from opconform.spec.openness import open_elements
@@ -350,7 +352,8 @@ class Oracle:
         numbers = {
             name: kind.lift(value, arithmetic) for name, value in attrs.items() if isinstance(value, float)
         }
-        results = apply(function, inputs, attrs | numbers)
+        results = apply(function, inputs, attrs | numbers, self._inputs)
+        results = tuple(map(_as_stored, results, (*self.plan.outputs, *[None] * len(results))))
         return tuple(map(_with_free_nans, results)) if has_infinity else results
 
 
@@ -363,6 +366,12 @@ def _accumulated(old: Tensor, result: Tensor, arithmetic: Arithmetic | None, kin
         return to_dense(old) + to_dense(result)
     # A kernel may finish its result, in the tensor's own type, before it adds.
     return kind.lift(to_dense(result), arithmetic).may_round() + to_dense(old)
+
+
+def _as_stored(result: Tensor | None, info: TensorInfo | None) -> Tensor | None:
+    """A float32 result of a float64 call is rounded once more. A 16-bit one's rounding is judged exactly."""
+    is_float32 = info is not None and info.dtype == "float32" and isinstance(result, Estimate)
+    return rounded_to(result, "float32") if is_float32 else result
 
 
 def _with_free_nans(result: Tensor | None) -> Tensor | None:

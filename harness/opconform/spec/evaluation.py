@@ -49,7 +49,7 @@ def evaluate_plainly(
             else tensor
             for at, tensor in enumerate(inputs)
         ]
-    results = _sparing_inputs(operator.reference(rule), inputs, attrs)
+    results = _sparing_inputs(operator.reference(rule), inputs, attrs, given)
     if operator.is_backward:
         dtypes = [
             (one.dtype if one.dtype in DTYPES else dtype_name(dtype)) if at in attrs["wrt"] else None
@@ -101,15 +101,17 @@ def with_true_shapes(plan: Plan, inputs: Sequence[Tensor]) -> Plan:
 
 
 def _sparing_inputs(
-    function: Function, inputs: Sequence[Tensor], attrs: Mapping[str, Any]
+    function: Function, inputs: Sequence[Tensor], attrs: Mapping[str, Any], originals: Sequence[Tensor]
 ) -> tuple[Tensor, ...]:
     """Call a reference without letting it change or alias its inputs. Copies are made only if needed."""
     try:
-        results = apply(function, [with_values(x, _read_only(values_of(x))) for x in inputs], attrs)
+        results = apply(
+            function, [with_values(x, _read_only(values_of(x))) for x in inputs], attrs, originals
+        )
     except ValueError as error:
         if "read-only" not in str(error):
             raise
-        return apply(function, [with_values(x, values_of(x).copy()) for x in inputs], attrs)
+        return apply(function, [with_values(x, values_of(x).copy()) for x in inputs], attrs, originals)
     return tuple(
         x if x is None else with_values(x, np.require(values_of(x), requirements="W")) for x in results
     )

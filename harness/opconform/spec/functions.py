@@ -19,6 +19,7 @@ import numpy as np
 
 from opconform.errors import InputError, suggestion
 from opconform.tensors.containers import Tensor
+from opconform.tensors.dtypes import dtype_name
 
 Function = Callable[..., Any]
 
@@ -78,24 +79,37 @@ def _load(name: str) -> Function:
 
 
 @lru_cache(maxsize=1024)
-def _keywords(function: Callable[..., Any]) -> frozenset[str] | None:
-    """The names that a function takes, or None if it takes any."""
+def _keywords(function: Callable[..., Any]) -> tuple[frozenset[str], bool]:
+    """The names of a function's parameters, and whether it takes any other."""
     try:
         parameters = inspect.signature(function).parameters.values()
     except ValueError:  # A built-in function may have no signature.
-        return None
-    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
-        return None
-    return frozenset(parameter.name for parameter in parameters)
+        return frozenset(), True
+    names = frozenset(parameter.name for parameter in parameters)
+    return names, any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
+
+
+def wants_dtypes(function: Callable[..., Any]) -> bool:
+    """Whether it asks for its inputs' own types, which the arrays that it gets may not show."""
+    return "dtypes" in _keywords(function)[0]
 
 
 def apply(
-    function: Callable[..., Any], inputs: Sequence[Tensor], attrs: Mapping[str, Any]
+    function: Callable[..., Any],
+    inputs: Sequence[Tensor],
+    attrs: Mapping[str, Any],
+    originals: Sequence[Tensor] | None = None,
 ) -> tuple[Tensor, ...]:
-    """Call a reference function with the attributes that it takes. The result is always a tuple."""
-    taken = _keywords(function)
+    """Call a reference function with the attributes that it takes. The result is always a tuple.
+
+    `originals` are the inputs before they were widened or given error bounds.
+    """
+    names, takes_any = _keywords(function)
+    keywords = {key: attrs[key] for key in attrs if takes_any or key in names}
+    if wants_dtypes(function):
+        keywords.setdefault("dtypes", [dtype_name(x.dtype) for x in originals or inputs])
     with np.errstate(all="ignore"):
-        result = function(*inputs, **{key: attrs[key] for key in attrs if taken is None or key in taken})
+        result = function(*inputs, **keywords)
     return result if isinstance(result, tuple) else (result,)
 
 

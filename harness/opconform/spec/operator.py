@@ -6,11 +6,12 @@ from functools import cache, cached_property, wraps
 from typing import Any
 
 from opconform.spec import expression
-from opconform.spec.functions import resolve
+from opconform.spec.expression import names_in
+from opconform.spec.functions import resolve, wants_dtypes
 from opconform.spec.gradients import derived_backward
 from opconform.spec.optional import narrowed, optional_inputs
 from opconform.spec.schema import Backward, Direction, Rule, Spec
-from opconform.spec.shapes import symbols_in
+from opconform.spec.shapes import symbols_in, terms_of
 from opconform.spec.variadic import expanded, repeat_of
 from opconform.tensors.containers import ANY, STORAGE_TYPES, storage_name, with_gaps
 
@@ -70,12 +71,19 @@ class Operator:
     def function(self, path: str) -> Callable[..., Any]:
         """A function that the spec names, made to take only the inputs that are given."""
         function = resolve(path)
-        if self.skipped and path not in self._with_gaps:
-            self._with_gaps[path] = wraps(function)(lambda *x, **attrs: function(*self.with_gaps(x), **attrs))
-        return self._with_gaps.get(path, function)
+        names_types = wants_dtypes(function) and "dtypes" not in self.spec.attributes
+
+        def adapted(*inputs: Any, **attrs: Any) -> Any:
+            if names_types:
+                attrs["dtypes"] = dict(zip(self.inputs, attrs["dtypes"], strict=True))
+            return function(*self.with_gaps(inputs), **attrs)
+
+        if (self.skipped or names_types) and path not in self._adapted:
+            self._adapted[path] = wraps(function)(adapted)
+        return self._adapted.get(path, function)
 
     @cached_property
-    def _with_gaps(self) -> dict[str, Callable[..., Any]]:
+    def _adapted(self) -> dict[str, Callable[..., Any]]:
         return {}
 
     def with_inputs(self, count: int) -> "Operator":
@@ -127,8 +135,18 @@ class Operator:
         patterns = tuple(form[name] for name in self.spec.inputs)
         if patterns not in self._symbols:
             known = {*self.spec.inputs, *self.spec.attributes, *self.spec.groups, "dtype", "arity"}
-            self._symbols[patterns] = symbols_in(patterns, known)
+            self._symbols[patterns] = symbols_in(patterns, known | self._skipped_lengths(form))
         return self._symbols[patterns]
+
+    def _skipped_lengths(self, form: Mapping[str, str]) -> set[str]:
+        """Those that a skipped input names, and that no input needs but in an optional one's expression."""
+        terms = [(one, term) for name, one in self.spec.inputs.items() for term in terms_of(form[name])]
+        needed = {
+            name for one, term in terms if term.is_symbol or not one.optional for name in names_in(term.text)
+        }
+        return {
+            term.text for name in self.skipped for term in terms_of(form[name]) if term.is_symbol
+        } - needed
 
     @cached_property
     def _symbols(self) -> dict[tuple[str, ...], dict[str, bool]]:

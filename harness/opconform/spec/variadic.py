@@ -34,6 +34,7 @@ def expanded(spec: Spec, count: int) -> Spec:
             for at, member in enumerate(members.get(key, [key]))
         }
         for form in spec.shapes
+        if _suits(form, name, members[name])
     ]
     attributes = {
         key: about.model_copy(update={"of": members[name][0]}) if about.of == name else about
@@ -53,6 +54,12 @@ def expanded(spec: Spec, count: int) -> Spec:
     result = _direction(spec, members, count, len(outputs)).model_copy(update=update)
     result._groups = {} if repeat.most == 1 else {name: tuple(members[name])}
     return result
+
+
+def _suits(form: Mapping[str, str], name: str, copies: list[str]) -> bool:
+    """An entry of `shapes` that gives each copy a pattern of its own is only for that many."""
+    named = {key for key in form if key != name and key.removeprefix(name).isdecimal()}
+    return not named or named == set(copies)
 
 
 def _each(described: Mapping[str, Item], members: Mapping[str, list[str]]) -> dict[str, Item]:

@@ -26,6 +26,7 @@ WORK_PER_CASE = 1_000_000
 _SAFE_LENGTH = 2048
 _HUGE = 1 << 24
 _SURVEYED_OUTLINES = 6
+_MANY_LENGTHS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,13 +90,19 @@ def traits_of(path: DispatchPath) -> Traits:
     surveys, has_sentinels, is_costly = [], False, False
     for outline in covering(path.favoured[:500], 0)[:_SURVEYED_OUTLINES]:
         with suppress(OperatorError):
-            plan = outline.sample(list(islice(cycle((9, 11, 10, 12)), len(outline.slots))))
+            plan = outline.sample(_trial_lengths(outline, (9, 11, 10, 12)))
             forward = plan.forward or plan
             if set(forward.storage) == {"dense"} and (survey := if_followed(lambda: _survey(plan))):  # noqa: B023
                 surveys.append((outline, survey))
                 has_sentinels |= bool(sentinels(plan))
                 is_costly |= survey.products > 1 or _outgrows_its_tensors(outline, forward)
     return Traits(tuple(surveys), has_sentinels, is_costly)
+
+
+def _trial_lengths(outline: Outline, lengths: Sequence[int]) -> list[int]:
+    """Shorter ones for a spec like a convolution's, whose many lengths multiply to billions."""
+    is_crowded = len(outline.slots) > _MANY_LENGTHS and outline.operator.spec.lengths
+    return [n // 3 if is_crowded else n for n in islice(cycle(lengths), len(outline.slots))]
 
 
 def _survey(plan: Plan) -> Survey:
@@ -114,7 +121,7 @@ def _survey(plan: Plan) -> Survey:
 
 def _outgrows_its_tensors(outline: Outline, forward: Plan) -> bool:
     """Whether a step grows faster than every tensor, or the reference loops over an axis."""
-    longer = outline.sample([40] * len(outline.slots))
+    longer = outline.sample(_trial_lengths(outline, (40,)))
     reference, measured = forward.operator.reference(forward.rule), []
     for plan in (forward, longer.forward or longer):
         meter = Meter()

@@ -205,7 +205,11 @@ class Outline:
     def with_least_places(self) -> "Outline":
         """A copy in which each place lies inside its list, so that equal choices look equal."""
         places: dict[str, Place] = {}
-        self.call(*self._sampled([2] * len(self.slots)), places)
+        attrs = self.call(*self._sampled([2] * len(self.slots)), places)[1]
+        # A later entry of `shapes` may have taken a call that this one's condition keeps from it.
+        for clause in clauses_of(self.operator.spec.shapes[self.form].get("when", "True")):
+            if names_in(clause) <= attrs.keys() and not self.operator.evaluate(clause, attrs):
+                raise OperatorError("the attributes are for other shapes")
         return replace(self, attrs=tuple((name, places.get(name, value)) for name, value in self.attrs))
 
     def _sampled(self, lengths: Sequence[int]) -> tuple[list[int], dict[str, str], dict[str, Any]]:
