@@ -18,6 +18,8 @@ pytestmark = pytest.mark.slow
 
 DEPARTURES = tomllib.loads(Path(__file__).with_name("departures.toml").read_text())
 NAMES = [name for name in catalog().namespaced if name.startswith("onnx:")]
+# Most cases of these are written for an earlier opset, whose calls mean the same in the spec's.
+ONLY_EXTENDED_SINCE = {"onnx:Attention": 23}
 
 
 def as_array(value):
@@ -29,11 +31,12 @@ def is_covered(case):
     graph = case.model.graph
     if len(graph.node) != 1 or graph.node[0].domain or f"onnx:{graph.node[0].op_type}" not in NAMES:
         return False
+    name = f"onnx:{graph.node[0].op_type}"
     opset = next(one.version for one in case.model.opset_import if not one.domain)
     return (
         all(one.type.HasField("tensor_type") for one in (*graph.input, *graph.output))
         and all(as_array(x).dtype.name in DTYPES for side in case.data_sets[0] for x in side)
-        and opset >= catalog().operator(f"onnx:{graph.node[0].op_type}").spec.opset
+        and opset >= ONLY_EXTENDED_SINCE.get(name, catalog().operator(name).spec.opset)
     )
 
 

@@ -1,0 +1,12 @@
+extends: _activation
+opset: 20
+summary: "`X` times the normal distribution's cumulative probability at `X`, or its approximation by tanh."
+reference: opconform_reference.onnx.activations:gelu
+attributes:
+  approximate: {type: choice, choices: [none, tanh], default: none}
+accuracy: {non_finite: defined}
+examples:
+  - {inputs: {X: [-1, 0, 1]}, outputs: {Y: [-0.1586553, 0, 0.8413447]}}
+  - {inputs: {X: [-1, 1]}, attributes: {approximate: tanh}, outputs: {Y: [-0.158808, 0.841192]}}
+workloads:
+  bert-base: {inputs: {X: {shape: [4, 128, 3072]}}}

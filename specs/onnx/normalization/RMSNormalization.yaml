@@ -1,0 +1,23 @@
+extends: _normalization
+opset: 23
+summary: Divide by the root mean square over the axes from `axis` on, then scale.
+description: A kernel may divide in `stash_type`, and round the quotient to the type of `scale`.
+reference: opconform_reference.onnx.normalization:rms_normalization
+dtypes: {T: floats, V: floats}
+inputs: {X: {}, scale: {dtype: V}}
+attributes:
+  axis: {type: int, default: -1, among: "[-1 - len(inner), len(outer)]"}
+  stash_type: {type: dtype, choices: [float32, float64, float16, bfloat16], default: float32, draw: [float32, float64]}
+outputs: {Y: {dtype: V}}
+shapes:
+  - &usual {X: "*outer *inner w", scale: "*inner w", Y: "*X.shape", when: "axis in (len(outer), -1 - len(inner))"}
+  - {<<: *usual, scale: w}
+  - {<<: *usual, scale: "*inner 1"}
+  - {<<: *usual, scale: "*a", drawn: false}
+requires:
+  - {holds: -X.ndim <= axis < X.ndim, error: axis is out of range}
+  - {holds: "broadcast(X.shape, scale.shape) == X.shape", error: scale must broadcast to the shape of X}
+examples:
+  - {inputs: {X: [[1, 7], [-2, 2]], scale: [10, 1]}, attributes: {epsilon: 0}, outputs: {Y: [[2, 1.4], [-10, 1]]}}
+workloads:
+  llama: {inputs: {X: {shape: [1, 512, 2048]}, scale: {shape: [2048]}}}
