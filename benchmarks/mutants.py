@@ -52,7 +52,7 @@ class Mutant:
 
     def __str__(self) -> str:
         old = " ".join(ast.unparse(self.node).split())[:70]
-        return f"{self.path.relative_to(PACKAGE)}:{self.node.lineno} {old} → {self.replacement[:70]}"
+        return f"{Path(*self.path.parts[-2:])}:{self.node.lineno} {old} → {self.replacement[:70]}"
 
 
 def replacements(node: ast.AST) -> Iterator[str]:
