@@ -10,3 +10,9 @@ examples:
   - {inputs: {X: [-1, 1]}, attributes: {approximate: tanh}, outputs: {Y: [-0.158808, 0.841192]}}
 workloads:
   bert-base: {inputs: {X: {shape: [4, 128, 3072]}}}
+  bert-batch:
+    tags: [model]
+    inputs: {X: {shape: [8, 128, 3072]}}
+  vit-image:
+    tags: [model]
+    inputs: {X: {shape: [1, 197, 3072]}}

@@ -4,3 +4,13 @@ reference: opconform_reference.onnx.activations:softmax
 accuracy: {non_finite: defined}
 examples:
   - {inputs: {input: [[1, 1], [0, 1.098612]]}, outputs: {output: [[0.5, 0.5], [0.25, 0.75]]}}
+workloads:
+  bert-attention:
+    tags: [model]
+    inputs: {input: {shape: [8, 12, 128, 128]}}
+  vit-attention:
+    tags: [model]
+    inputs: {input: {shape: [4, 12, 197, 197]}}
+  smollm2-decode:
+    tags: [model]
+    inputs: {input: {shape: [8, 49152]}}

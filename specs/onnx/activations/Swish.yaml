@@ -7,3 +7,7 @@ attributes:
 accuracy: {equivalent: [opconform_reference.onnx.activations:swish_by_tanh], non_finite: defined}
 examples:
   - {inputs: {X: [0, 2]}, attributes: {alpha: 0.5}, outputs: {Y: [0, 1.462117]}}
+workloads:
+  smollm2-prefill:
+    tags: [model]
+    inputs: {X: {shape: [1, 512, 1536]}}

@@ -93,3 +93,13 @@ workloads:
   llama-prefill:
     inputs: {Q: {shape: [1, 32, 128, 64]}, K: {shape: [1, 8, 128, 64]}, V: {shape: [1, 8, 128, 64]}}
     attributes: {is_causal: true}
+  smollm2-prefill:
+    tags: [model]
+    inputs: {Q: {shape: [1, 9, 512, 64]}, K: {shape: [1, 3, 512, 64]}, V: {shape: [1, 3, 512, 64]}}
+    attributes: {is_causal: true}
+  smollm2-decode:
+    tags: [model]
+    inputs: {Q: {shape: [8, 9, 1, 64]}, K: {shape: [8, 3, 1024, 64]}, V: {shape: [8, 3, 1024, 64]}}
+  vit-image:
+    tags: [model]
+    inputs: {Q: {shape: [1, 12, 197, 64]}, K: {shape: [1, 12, 197, 64]}, V: {shape: [1, 12, 197, 64]}}

@@ -37,3 +37,17 @@ workloads:
       cos_cache: {shape: [2048, 32]}
       sin_cache: {shape: [2048, 32]}
       position_ids: {shape: [1, 512], dtype: int64}
+  smollm2-prefill:
+    tags: [model]
+    inputs:
+      X: {shape: [1, 9, 2048, 64]}
+      cos_cache: {shape: [8192, 32]}
+      sin_cache: {shape: [8192, 32]}
+      position_ids: {shape: [1, 2048]}
+  smollm2-decode:
+    tags: [model]
+    inputs:
+      X: {shape: [8, 9, 1, 64]}
+      cos_cache: {shape: [8192, 32]}
+      sin_cache: {shape: [8192, 32]}
+      position_ids: {shape: [8, 1]}

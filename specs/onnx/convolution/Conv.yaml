@@ -32,3 +32,14 @@ workloads:
   depthwise:
     inputs: {X: {shape: [1, 144, 56, 56]}, W: {shape: [144, 1, 3, 3]}}
     attributes: {pads: [1, 1, 1, 1], group: 144}
+  resnet-stem:
+    tags: [model]
+    inputs: {X: {shape: [1, 3, 224, 224]}, W: {shape: [64, 3, 7, 7]}}
+    attributes: {strides: [2, 2], pads: [3, 3, 3, 3]}
+  resnet-bottleneck:
+    tags: [model]
+    inputs: {X: {shape: [1, 1024, 14, 14]}, W: {shape: [256, 1024, 1, 1]}}
+  vit-patches:
+    tags: [model]
+    inputs: {X: {shape: [1, 3, 224, 224]}, W: {shape: [768, 3, 16, 16]}, B: {shape: [768]}}
+    attributes: {strides: [16, 16]}

@@ -23,3 +23,9 @@ examples:
     outputs: {output: [0.693147, 1.386294], log_prob: [[-0.693147, -0.693147], [-1.386294, -0.287682]]}
 workloads:
   vocabulary: {inputs: {scores: {shape: [32, 32000]}, labels: {shape: [32], dtype: int64}}}
+  smollm2-prefill:
+    tags: [model]
+    inputs: {scores: {shape: [128, 49152]}, labels: {shape: [128]}}
+  bert-masked:
+    tags: [model]
+    inputs: {scores: {shape: [80, 30522]}, labels: {shape: [80]}}

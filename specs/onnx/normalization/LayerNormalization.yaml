@@ -37,3 +37,11 @@ examples:
     outputs: {Y: [[-2, 11], [2, 9]], Mean: [[3], [3]], InvStdDev: [[0.5], [1]]}
 workloads:
   bert-base: {inputs: {X: {shape: [8, 128, 768]}, Scale: {shape: [768]}, B: {shape: [768]}}}
+  bert-batch:
+    tags: [model]
+    inputs: {X: {shape: [8, 512, 768]}, Scale: {shape: [768]}, B: {shape: [768]}}
+    attributes: {epsilon: 1.0e-12}
+  vit-image:
+    tags: [model]
+    inputs: {X: {shape: [1, 197, 768]}, Scale: {shape: [768]}, B: {shape: [768]}}
+    attributes: {epsilon: 1.0e-12}

@@ -21,3 +21,9 @@ examples:
   - {inputs: {X: [[1, 7], [-2, 2]], scale: [10, 1]}, attributes: {epsilon: 0}, outputs: {Y: [[2, 1.4], [-10, 1]]}}
 workloads:
   llama: {inputs: {X: {shape: [1, 512, 2048]}, scale: {shape: [2048]}}}
+  smollm2-prefill:
+    tags: [model]
+    inputs: {X: {shape: [1, 2048, 576]}, scale: {shape: [576]}}
+  smollm2-decode:
+    tags: [model]
+    inputs: {X: {shape: [8, 1, 576]}, scale: {shape: [576]}}

@@ -22,3 +22,8 @@ examples:
   - inputs: {X: [[[-1, -3, 2, 5, 4]]]}
     attributes: {kernel_shape: [2], strides: [2], pads: [1, 0], outputs: [Indices]}
     outputs: {Y: [[[-1, 2, 5]]], Indices: [[[0, 2, 3]]]}
+workloads:
+  resnet-stem:
+    tags: [model]
+    inputs: {X: {shape: [1, 64, 112, 112]}}
+    attributes: {kernel_shape: [3, 3], strides: [2, 2], pads: [1, 1, 1, 1]}

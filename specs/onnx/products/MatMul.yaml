@@ -22,3 +22,9 @@ examples:
 workloads:
   bert-base: {inputs: {A: {shape: [4, 128, 768]}, B: {shape: [768, 768]}}}
   llama-decode: {inputs: {A: {shape: [1, 1, 2048]}, B: {shape: [2048, 2048]}}}
+  smollm2-prefill:
+    tags: [model]
+    inputs: {A: {shape: [1, 512, 576]}, B: {shape: [576, 1536]}}
+  smollm2-decode:
+    tags: [model]
+    inputs: {A: {shape: [1, 1, 576]}, B: {shape: [576, 1536]}}

@@ -12,3 +12,8 @@ examples:
   - inputs: {x: [1, 2, 4]}
     attributes: {axis: 0, exclusive: true, reverse: true}
     outputs: {y: [6, 4, 0]}
+workloads:
+  smollm2-decode:
+    tags: [model]
+    inputs: {x: {shape: [8, 49152]}}
+    attributes: {axis: -1}

@@ -32,3 +32,11 @@ workloads:
   logits:
     inputs: {X: {shape: [64, 32000]}}
     attributes: {K: [50]}
+  smollm2-decode:
+    tags: [model]
+    inputs: {X: {shape: [8, 49152]}}
+    attributes: {K: [50]}
+  resnet-classes:
+    tags: [model]
+    inputs: {X: {shape: [256, 1000]}}
+    attributes: {K: [5]}
