@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 
 from opconform.cases.case import Case
 from opconform.cases.drawing.drawer import Drawer
+from opconform.cases.drawing.lengths import focuses
 from opconform.cases.drawing.recipe import Recipe
 from opconform.cases.profile import Profile
+from opconform.cases.recipes.fixed_shapes import distinct_recipes
 
 # The share of a profile's work for a formula with no sum, and for one that is not deep.
 _ELEMENTWISE, _SHALLOW = 0.2, 0.45
@@ -61,8 +63,19 @@ class Budget:
                 part = max(self._left, 0) * stage.weight / weights
                 yield from self._rising(stage, part) if stage.rises else self._thinned(stage, part)
             self._left -= self._spent
-            if not at:
-                self._left = max(self._left, min(_LEAST_CASES * self._cheapest, 2 * self._whole))
+            if at:
+                continue
+            least = max(self._left, min(_LEAST_CASES * self._cheapest, 2 * self._whole))
+            rest = [recipe for later in stages[1:] for recipe in later.recipes]
+            if focuses(self._drawer.path) or len(rest) * self._cheapest <= least:
+                self._left = least
+                continue
+            # With fixed shapes most of the rest are alike, so what differs among them comes first.
+            self._spent = 0
+            yield from self._thinned(Stage(1, distinct_recipes(self._drawer, rest)), least)
+            self._left -= self._spent
+            if self._left < len(stages) * self._cheapest:
+                return
 
     def _thinned(self, stage: Stage, part: float) -> Iterator[Recipe]:
         """A case that would take far more than its share is made smaller."""
