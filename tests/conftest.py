@@ -127,3 +127,9 @@ def zoo_worker():
     search_path = os.pathsep.join(filter(None, [str(TESTS), os.environ.get("PYTHONPATH")]))
     with patch.dict(os.environ, PYTHONPATH=search_path), Worker(Source("", ""), Limits(), CHECKING) as worker:
         yield worker
+
+
+@pytest.fixture
+def without_ceilings(monkeypatch):
+    """Measuring them takes seconds."""
+    monkeypatch.setattr("opconform.bench.run._ceilings", lambda *_: [])

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from opconform.calling.calls import call, grad
     from opconform.candidates.judge import CandidateJudge
     from opconform.spec.sources import add_specs
+    from opconform.testing.benchmarking import Timing, benchmark
     from opconform.testing.evidence import Evidence
     from opconform.testing.one_call import assert_conforms
 
@@ -32,10 +33,12 @@ __all__ = [
     "FallbackWarning",
     "OperatorError",
     "RowSparse",
+    "Timing",
     "Unavailable",
     "Unsupported",
     "add_specs",
     "assert_conforms",
+    "benchmark",
     "bilinear",
     "call",
     "grad",
@@ -46,6 +49,8 @@ __all__ = [
 _ON_DEMAND = {
     "CandidateJudge": "opconform.candidates.judge",
     "Evidence": "opconform.testing.evidence",
+    "Timing": "opconform.testing.benchmarking",
+    "benchmark": "opconform.testing.benchmarking",
     "add_specs": "opconform.spec.sources",
     "assert_conforms": "opconform.testing.one_call",
     "call": "opconform.calling.calls",

@@ -79,3 +79,13 @@ def test_a_baseline_that_fails_is_named(project):
         None,
         True,
     )
+
+
+def test_a_plain_function_is_a_candidate(tmp_path):
+    (tmp_path / "plain.py").write_text(
+        "def mul_scalar(data, scalar): return data * scalar\ndef wrong(data, scalar): return data + scalar\n"
+    )
+    with opconform.CandidateJudge("mul_scalar", baseline=None, profile="quick") as judge:
+        right, wrong = (judge.judge(f"{tmp_path}/plain.py{name}") for name in ("", ":wrong"))
+    assert (right["verdict"], wrong["verdict"], wrong["stage"]) == ("pass", "fail", "check")
+    assert [(one["storage"], one["dtype"]) for one in right["passed"]] == [(["dense"], "float32")]

@@ -11,5 +11,5 @@ def without_a_worker(monkeypatch):
     def examiner(backend, limits, *_):
         return Examiner(backend, limits, worker=LocalWorker(backend.source, limits))
 
-    monkeypatch.setattr("opconform.testing.one_call.ShippingExaminer", examiner)
+    monkeypatch.setattr("opconform.testing.one_call.examiner_for", examiner)
     monkeypatch.setattr("opconform.check.job.INLINE_SHRINK_S", 60)  # A busy machine must not cut it short.

@@ -12,5 +12,5 @@ def check(monkeypatch):
     def examiner(backend, limits, caller):
         return Examiner(backend, limits, worker=LocalWorker(backend.source, limits))
 
-    monkeypatch.setattr(one_call, "ShippingExaminer", examiner)
+    monkeypatch.setattr(one_call, "examiner_for", examiner)
     return lambda *functions, **options: one_call.assert_conforms(*functions, profile="quick", **options)

@@ -35,6 +35,8 @@ class Source:
     known_failures: str | None = None
     make: Callable[[], Backend] | None = None
     """For a backend that no module defines."""
+    adapt: Callable[[ModuleType, str | None], Backend] | None = None
+    """Makes one for a module that holds none. It gets the attribute, if the user has named one."""
 
     @property
     def label(self) -> str:
@@ -53,6 +55,8 @@ def load(source: Source) -> Backend:
         return source.make()
     module = _import_file(Path(source.target)) if source.is_file else _import_module(source)
     backend = getattr(module, source.attribute, None)
+    if source.adapt and not isinstance(backend, Backend):
+        return source.adapt(module, None if source.attribute == "backend" else source.attribute)
     if not isinstance(backend, Backend):
         backend = _adapted(source, module) or backend
     if not isinstance(backend, Backend):

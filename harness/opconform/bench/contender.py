@@ -93,12 +93,22 @@ def obstacle(backend: LoadedBackend, plan: Plan) -> str | None:
 class Contender:
     """One backend in a benchmark. Its worker is paused between its calls."""
 
-    def __init__(self, backend: LoadedBackend, limits: Limits, threads: int) -> None:
+    def __init__(
+        self,
+        backend: LoadedBackend,
+        limits: Limits,
+        threads: int,
+        worker: Worker | None = None,
+        *,
+        is_reference: bool = False,
+    ) -> None:
+        """A `worker` that is given runs under the conditions of a benchmark."""
         self.backend = backend
+        self.is_reference = is_reference or backend.source.target == reference.__name__
         self.record = Record()
         self._limits, self._threads = limits, threads
         self._timeout_s = limits.timeout_s * _PATIENCE
-        self._worker = Worker(backend.source, limits, for_timing(threads))
+        self._worker = worker or Worker(backend.source, limits, for_timing(threads))
         self._clock: OuterClock | None = None
 
     def close(self) -> None:
@@ -110,10 +120,6 @@ class Contender:
     @property
     def is_in(self) -> bool:
         return self.record.status == "pass"
-
-    @property
-    def is_reference(self) -> bool:
-        return self.backend.source.target == reference.__name__
 
     @cached_property
     def ceilings(self) -> Mapping[str, float | None] | None:
@@ -234,7 +240,7 @@ class Contender:
                 self._worker.pause()
 
     def _request(self, request: str, *arguments: Any) -> Any:
-        if self._worker.revive():
+        if self._worker.revive() or not self._clock:
             self._connect_clock()
         return self._worker.ask(request, *arguments, timeout_s=self._timeout_s)
 

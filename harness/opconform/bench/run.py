@@ -17,7 +17,7 @@ from opconform.runs.check_run import Listener
 from opconform.runs.checkpoint import Checkpoint
 from opconform.runs.selection import Selection
 from opconform.runs.shards import divide
-from opconform.worker.process import Limits
+from opconform.worker.process import Limits, Worker
 from opconform.workloads.task import Task
 
 
@@ -30,6 +30,8 @@ class Options:
     threads: int = field(default_factory=usable_cores)
     shard: tuple[int, int] | None = None
     digests: Mapping[str, str] = field(default_factory=dict)
+    baseline_is_reference: bool = False
+    """Whether the baseline is the user's own reference, whose results the others' are held against."""
     earlier: Results = field(default_factory=Results)
     """Of an unfinished run with the same options. Its workloads are not timed again."""
 
@@ -40,6 +42,7 @@ def run_bench(
     baseline: LoadedBackend,
     options: Options,
     listener: Listener,
+    workers: Mapping[LoadedBackend, Worker] | None = None,
 ) -> Results:
     """`baseline` may be one of the backends. Interrupted, it returns what it has, marked incomplete."""
     start, machine = time.monotonic(), this_machine()
@@ -69,7 +72,17 @@ def run_bench(
     checkpoint = Checkpoint(lambda: results, listener.interim)
     with ExitStack() as stack:
         contenders = [
-            stack.enter_context(closing(Contender(one, options.limits, options.threads)))
+            stack.enter_context(
+                closing(
+                    Contender(
+                        one,
+                        options.limits,
+                        options.threads,
+                        (workers or {}).get(one),
+                        is_reference=one is baseline and options.baseline_is_reference,
+                    )
+                )
+            )
             for one in everyone
             if isinstance(one, LoadedBackend)
         ]

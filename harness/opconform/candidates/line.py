@@ -18,7 +18,7 @@ class Line:
     seed: int
     precision: str
     verdict: str = "pass"
-    stage: Literal["import", "claim", "check", "timing", "done"] = "import"
+    stage: Literal["reference", "import", "claim", "check", "timing", "done"] = "import"
     message: str = ""
     counterexample: dict[str, Any] | None = None
     speedup: float | None = None
@@ -29,7 +29,14 @@ class Line:
     passed: list[dict[str, Any]] = field(default_factory=list)
     cases: int = 0
     flush_to_zero: bool = False
+    emulated: bool = False
+    smallest_error: float | None = None
+    survivors: list[str] = field(default_factory=list)
     check_s: float = 0.0
+    sizes: dict[str, int] | None = None
+    lowered_from: dict[str, int] | None = None
+    shapes: dict[str, list[int]] | None = None
+    left_to_torch: list[str] | None = None
 
     def end(self, verdict: str, message: str) -> None:
         self.verdict, self.message = verdict, message
@@ -41,6 +48,11 @@ class Line:
             for check in checks
             if check.status == "pass"
         ]
+        self.emulated = any(check.emulated for check in checks)
+        self.survivors = list(dict.fromkeys(mutant for check in checks for mutant in check.survivors))
+        errors = [check.smallest_error or 0 for check in checks]
+        is_known = len(self.passed) == len(checks) and all(errors)
+        self.smallest_error = max(errors, default=None) if is_known else None
 
     def enter_failure(self, failure: Failure) -> None:
         lines = [

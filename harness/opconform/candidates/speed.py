@@ -4,16 +4,12 @@ from collections.abc import Sequence
 from contextlib import closing
 from statistics import geometric_mean
 
-from opconform.bench.contender import Contender, obstacle, timing_limits
+from opconform.bench.contender import Contender, obstacle
 from opconform.bench.race import Rounds, race
 from opconform.bench.variants import Variant
 from opconform.candidates.line import Line
-from opconform.check.backends import LoadedBackend, UnloadedBackend, load_backends
-from opconform.errors import InputError
-from opconform.results.machine import usable_cores
 from opconform.results.model import FAILING, Benchmark
 from opconform.results.ratios import paired_ratio
-from opconform.worker.process import Limits
 from opconform.workloads.cost import require_room
 from opconform.workloads.task import Task
 
@@ -22,29 +18,21 @@ _ROUNDS = Rounds(16, 16)
 
 
 class CandidateTimer:
-    def __init__(
-        self, tasks: Sequence[Task], baseline: str, seed: int, timeout_s: float, memory_mib: int | None
-    ) -> None:
+    def __init__(self, tasks: Sequence[Task], baseline: Contender, seed: int) -> None:
         for task in tasks:
             require_room(task, backends=2)
-        self._limits: Limits = timing_limits(timeout_s, memory_mib)
-        (backend,) = load_backends([baseline], self._limits)
-        if isinstance(backend, UnloadedBackend):
-            raise InputError(f"the baseline {backend.name} does not load: {backend.failure.reason}")
-        self._baseline = Contender(backend, self._limits, usable_cores())
+        self._baseline = baseline
         self._first_variants: dict[Task, Variant | None] = dict.fromkeys(tasks)
         self._seed = seed
 
     def close(self) -> None:
         self._baseline.close()
 
-    def time(self, backend: LoadedBackend, line: Line) -> None:
-        tasks = [task for task in self._first_variants if not obstacle(backend, task.plan)]
-        if backend.description.converts or any(claim.prepares for claim in backend.description.claims):
-            line.message = "not timed: with `wrap` or `prepares`, its work could be done off the clock"
-            return
+    def time(self, contender: Contender, line: Line) -> None:
+        """It closes the contender."""
+        tasks = [task for task in self._first_variants if not obstacle(contender.backend, task.plan)]
         pairs, excuse = [], "no workload is served by both it and the baseline"
-        with closing(Contender(backend, self._limits, usable_cores())) as contender:
+        with closing(contender):
             if (code := contender.own_device_code()) and code != self._baseline.own_device_code():
                 line.message = "not timed: with a device of its own, its work could be done off the clock"
                 return
@@ -72,6 +60,6 @@ def _enter(line: Line, pairs: Sequence[tuple[Benchmark, Benchmark]]) -> None:
     )
     ratio = paired_ratio(above, below)
     line.speedup, line.interval, line.pace = ratio.estimate, list(ratio.interval or ()), ratio.pace
-    line.calls_reference = any(own.calls_reference for _, own in pairs)
+    line.calls_reference = bool(line.calls_reference) or any(own.calls_reference for _, own in pairs)
     shown = {"op", "workload", "median_s", "speedup", "speedup_interval", "calls_reference"}
     line.workloads = [own.model_dump(mode="json", include=shown) for _, own in pairs]

@@ -12,7 +12,7 @@ from opconform.files import require_output, write_atomically
 
 
 @click.command()
-@click.argument("op")
+@click.argument("op", metavar="OP|PROBLEM.py")
 @click.argument("candidates", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE...")
 @options.kind_of_call
 @options.own_workloads
@@ -22,6 +22,18 @@ from opconform.files import require_output, write_atomically
 @options.baseline
 @click.option("--no-timing", is_flag=True, help="Only check.")
 @options.scale
+@click.option(
+    "--max-elements",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Lower the sizes at the top of a problem's file, until its inputs and parameters together, and each "
+    "tensor that it computes, have at most N elements.",
+)
+@click.option(
+    "--device",
+    type=click.Choice(["cpu", "cuda"]),
+    help="Where a problem's tensors lie.  [default: a GPU if there is one]",
+)
 @options.limits
 @click.option("--html", type=options.FILE, help="Also write a page that ranks the candidates.")
 def judge(
@@ -33,14 +45,22 @@ def judge(
     html: Path | None,
     **given: Any,
 ) -> int:
-    """Judge backend files for one operator, and print one line of JSON for each.
+    """Judge candidates for one operator or one problem, and print one line of JSON for each.
 
+    An operator's candidate is a backend file. A problem is a file in KernelBench's form, with `Model` and
+    `get_inputs`, and its candidate defines `ModelNew`. A plain function is a candidate for either.
     A directory stands for the .py files in it.
     """
     from opconform.candidates.judge import CandidateJudge
     from opconform.results.model import FAILING
 
-    files = [file for path in candidates for file in (sorted(path.glob("*.py")) if path.is_dir() else [path])]
+    def files_in(directory: Path) -> list[Path]:
+        return [file for file in sorted(directory.glob("*.py")) if file.resolve() != Path(op).resolve()]
+
+    files = [file for path in candidates for file in (files_in(path) if path.is_dir() else [path])]
+    # A problem's own default follows its model.
+    if click.get_current_context().get_parameter_source("precision") == click.core.ParameterSource.DEFAULT:
+        given["precision"] = None
     if not files:
         raise InputError(f"{candidates[0]}: holds no .py file")
     if html:

@@ -56,9 +56,13 @@ class Reach:
     names: set[str] = field(default_factory=set)
 
     @property
+    def converts_numpy(self) -> bool:
+        return bool(self.names & _FROM_NUMPY)
+
+    @property
     def arrays(self) -> str | None:
         """The library whose arrays it plainly takes. One that converts NumPy's arrays itself takes those."""
-        if self.names & _FROM_NUMPY:
+        if self.converts_numpy:
             return None
         if self.launches_triton:
             return "torch"

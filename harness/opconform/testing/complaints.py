@@ -5,18 +5,21 @@ from dataclasses import dataclass
 from textwrap import indent
 
 import numpy as np
+from rich.console import Console
 
 from opconform.cases.case import Case
 from opconform.check.examiner import Examiner
 from opconform.judge.bounds import Bounded
+from opconform.report.terminal import print_failure
 from opconform.results.model import Check, Failure
 from opconform.spec.formula import if_followed
 from opconform.spec.functions import apply
 from opconform.spec.operator import BACKWARD
 from opconform.tensors.dtypes import is_float
-from opconform.testing.findings import failures_as_text
 from opconform.testing.improvising import Sketch
 from opconform.tracing.stand_in import centre
+
+CONSTANT = "nothing was checked: the reference is constant, whatever its inputs hold"
 
 _MODERATE = 1e4
 _SAME = 1e-9
@@ -41,6 +44,14 @@ def _has_strided_input(failure: Failure) -> bool:
     """Autograd hands on gradients in any layout, so no caller can promise that those are contiguous."""
     views = [name for name, text in failure.tensors if text.endswith("view)")]
     return not (failure.op.endswith(BACKWARD) and views and all(name.endswith("_grad") for name in views))
+
+
+def failures_as_text(failures: Sequence[Failure]) -> str:
+    console = Console(color_system=None, soft_wrap=True, force_jupyter=False)
+    with console.capture() as captured:
+        for failure in failures:
+            print_failure(console, failure)
+    return captured.get().rstrip()
 
 
 def _with_program(failure: Failure) -> str:
@@ -120,6 +131,4 @@ class Variety:
 
     @property
     def complaint(self) -> str:
-        if not (self.watches and self._tries):
-            return ""
-        return "nothing was checked: the reference is constant, whatever its inputs hold"
+        return CONSTANT if self.watches and self._tries else ""

@@ -22,6 +22,7 @@ import psutil
 from opconform.backend.discovery import Source
 from opconform.backend.plugin import Backend
 from opconform.tensors.memory import POISON
+from opconform.worker.conditions import Conditions
 from opconform.worker.process import Limits, Worker
 from opconform.worker.server import serve
 
@@ -41,9 +42,9 @@ def can_fork() -> bool:
 
 
 class ForkedWorker(Worker):
-    def __init__(self, source: Source, limits: Limits) -> None:
+    def __init__(self, source: Source, limits: Limits, conditions: Conditions) -> None:
         assert source.make is not None
-        super().__init__(replace(source, make=_inherited_backend), limits)
+        super().__init__(replace(source, make=_inherited_backend), limits, conditions)
         self._make = source.make
 
     def _launch(self, steps: int, connection: int) -> Any:

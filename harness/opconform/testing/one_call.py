@@ -3,44 +3,31 @@
 import inspect
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
 import psutil
 
-from opconform.backend.claims import ClaimIndex
-from opconform.backend.description import LoadFailure
 from opconform.backend.discovery import Source
-from opconform.backend.plugin import Backend, claimed_dtypes
-from opconform.cases.case import Case
-from opconform.cases.drawing.constraints import Constraints
-from opconform.cases.outlines.dispatch_path import paths_of
-from opconform.cases.profile import PROFILES, Profile
-from opconform.check.backends import LoadedBackend, require_budgets
-from opconform.check.examiner import Examiner
-from opconform.check.job import Job, jobs_for
+from opconform.backend.plugin import claimed_dtypes
+from opconform.cases.profile import PROFILES
 from opconform.describing.manual import kernel_signature
 from opconform.devices.triton_emulation.state import NOT_LAUNCHED
-from opconform.errors import InputError, Unavailable, suggestion
+from opconform.errors import InputError, suggestion
 from opconform.judge.precision import Precision
 from opconform.report.notebook import drawn_error
-from opconform.results.model import Check
-from opconform.spec.catalog import Catalog, catalog
-from opconform.spec.operator import BACKWARD, Operator
+from opconform.spec.catalog import catalog
+from opconform.spec.operator import Operator
 from opconform.testing.arguments import name_of
-from opconform.testing.complaints import Variety, failed, idle, without_input
 from opconform.testing.evidence import Evidence
 from opconform.testing.example import Example
-from opconform.testing.example_cases import example_cases
-from opconform.testing.findings import examine
-from opconform.testing.improvising import Sketch, improvised
-from opconform.testing.pair import Pair, Request, paired
-from opconform.testing.progress import Progress
-from opconform.testing.shipping import LocalWorker, ShippingExaminer
-from opconform.testing.single_backend import Kernel, ServedOperator, backend_serving
+from opconform.testing.findings import examined
+from opconform.testing.pair import Request, paired
+from opconform.testing.shipping import examiner_for, loaded_here
+from opconform.testing.single_backend import Kernel, backend_serving, require_known_keywords
+from opconform.testing.subject import Subject, subject_of
 from opconform.worker.process import Limits
 
 
@@ -72,13 +59,14 @@ def assert_conforms(
     __tracebackhide__ = True
     if profile not in PROFILES:
         raise InputError(f"unknown profile '{profile}'.{suggestion(profile, PROFILES)}")
-    _require_known_keywords(backend_options)
+    require_known_keywords(assert_conforms, backend_options)
     if not callable(kernel):
         raise TypeError(f"the kernel must be a function, not {kernel!r}")
     policy = Precision.named("strict" if precision is None else precision, atol, rtol)
     types = None if dtypes is None else claimed_dtypes(dtypes)
     if types == ():
         raise InputError("dtypes is empty; name at least one, such as float32")
+    prepared: AbstractContextManager[Subject]
     stored, pair = [storage] if isinstance(storage, str) else storage, None
     if callable(reference):
         if not isinstance(inputs, Mapping | None):
@@ -86,48 +74,37 @@ def assert_conforms(
         sample = None if example is None else Example.of(example, reference, list(inputs) if inputs else None)
         words = inputs, sample, attrs or {}, types, stored, when, non_finite, contiguous, backward
         pair = paired(Request(kernel, reference, *words, backend_options))
-        types, when, contiguous = tuple(pair.sketch.dtypes), pair.sketch.condition, pair.contiguous
-        policy = _policy_for(pair, policy, precision)
+        prepared = subject_of(pair, policy, precision)
     else:
         _require_plain_operator(reference, example, bool(inputs or attrs or backward), non_finite)
-    types, name = types or ("float32",), name_of(kernel) or "kernel"
-    with _operator(pair.sketch if pair else str(reference)) as (operator, specs):
+        op = catalog().operator(reference).name
+        prepared = nullcontext(
+            Subject(catalog(), op, types or ("float32",), policy, stored, when, contiguous)
+        )
+    name = name_of(kernel) or "kernel"
+    with prepared as subject:
         own = pair.kernel if pair else kernel
-        _require_fitting(own, operator, types)
-        narrowed = {"dtypes": types, "when": when, "contiguous": contiguous}
-        claims = [ServedOperator(operator.name, own, stored or ["dense..."], narrowed)]
-        if pair and pair.backward_kernel:
-            # Whatever the inputs are like, autograd hands on gradients in any layout.
-            loose = narrowed | {"contiguous": False}
-            claims.append(ServedOperator(operator.name + BACKWARD, pair.backward_kernel, ["dense..."], loose))
-        make = partial(backend_serving, name, pair.options if pair else backend_options, claims)
-        backend = replace(_loaded_backend(name, make, specs), precision=policy)
-        stages = [
-            _jobs(backend, specs.operator(one.op), types, pair, PROFILES[profile], seed) for one in claims
-        ]
+        _require_fitting(own, subject.operators[0], subject.dtypes)
+        served = subject.served_by(own, pair.backward_kernel if pair else None)
+        make = partial(backend_serving, name, pair.options if pair else backend_options, served)
+        backend = loaded_here(subject, Source(name, name, make=make))
+        stages = [subject.jobs(backend, one, PROFILES[profile], seed) for one in subject.operators]
         caller = sys._getframe(1).f_globals.get("__name__", "")
         limits = Limits(timeout, large_case_mib=psutil.virtual_memory().total >> 21)
-        with ShippingExaminer(backend, limits, caller) as examiner:
-            checks, complaint = _examined(stages, examiner, types, pair)
+        with examiner_for(backend, limits, caller) as examiner:
+            checks, failures, complaint = examined(stages, examiner, subject)
     if complaint:
-        raise complaint
+        raise drawn_error(complaint, failures)
     if declining := next((check for check in checks if check.declined or check.reason == NOT_LAUNCHED), None):
         warnings.warn(f"{name} {declining.reason}", RuntimeWarning, stacklevel=2)
     passed = [one for one in checks if (one.status, one.served) == ("pass", "native")]
-    evidence = Evidence.of(name, policy, passed, pair.notes if pair else ())
+    evidence = Evidence.of(name, subject.precision, passed, pair.notes if pair else ())
     if evidence.survivors:
         mutants = ", ".join(evidence.survivors)
         warnings.warn(
             f"{name} passes, but so would the reference when {mutants}", RuntimeWarning, stacklevel=2
         )
     return evidence
-
-
-def _require_known_keywords(keywords: Iterable[str]) -> None:
-    known = [*inspect.signature(assert_conforms).parameters, *inspect.signature(Backend).parameters]
-    for keyword in keywords:
-        if keyword not in known:
-            raise TypeError(f"assert_conforms has no argument '{keyword}'.{suggestion(keyword, known)}")
 
 
 def _require_plain_operator(reference: Any, example: Any, is_described: bool, non_finite: str) -> None:
@@ -139,70 +116,6 @@ def _require_plain_operator(reference: Any, example: Any, is_described: bool, no
         raise TypeError(
             f"the spec of {reference} settles inputs, attrs, backward and non_finite; narrow it with `when`"
         )
-
-
-def _policy_for(pair: Pair, policy: Precision, name: str | None) -> Precision:
-    """With a torch reference a kernel may round where eager torch would, unless the caller says strict."""
-    if pair.rounds_steps and "strict" not in (name or ""):
-        policy = replace(policy, stepwise=True)
-    return replace(policy, ordinary=max(policy.ordinary, pair.example.reach)) if pair.example else policy
-
-
-def _jobs(
-    backend: LoadedBackend,
-    operator: Operator,
-    dtypes: tuple[str, ...],
-    pair: Pair | None,
-    profile: Profile,
-    seed: int,
-) -> list[Job]:
-    example = pair.example if pair else None
-    constraints = Constraints(is_budgeted=True, accepts=pair.accepts if pair else None)
-    if example:
-        constraints = replace(constraints, scales=example.scales, fixed=example.offsets)
-    paths = [
-        (replace(path, condition=pair.sketch.condition) if pair else path, dtypes)
-        for path in paths_of(operator)
-        if path.rule and backend.claimed(path, dtypes[:1])
-    ]
-    examples = example_cases(example, operator, dtypes, backend) if example else ()
-    return jobs_for(backend, paths, profile, seed, constraints=constraints, is_inline=True, examples=examples)
-
-
-def _examined(
-    stages: Sequence[Sequence[Job]], examiner: Examiner, dtypes: Sequence[str], pair: Pair | None
-) -> tuple[list[Check], AssertionError | None]:
-    """The checks, and what is wrong. The backward pass is only tried once the forward pass is right."""
-    progress, variety = (
-        Progress(examiner.backend.name),
-        Variety(examiner, watches=bool(pair and pair.is_torch)),
-    )
-
-    def watch(label: str, case: Case) -> None:
-        progress(label, case)
-        variety.look_at(case)
-
-    every: list[Check] = []
-    for jobs in stages:
-        checks, failures = examine(jobs, examiner, watch, pair.program if pair else None)
-        for name in pair.unused if pair else ():
-            without_input(name, checks, failures)
-        every += checks
-        sketch = pair.sketch if pair else None
-        if complaint := failed(failures, sketch) or variety.complaint or idle(checks, dtypes, sketch):
-            return every, drawn_error(complaint, failures)
-        variety.watches = False
-    return every, None
-
-
-@contextmanager
-def _operator(given: Sketch | str) -> Iterator[tuple[Operator, Catalog]]:
-    if isinstance(given, str):
-        yield catalog().operator(given), catalog()
-        return
-    with improvised(given) as spec:
-        specs = Catalog([spec])
-        yield specs.operator(spec.name), specs
 
 
 def _require_fitting(kernel: Kernel, operator: Operator, dtypes: Sequence[str]) -> None:
@@ -222,12 +135,3 @@ def _require_fitting(kernel: Kernel, operator: Operator, dtypes: Sequence[str]) 
     except TypeError as error:
         if operator.template is None:
             raise TypeError(f"the kernel does not fit: {error}. Write {kernel_signature(operator)}") from None
-
-
-def _loaded_backend(name: str, make: Callable[[], Backend], specs: Catalog) -> LoadedBackend:
-    backend = make()
-    loaded = LocalWorker(Source(name, name, make=lambda: backend), Limits()).load()
-    if isinstance(loaded, LoadFailure):
-        raise (Unavailable if loaded.status == "unavailable" else InputError)(loaded.reason)
-    require_budgets(loaded.ulps)
-    return LoadedBackend(name, Source(name, name, make=make), loaded, ClaimIndex(loaded.claims, specs))

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from opconform.backend.plugin import claimed_dtypes
 from opconform.cases.case import Case
@@ -14,6 +14,9 @@ from opconform.tensors.containers import Tensor
 from opconform.testing.arguments import Arguments, Bound, Function
 from opconform.testing.example import Example
 from opconform.testing.improvising import Sketch, improvised
+
+if TYPE_CHECKING:
+    from opconform.torch_references.kernel import TorchKernel
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,10 @@ class Pair:
     """What a pass does not cover."""
     program: Callable[[Case, Verdict, Examiner], str | None] | None = None
     """Writes a program that reproduces a failure."""
+    explain: Callable[[Case, Verdict, Examiner], str | None] | None = None
+    """Finds one more note on a failure."""
+    torch_kernel: "TorchKernel | None" = None
+    """How the arguments and results of a torch function map to the operator's, if either side is torch's."""
 
 
 def paired(request: Request) -> Pair:

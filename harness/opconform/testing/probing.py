@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 import numpy as np
-import psutil
 
 from opconform.cases.outlines.attribute_values import is_number
 from opconform.cases.outlines.outline import Outline
@@ -22,6 +21,7 @@ from opconform.tensors.convert import zeros
 from opconform.tensors.dtypes import DTYPES, compute_dtype, dtype_name, is_float, kind_of
 from opconform.tensors.text import shape_text
 from opconform.tracing.dry_run import Meter
+from opconform.workloads.cost import free_bytes
 
 _LENGTHS = (4, 16, 64)
 _BYTES_PER_INPUT, _BYTES_PER_STEP = 80, 200
@@ -63,13 +63,18 @@ def output_names(count: int) -> list[str]:
     return ["output"] if count == 1 else [f"output{at}" for at in range(count)]
 
 
+def bytes_to_judge(inputs: int, largest_step: int) -> int:
+    """From the numbers of elements."""
+    return _BYTES_PER_INPUT * inputs + _BYTES_PER_STEP * largest_step
+
+
 def require_room(reference: Function, infos: Sequence[TensorInfo], attrs: Mapping[str, Any]) -> None:
     """Fixed lengths may make even the smallest case too large to judge."""
-    meter, free = Meter(), psutil.virtual_memory().available
-    needed = _BYTES_PER_INPUT * sum(info.size for info in infos if info.stype == "dense")
-    if needed < free:
+    meter, free = Meter(), free_bytes()
+    inputs = sum(info.size for info in infos if info.stype == "dense")
+    if bytes_to_judge(inputs, 0) < free:
         if_followed(lambda: dry_run(reference, infos, attrs, meter))
-    if (needed := needed + _BYTES_PER_STEP * meter.largest) > free:
+    if (needed := bytes_to_judge(inputs, meter.largest)) > free:
         shapes = ", ".join(shape_text(info.shape) for info in infos)
         raise InputError(
             f"judging shapes {shapes} takes about {needed / 2**30:.0f} GiB, and {free / 2**30:.0f} GiB "

@@ -4,7 +4,8 @@ import copy
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,8 +15,11 @@ from opconform.backend.discovery import Source, unpickled
 from opconform.check.backends import LoadedBackend
 from opconform.check.examiner import Examiner
 from opconform.devices.recognizing import reach_of
+from opconform.errors import InputError, Unavailable
 from opconform.testing.forking import ForkedWorker, can_fork
 from opconform.testing.pickling import pickled as _pickled
+from opconform.testing.subject import Subject
+from opconform.worker.conditions import CHECKING, Conditions, for_timing
 from opconform.worker.process import Limits, Worker
 from opconform.worker.server import Server
 
@@ -37,42 +41,75 @@ class LocalWorker(Worker):
         return copy.deepcopy(getattr(self._server, request)(*given))
 
 
-class ShippingExaminer(Examiner):
-    """For a subject whose source has `make`. `caller` names the module that defines it."""
+def loaded_here(subject: Subject, source: Source) -> LoadedBackend:
+    """Ask a backend that this process makes what it claims."""
+    loaded = LocalWorker(source, Limits()).load()
+    if isinstance(loaded, LoadFailure):
+        raise (Unavailable if loaded.status == "unavailable" else InputError)(loaded.reason)
+    return subject.backend(source, loaded)
 
-    def __init__(self, backend: LoadedBackend, limits: Limits, caller: str) -> None:
-        reach = reach_of(backend.source.make)
-        # A call of `torch.ops.mine.kernel` pickles well, but a new process would not have the operator.
-        is_registered = bool(reach.registered_namespaces)
-        obstacle = None if is_registered else self._ship(backend, limits, caller, reloads_libraries=False)
-        if is_registered or (obstacle and reach.calls_compiled_library):
-            if can_fork():
-                super().__init__(backend, limits, worker=ForkedWorker(backend.source, limits))
-                return
-            obstacle = self._ship(backend, limits, caller, reloads_libraries=True)
-        if obstacle:
-            risk = "a crash or a hang will be this process's own"
-            warnings.warn(
-                f"{backend.name} cannot be sent to a worker, so {risk} ({obstacle})", RuntimeWarning, 3
-            )
-            super().__init__(backend, limits, worker=LocalWorker(backend.source, limits))
 
-    def _ship(
-        self, backend: LoadedBackend, limits: Limits, caller: str, reloads_libraries: bool
-    ) -> str | None:
-        """What stood in the way, if the worker has not loaded the backend."""
-        try:
-            content = _pickled(backend.source.make, caller, reloads_libraries)
-        except Exception as error:
-            return f"{type(error).__name__}: {error}"
-        path = tuple(entry or os.getcwd() for entry in sys.path)  # noqa: PTH109
-        environment = (*backend.source.environment, *_jax_settings())
-        shipped = replace(backend.source, make=partial(unpickled, content, path), environment=environment)
-        super().__init__(replace(backend, source=shipped), limits)
-        if isinstance(loaded := self._worker.load(), LoadFailure):
-            self.restart()
-            return loaded.reason
-        return None
+def shipped(source: Source, limits: Limits, conditions: Conditions, caller: str) -> Worker | str:
+    """A worker for a source that has `make`, or else what stands in the way.
+
+    `caller` names the module that defines the kernel.
+    """
+    reach = reach_of(source.make)
+    # A call of `torch.ops.mine.kernel` pickles well, but a new process would not have the operator.
+    if not reach.registered_namespaces:
+        sent = _sent(source, limits, conditions, caller, reloads_libraries=False)
+        if isinstance(sent, Worker) or not reach.calls_compiled_library:
+            return sent
+    if can_fork():
+        return ForkedWorker(source, limits, conditions)
+    return _sent(source, limits, conditions, caller, reloads_libraries=True)
+
+
+def examiner_for(backend: LoadedBackend, limits: Limits, caller: str) -> Examiner:
+    worker = shipped(backend.source, limits, CHECKING, caller)
+    if isinstance(worker, str):
+        risk = "a crash or a hang will be this process's own"
+        warnings.warn(f"{backend.name} cannot be sent to a worker, so {risk} ({worker})", RuntimeWarning, 3)
+        worker = LocalWorker(backend.source, limits)
+    return Examiner(backend, limits, worker=worker)
+
+
+def timing_workers(
+    backends: Sequence[LoadedBackend], limits: Limits, threads: int, caller: str
+) -> dict[LoadedBackend, Worker]:
+    """A fork has this process's allocator and threads. So if one backend needs a fork, all get one."""
+    conditions, workers = for_timing(threads), {}
+    with ExitStack() as stack:
+        for backend in backends:
+            worker = shipped(backend.source, limits, conditions, caller)
+            if isinstance(worker, str) and not can_fork():
+                raise InputError(
+                    f"{backend.name} cannot be sent to a worker, so it cannot be timed ({worker})"
+                )
+            if isinstance(worker, str | ForkedWorker):
+                return {one: ForkedWorker(one.source, limits, conditions) for one in backends}
+            workers[backend] = stack.enter_context(worker)
+            worker.pause()
+        stack.pop_all()
+    return workers
+
+
+def _sent(
+    source: Source, limits: Limits, conditions: Conditions, caller: str, reloads_libraries: bool
+) -> Worker | str:
+    try:
+        content = _pickled(source.make, caller, reloads_libraries)
+    except Exception as error:
+        return f"{type(error).__name__}: {error}"
+    path = tuple(entry or os.getcwd() for entry in sys.path)  # noqa: PTH109
+    environment = (*source.environment, *_jax_settings())
+    worker = Worker(
+        replace(source, make=partial(unpickled, content, path), environment=environment), limits, conditions
+    )
+    if isinstance(loaded := worker.load(), LoadFailure):
+        worker.stop()
+        return loaded.reason
+    return worker
 
 
 def _jax_settings() -> Iterator[tuple[str, str]]:

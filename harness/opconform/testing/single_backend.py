@@ -1,6 +1,7 @@
 """The backend that holds the kernel of one call. Its worker imports this, so this imports little."""
 
-from collections.abc import Callable, Sequence
+import inspect
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from opconform.backend.plugin import Backend
+from opconform.errors import suggestion
 
 Kernel = Callable[..., Any]
 
@@ -22,8 +24,19 @@ class ServedOperator:
     options: dict[str, Any]
 
 
+def require_known_keywords(caller: Callable[..., Any], keywords: Iterable[str]) -> None:
+    """The caller hands the keywords that are not its own to `Backend`."""
+    known = [*inspect.signature(caller).parameters, *inspect.signature(Backend).parameters]
+    for keyword in keywords:
+        if keyword not in known:
+            raise TypeError(f"{caller.__name__} has no argument '{keyword}'.{suggestion(keyword, known)}")
+
+
 def backend_serving(name: str, options: dict[str, Any], claims: Sequence[ServedOperator]) -> Backend:
-    backend = Backend(name, **options)
+    return serving(Backend(name, **options), claims)
+
+
+def serving(backend: Backend, claims: Sequence[ServedOperator]) -> Backend:
     for claim in claims:
         backend.kernel(claim.op, *claim.storage, **claim.options)(_returning_arrays(claim.kernel))
     return backend

@@ -32,7 +32,8 @@ from opconform.runs.selection import OPTIONS, Selection
 from opconform.spec.catalog import catalog
 from opconform.spec.settings import settings
 from opconform.spec.sources import add_specs
-from opconform.testing.findings import examine, failures_as_text
+from opconform.testing.complaints import failures_as_text
+from opconform.testing.findings import examine
 from opconform.worker.process import Limits
 from opconform.workloads.task import Task
 

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from opconform.testing.arguments import Arguments, Function, returned_items
-from opconform.torch_references.state import holding, state_of
+from opconform.torch_references.state import Holder, holding, tensors_of
 from opconform.torch_references.symbolic import Tensor
 
 _GUARD, _FILLER = 64, 90
@@ -26,8 +26,8 @@ class TorchKernel:
     arguments: Arguments
     count: int
     """Of the call's arrays."""
-    state: Sequence[str] = ()
-    """The names, in the module, of the inputs that follow those."""
+    state: Sequence[Sequence[Holder]] = ()
+    """For each input that follows those, the module's tensors that hold it. Results come from the first."""
     given_state: Mapping[str, Tensor] = field(default_factory=dict)
     """The reference's buffers that are not drawn."""
     own_dtype: str = ""
@@ -42,6 +42,10 @@ class TorchKernel:
     contiguous: bool = False
     has_unused_input: bool = False
 
+    @property
+    def inputs(self) -> int:
+        return self.count + len(self.state) + self.has_unused_input
+
     def forward(self, *tensors: Tensor, **attrs: Any) -> Any:
         with torch.set_grad_enabled(bool(self.wrt)), self._called(tensors, attrs) as (_, outputs):
             own = [x.detach().clone() if at in self.shared else x.detach() for at, x in enumerate(outputs)]
@@ -49,58 +53,86 @@ class TorchKernel:
 
     def backward(self, *tensors: Tensor, wrt: Sequence[int], **attrs: Any) -> tuple[Tensor, ...]:
         """From the outputs' gradients, which autograd hands on in any layout, and then the inputs."""
-        inputs = self.count + len(self.state) + self.has_unused_input
-        seeds, given = (
-            tensors[:-inputs],
-            [x.contiguous() if self.contiguous else x for x in tensors[-inputs:]],
-        )
+        seeds = tensors[: -self.inputs]
+        given = [x.contiguous() if self.contiguous else x for x in tensors[-self.inputs :]]
         with torch.enable_grad(), self._called(given, attrs) as (leaves, outputs):
-            flowing = self.differentiable or [x.is_floating_point() for x in outputs]
-            pairs = [
-                (x, _spread(seed)) for x, seed, flows in zip(outputs, seeds, flowing, strict=True) if flows
-            ]
-            if not (pairs := [(x, seed) for x, seed in pairs if x.requires_grad]):
-                raise GradientError("the result does not require a gradient, so it has no backward pass")
-            ends, used = zip(*pairs, strict=True)
+            ends, used = self.flowing(outputs, seeds)
             before = [x.detach().clone() for x in ends]
             found = torch.autograd.grad(ends, [leaves[at] for at in wrt], used, allow_unused=True)
             if not all(map(_is_same, ends, before)):
                 raise GradientError("the backward pass changed a result of the forward pass")
         # Autograd lets gradients share memory with each other and with the one that came in.
+        return tuple(None if x is None else x.clone() for x in self.gradients(found, wrt, given))
+
+    def flowing(self, outputs: Sequence[Tensor], seeds: Sequence[Tensor]) -> Iterator[tuple[Tensor, ...]]:
+        """The outputs that a gradient flows back from, and those gradients."""
+        flags = self.differentiable or [x.is_floating_point() for x in outputs]
+        triples = zip(outputs, seeds, flags, strict=True)
+        if not (pairs := [(x, _spread(seed)) for x, seed, flows in triples if flows and x.requires_grad]):
+            raise GradientError("the result does not require a gradient, so it has no backward pass")
+        return zip(*pairs, strict=True)
+
+    def gradients(
+        self, found: Sequence[Tensor | None], wrt: Sequence[int], tensors: Sequence[Tensor]
+    ) -> list[Tensor | None]:
+        """One for each input, from what autograd has found."""
         gradients = {
-            at: torch.zeros_like(given[at]) if x is None else x.clone()
+            at: torch.zeros_like(tensors[at]) if x is None else self.as_input(at, x, tensors)
             for at, x in zip(wrt, found, strict=True)
         }
-        return tuple(gradients.get(at) for at in range(inputs))
+        return [gradients.get(at) for at in range(len(tensors))]
+
+    def as_input(self, at: int, x: Tensor, tensors: Sequence[Tensor]) -> Tensor:
+        """Arrange a value or a gradient of what holds an input as that input is."""
+        holders = self.state[at - self.count] if at >= self.count else ()
+        return holders[0].back(x, tensors[at]) if holders else x
+
+    def held(self, own: Mapping[str, Tensor], tensors: Sequence[Tensor]) -> dict[str, Tensor]:
+        """By name, what the module's tensors hold during a call."""
+        drawn = {
+            holder.name: holder.into(x, own[holder.name])
+            for holders, x in zip(self.state, tensors[self.count :], strict=False)
+            for holder in holders
+        }
+        return self._other_state(own, tensors) | drawn
+
+    def state_now(self, tensors: Sequence[Tensor]) -> list[Tensor]:
+        """The first holder of each drawn input. One that nothing holds stands for itself."""
+        own = tensors_of(self.function) if self.state else {}
+        pairs = zip(self.state, tensors[self.count :], strict=False)
+        return [own[holders[0].name] if holders else x.detach().requires_grad_() for holders, x in pairs]
+
+    def outputs_of(self, result: Any, arrays: Sequence[Tensor], tensors: Sequence[Tensor]) -> list[Tensor]:
+        """The tensors that a call returned, and then those that it updates."""
+        outputs = [x for _, x in returned_items(result) if torch.is_tensor(x)]
+        finals = [*arrays, *self.state_now(tensors)] if self.written else []
+        outputs += [self.as_input(at, finals[at], tensors).clone() for at in self.written]
+        if not outputs:
+            raise TypeError(f"the kernel returned {type(result).__name__}, which holds no tensor")
+        return outputs
 
     @contextmanager
     def _called(
         self, tensors: Sequence[Tensor], attrs: Mapping[str, Any]
     ) -> Iterator[tuple[list[Tensor], list[Tensor]]]:
         """The tensors that gradients are taken for, and the outputs. The harness's own keep their values."""
-        own = state_of(self.function)
-        drawn = dict(zip(self.state, tensors[self.count :], strict=False))
+        own = tensors_of(self.function)
+        held = self.held(own, tensors)
         leaves = [x.detach().requires_grad_(at in self.wrt) for at, x in enumerate(tensors[: self.count])]
-        leaves += [own[name] for name in drawn]
+        leaves += self.state_now(tensors)
         arrays = [_writable(x) if at in self.written else x for at, x in enumerate(leaves[: self.count])]
         positional, keywords = self.arguments.filled(arrays)
-        with holding({own[name]: x for name, x in (self._other_state(own, tensors) | drawn).items()}):
-            result = self.function(*positional, **keywords, **attrs)
-            now = state_of(self.function) if self.written else own
-            finals = [*arrays, *(now[name] for name in drawn)]
-            outputs = [x for _, x in returned_items(result) if torch.is_tensor(x)]
-            outputs += [finals[at].clone() for at in self.written]
-            if not outputs:
-                raise TypeError(f"the kernel returned {type(result).__name__}, which holds no tensor")
-            yield leaves, outputs
-            for at, name in enumerate(drawn, self.count):
-                if at not in self.written and not _is_same(own[name], tensors[at]):
-                    raise RuntimeError(f"the kernel changed its {name}, and the reference does not")
+        with holding({own[name]: x for name, x in held.items()}):
+            yield leaves, self.outputs_of(self.function(*positional, **keywords, **attrs), arrays, tensors)
+            for at, holders in enumerate(self.state, self.count):
+                for name in (holder.name for holder in holders if at not in self.written):
+                    if not _is_same(own[name], held[name]):
+                        raise RuntimeError(f"the kernel changed its {name}, and the reference does not")
         for at in (at for at in self.written if at < self.count):
             _require_intact_surroundings(arrays[at])
 
     def _other_state(self, own: Mapping[str, Tensor], tensors: Sequence[Tensor]) -> dict[str, Tensor]:
-        state = {name: x for name, x in self.given_state.items() if name not in self.state}
+        state = dict(self.given_state)
         old = getattr(torch, self.own_dtype, None)
         if self.leading is None or (new := tensors[self.leading].dtype) == old:
             return state

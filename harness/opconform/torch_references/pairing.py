@@ -20,7 +20,9 @@ from opconform.torch_references.lengths import length_clauses
 from opconform.torch_references.probing import TracedProbe, explaining
 from opconform.torch_references.program import ProgramWriter
 from opconform.torch_references.reference import TracedReference
-from opconform.torch_references.state import is_module
+from opconform.torch_references.replacement import replacement
+from opconform.torch_references.state import Holder, is_module
+from opconform.torch_references.timed import TimedKernel
 
 
 def torch_pair(request: Request) -> Pair:
@@ -80,6 +82,7 @@ def torch_pair(request: Request) -> Pair:
         program=ProgramWriter(request, kernel, list(first.trace.returned), reference)
         if is_torch_kernel
         else None,
+        torch_kernel=kernel,
     )
 
 
@@ -105,7 +108,19 @@ def with_torch_kernel(pair: Pair, request: Request) -> Pair:
         kernel=kernel.forward,
         backward_kernel=kernel.backward if wrt else None,
         program=ProgramWriter(request, kernel, None, None),
+        torch_kernel=kernel,
     )
+
+
+def timed_kernels(pair: Pair, request: Request, arrays: Any) -> tuple[Function, Function | None, bool]:
+    """The request's kernel, forward and backward, for a benchmark, and whether those prepare calls."""
+    assert pair.torch_kernel is not None
+    like = replace(pair.torch_kernel, arguments=_fitting_arguments(request))
+    drawn = [holders[0].name for holders in like.state]
+    kernel = replacement(like, drawn, request.reference, request.kernel)
+    if arrays != "torch":
+        return partial(_other_kernel, kernel), None, False
+    return TimedKernel(kernel).forward, TimedKernel(kernel).backward, True
 
 
 def _kernel(request: Request, first: FirstCall, inputs: Inputs, reference: TracedReference) -> TorchKernel:
@@ -121,7 +136,7 @@ def _kernel(request: Request, first: FirstCall, inputs: Inputs, reference: Trace
         request.kernel,
         _fitting_arguments(request),
         reference.count,
-        state=[one.kernel_name for one in inputs.drawn],
+        state=[[Holder(one.kernel_name)] for one in inputs.drawn],
         given_state={one.kernel_name: first.state[one.name].detach().clone() for one in buffers},
         own_dtype=inputs.own_dtype,
         leading=reference.dtypes.index("T"),
@@ -150,7 +165,7 @@ def _eager_forms(
         kernel,
         function=reference.function,
         arguments=reference.arguments,
-        state=reference.state,
+        state=[[Holder(name)] for name in reference.state],
         given_state=updated,
     )
     eager = EagerReference(reference, runner, first.device, partial(probe.output_dtypes, attrs=first.attrs))

@@ -69,8 +69,12 @@ class ProgramWriter:
         return [*filter(None, found.values()), *[f"# Define {missing} as for the check."] * bool(missing)]
 
     @property
+    def _state_names(self) -> list[str]:
+        return [holders[0].name for holders in self.kernel.state]
+
+    @property
     def _is_renamed(self) -> bool:
-        return self.reference is not None and list(self.reference.state) != list(self.kernel.state)
+        return self.reference is not None and list(self.reference.state) != self._state_names
 
     def _names_parameter(self) -> str:
         return ", names" * self._is_renamed
@@ -78,7 +82,7 @@ class ProgramWriter:
     def _state(self, at: int) -> str:
         """The module's tensor that is this input."""
         at -= self.kernel.count
-        return f"state[{f'names[{at}]' if self._is_renamed else repr(self.kernel.state[at])}]"
+        return f"state[{f'names[{at}]' if self._is_renamed else repr(self._state_names[at])}]"
 
     def _tensor(self, case: Case, name: str, texts: dict[str, Any]) -> str:
         array, text = case.given[case.operator.given.index(name)], texts[name]
@@ -164,8 +168,8 @@ class ProgramWriter:
 
     def _check(self, verdict: Verdict, observed: str) -> list[str]:
         own, other = (
-            f", {list(one.state)!r}" if one and self._is_renamed else ""
-            for one in (self.kernel, self.reference)
+            f", {list(names)!r}" * self._is_renamed
+            for names in (self._state_names, self.reference.state if self.reference else ())
         )
         got, wanted = f"run(kernel{own})", f"run(reference{other})"
         if not observed:

@@ -21,6 +21,23 @@ class Shared:
     is_parameter: bool
 
 
+@dataclass(frozen=True)
+class Holder:
+    """A tensor of a kernel's module that holds the values of one of the reference's, perhaps rearranged."""
+
+    name: str
+    is_transposed: bool = False
+    keeps_dtype: bool = False
+
+    def into(self, values: Tensor, own: Tensor) -> Tensor:
+        arranged = (values.T if self.is_transposed else values).reshape(own.shape)
+        return arranged.to(own.dtype) if self.keeps_dtype else arranged
+
+    def back(self, own: Tensor, like: Tensor) -> Tensor:
+        arranged = own.reshape(like.T.shape).T if self.is_transposed else own.reshape(like.shape)
+        return arranged.to(like.dtype)
+
+
 def is_module(function: Any) -> bool:
     return isinstance(function, torch.nn.Module)
 
@@ -30,19 +47,30 @@ def state_of(function: Any) -> dict[str, Tensor]:
     return dict(function.named_parameters()) | dict(function.named_buffers()) if is_module(function) else {}
 
 
+def tensors_of(function: Any) -> dict[str, Tensor]:
+    """The state, and the tensors that its modules keep as plain attributes."""
+    plain = {
+        f"{prefix}.{name}".lstrip("."): x
+        for prefix, module in (function.named_modules() if is_module(function) else ())
+        for name, x in vars(module).items()
+        if torch.is_tensor(x)
+    }
+    return state_of(function) | plain
+
+
 def shared_state(kernel: Any, reference: Any) -> list[Shared]:
     """Parameters are paired by name, and the rest in their order. Buffers are, if a checkpoint holds them."""
     if not (is_module(kernel) and is_module(reference)):
         return []
     saved = reference.state_dict(keep_vars=True)
     buffers = {name: x for name, x in reference.named_buffers() if name in saved}
-    pairs = _paired(dict(reference.named_parameters()), dict(kernel.named_parameters()))
+    pairs = paired_names(dict(reference.named_parameters()), dict(kernel.named_parameters()))
     shared = [Shared(name, own, True) for name, own in pairs.items()]
-    pairs = _paired(buffers, dict(kernel.named_buffers()), by_last_word=True)
+    pairs = paired_names(buffers, dict(kernel.named_buffers()), by_last_word=True)
     return shared + [Shared(name, own, False) for name, own in pairs.items()]
 
 
-def _paired(
+def paired_names(
     wanted: Mapping[str, Tensor], offered: Mapping[str, Tensor], by_last_word: bool = False
 ) -> dict[str, str]:
     def bare(name: str) -> str:

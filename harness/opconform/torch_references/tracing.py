@@ -23,6 +23,10 @@ Call = Callable[[list[Tensor]], Any]
 """From the input tensors to what the reference returns. It may replace entries of the list that it gets."""
 
 
+class RandomReference(InputError):
+    """The reference draws random numbers, so no result can be judged against it."""
+
+
 @dataclass(frozen=True, eq=False)
 class Trace:
     """It is plain data, like its graphs."""
@@ -125,7 +129,7 @@ def _gradients(
 def _require_followed(graph: Graph, own_inputs: set[Node]) -> None:
     for node in graph.nodes:
         if node.op == RANDOM:
-            raise InputError(
+            raise RandomReference(
                 f"the reference is random, so no result can be judged: {node.source.called} is called "
                 f"{node.source.line}\n  Put a module in eval mode, or give the random numbers as an input."
             )

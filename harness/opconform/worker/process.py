@@ -77,6 +77,7 @@ class Worker:
         self._watchdog: subprocess.Popen[bytes] | None = None
         self._is_paused = False
         self._description: Description | None = None
+        self._owes_reply = False
 
     def __enter__(self) -> "Worker":
         return self
@@ -119,6 +120,12 @@ class Worker:
             start_new_session=True,
         )
 
+    def warm_up(self) -> None:
+        """Start a process that probes its source, and so imports its libraries, while the harness goes on."""
+        self.start()
+        wire.send(self._connection, ("probe", (self._source,)))
+        self._owes_reply = True
+
     def pause(self) -> None:
         """Until the next request nothing of it runs, not even a thread that spins while it waits."""
         self._signal(signal.SIGSTOP)
@@ -131,7 +138,7 @@ class Worker:
 
     def stop(self) -> None:
         """Kill the worker, and whatever it started."""
-        self._description = None
+        self._description, self._owes_reply = None, False
         if self._process is not None:
             self._signal(signal.SIGKILL)
             if self._watchdog:
@@ -202,6 +209,9 @@ class Worker:
         os.pwrite(self._steps.fileno(), bytes(1), 0)
         try:
             try:
+                if self._owes_reply:
+                    self._owes_reply = False
+                    self._reply(self._limits.import_s)
                 wire.send(self._connection, (request, arguments))
                 return self._reply(timeout_s)
             except (EOFError, OSError, pickle.UnpicklingError):

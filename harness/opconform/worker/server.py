@@ -11,7 +11,7 @@ import threading
 import time
 import warnings
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -102,6 +102,9 @@ class Server:
             if observations[-1].is_damaging:
                 break
         return observations
+
+    def apply(self, function: Callable[[plugin.Backend], Any]) -> Any:
+        return function(self.backend)
 
     def timing(self, step: str, *arguments: Any) -> Any:
         with benchmarking(self.backend.device), emulating(Emulation(is_timed=True)):

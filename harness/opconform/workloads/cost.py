@@ -75,12 +75,12 @@ def require_room(task: Task, backends: int) -> None:
 
 
 def require_memory(what: str, needed: int) -> None:
-    if needed > (free := _free_bytes()):
+    if needed > (free := free_bytes()):
         wanted, found = (f"{size / 2**30:,.1f} GiB" for size in (needed, free))
         raise InputError(f"{what} is too large: it needs about {wanted} of memory, and {found} are free")
 
 
-def _free_bytes() -> int:
+def free_bytes() -> int:
     free: int = psutil.virtual_memory().available
     with suppress(OSError, ValueError):  # A container's limit is not in the figure above.
         free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()))

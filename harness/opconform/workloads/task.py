@@ -28,6 +28,8 @@ class Task:
     data: Mapping[str, Tensor] = field(default_factory=dict)
     """The inputs that come from files. The others are generated."""
     sweep: SweepPoint | None = None
+    fixed: frozenset[str] = frozenset()
+    """The inputs in `data` that are the same in every call, such as a model's parameters."""
 
     @property
     def title(self) -> str:

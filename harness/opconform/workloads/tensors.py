@@ -29,7 +29,8 @@ def variant(task: Task, seed: int, number: int) -> Case:
     for name in operator.given:
         info = plan.names[name]
         if name in task.data:
-            given.append(varied_data(rng, task, name, rotation) if number else task.data[name])
+            is_varied = number and name not in task.fixed
+            given.append(varied_data(rng, task, name, rotation) if is_varied else task.data[name])
         elif needs_all or name in operator.inputs:
             given.append(_generated(rng, task, name))
         else:
