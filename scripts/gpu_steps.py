@@ -24,7 +24,7 @@ _REFERENCE = "opconform.backend.reference:backend"
 # CUDA's libraries are large, and slow to load on a machine that has just started.
 _LIMITS = ("--timeout", 30, "--memory-limit", 6144)
 _STORAGE = ("--storage", "dense", "--storage", "csr", "--storage", "row_sparse")
-_WITH_SHARED_MEMORY = ("where", "elemwise_add")
+_WITH_SHARED_MEMORY = ("where", "elemwise_add", "onnx:Softmax", "onnx:LayerNormalization")
 _REHEARSAL_SCALE = 0.002
 
 

@@ -30,6 +30,13 @@ def test_the_unchanged_source_passes(check: Check) -> None:
     }
 
 
+def test_the_onnx_kernels_meet_their_specs(check: Check) -> None:
+    ops = {"onnx:Softmax", "onnx:LayerNormalization", "onnx:RMSNormalization"}
+    status, results = check(*sorted(ops), "--dtype", "bfloat16", "--profile", "quick", "-b", "cupy-emulated")
+    assert status == 0
+    assert {(entry["op"], entry["status"]) for entry in results["checks"]} == {(op, "pass") for op in ops}
+
+
 @pytest.mark.parametrize(
     ("right", "wrong"),
     [

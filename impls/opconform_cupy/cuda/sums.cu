@@ -13,6 +13,10 @@ template <class T> __global__ void narrow(T* out, bool add, const Compute<T>* su
   });
 }
 
+template <class To, class From> __global__ void change_precision(To* out, const From* values, Size size) {
+  for_each(size, [&](Size at) { out[at] = To(values[at]); });
+}
+
 // A warp sums `span` elements of one row.
 template <class T>
 __global__ void sum_rows(Compute<T>* sums, const T* __restrict__ data, Size rows, Size length, Size span,

@@ -10,6 +10,7 @@ from opconform_cupy.runtime.parameters import Array, DType, compute_dtype
 
 _WIDEN = declare("sums.cu", "widen", NARROW)
 _NARROW = declare("sums.cu", "narrow", NUMBERS)
+_CHANGE_PRECISION = declare("sums.cu", "change_precision", ("float32", "float64"), ("float32", "float64"))
 
 
 def widened(gpu: Gpu, array: Array) -> Array:
@@ -20,6 +21,17 @@ def widened(gpu: Gpu, array: Array) -> Array:
     wide = gpu.empty(array.shape, compute_dtype(array.dtype))
     gpu.launch_over(pack_count(array), _WIDEN[array.dtype], wide, array, array.size)
     return wide
+
+
+def as_float(gpu: Gpu, array: Array, dtype: DType) -> Array:
+    """The floats in this type, and contiguous. An array that is both already is returned as it is."""
+    if array.dtype == dtype:
+        return contiguous(gpu, array)
+    wide = widened(gpu, array)
+    if wide.dtype != compute_dtype(dtype):
+        source, wide = wide, gpu.empty(array.shape, compute_dtype(dtype))
+        gpu.launch_over(wide.size, _CHANGE_PRECISION[wide.dtype, source.dtype], wide, source, wide.size)
+    return Destination(gpu).deliver(wide, dtype)
 
 
 @dataclass(frozen=True, eq=False)
