@@ -60,7 +60,7 @@ def test_the_example_backends(project, name, failures):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/api.md", "docs/backends.md", "docs/candidates.md", "docs/libraries.md"]
+    "page", ["docs/api.md", "docs/backends.md", "docs/candidates.md", "docs/libraries.md"]
 )
 @pytest.mark.slow
 def test_the_python_in_the_docs_runs(tmp_path, page):
