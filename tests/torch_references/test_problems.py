@@ -89,7 +89,7 @@ def judge_for(write, monkeypatch):
 
 
 def test_the_command_judges_and_times_at_lowered_sizes(project, write):
-    write("problem.py", PROBLEM.format(formula=FORMULA, sizes="2**20 + 1, 1 << 16"))
+    write("problem.py", PROBLEM.format(formula=FORMULA, sizes="2**20 + 1, 1 << 16") + "print(rows)")
     # The candidate repeats the problem's sizes, and relies on them.
     write("mine.py", "width = 65536\n" + subclass("return super().forward(x.reshape(-1, width))"))
     refused = project.run("judge", "problem.py", "mine.py")
@@ -120,6 +120,7 @@ def test_each_candidate_gets_its_verdict(judge_for, write):
         subclass("import os; os.abort()"): ("crash", "SIGABRT", None),
         "def fused(x, a, b, c, d): ...": ("fail", "nothing for the argument 'd'", None),
         "def one(x): ...\ndef two(x): ...": ("fail", "FILE.py:one", None),
+        subclass("assert x.is_cuda, 'x must be on CUDA'"): ("unavailable", "needs a GPU", None),
         "raise OSError('CUDA_HOME environment variable is not set')": ("unavailable", "needs a GPU", None),
     }
     with judge_for(device="cpu") as judge:
@@ -191,3 +192,11 @@ def test_lowering_keeps_tied_sizes_and_the_size_of_a_group(write):
     small = lowered(Problem(path, {}, 0, "cpu"), 10_000)
     assert small.changes == {"features": (4096, 128), "bias_shape[0]": (4096, 128), "groups": (256, 8)}
     assert footprint(small).largest == 65 * 128
+
+
+def test_a_problem_that_reads_values_to_make_its_tensors_is_judged_as_it_is(judge_for, write):
+    sizes = "int(torch.tensor(6).sum()), 8"
+    with judge_for(sizes=sizes, max_elements=1000) as judge:
+        assert judge.judge(write("copy.py", "ModelNew = Model"))["verdict"] == "pass"
+    with pytest.raises(InputError, match="cannot be lowered"):
+        judge_for(sizes=sizes, max_elements=100)

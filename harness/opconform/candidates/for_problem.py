@@ -19,7 +19,7 @@ from opconform.check.backends import LoadedBackend
 from opconform.check.examiner import Examiner
 from opconform.errors import InputError
 from opconform.judge.verdict import Verdict
-from opconform.problems.hosting import Hosting, usage, without_candidate
+from opconform.problems.hosting import Hosting, usage, wants_absent_gpu, without_candidate
 from opconform.problems.opening import opened
 from opconform.problems.source_file import sizes_in
 from opconform.results.machine import usable_cores
@@ -138,6 +138,9 @@ class ProblemJudge(FileJudge):
             self._timing_spares.append(self._spare(self._timing_limits, for_timing(usable_cores())))
         checks, failures, complaint = examined(stages, examiner, subject)
         enter(line, backend, checks, next(iter(failures), None))
+        raised = next((one.message for one in failures if one.kind == "exception" and line.cases == 1), "")
+        if not line.emulated and wants_absent_gpu(raised):
+            line.end("unavailable", f"it needs a GPU: it {raised}")
         if complaint and not failures:
             line.stage, line.passed = "reference" if complaint == CONSTANT else "check", []
             line.end("unsupported", complaint)

@@ -1,6 +1,8 @@
 """The command `judge`."""
 
 import json
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -65,13 +67,17 @@ def judge(
         raise InputError(f"{candidates[0]}: holds no .py file")
     if html:
         require_output(html, ".html")
-    lines = []
-    with CandidateJudge(
-        op, baseline=None if no_timing else baseline, workloads=workload_files, **given
-    ) as bench:
+    lines, stdout = [], sys.stdout
+    # A problem's code runs in this process, and what it prints must not come between the lines.
+    with (
+        redirect_stdout(sys.stderr),
+        CandidateJudge(
+            op, baseline=None if no_timing else baseline, workloads=workload_files, **given
+        ) as bench,
+    ):
         for file in files:
             lines.append(bench.judge(file))
-            click.echo(json.dumps(lines[-1]))
+            click.echo(json.dumps(lines[-1]), stdout)
     if html:
         from opconform.report.candidates import candidates_page
 

@@ -27,7 +27,8 @@ from opconform.torch_references.replacement import replacement
 from opconform.torch_references.state import is_module
 from opconform.torch_references.timed import TimedKernel
 
-_NEEDS_CUDA = re.compile(r"CUDA_HOME|compiled with CUDA|NVIDIA driver|No CUDA|nvcc|libcuda|CUDA is not")
+_IMPORTS_TRITON = re.compile(rb"\b(import|from) triton\b")
+_NEEDS_CUDA = re.compile(r"\b(CUDA|CUDA_HOME|NVIDIA|nvcc|libcuda|is_cuda)\b")
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Hosting:
         shared = {
             name: x for name, x in vars(problem_module).items() if name[:2] != "__" and name != "ModelNew"
         }
-        is_emulated = self.problem.device == "cpu" and b"triton" in path.read_bytes()
+        is_emulated = self.problem.device == "cpu" and _IMPORTS_TRITON.search(path.read_bytes())
         with _pretended_gpu() if is_emulated else nullcontext():
             module = run_file(path, self.problem.changes, shared)
             found = function_in(
@@ -101,6 +102,10 @@ def usage(backend: HostedCandidate) -> tuple[list[str], bool] | None:
         return None
 
 
+def wants_absent_gpu(error: str) -> bool:
+    return not torch.cuda.is_available() and bool(_NEEDS_CUDA.search(error))
+
+
 def _pretended_gpu() -> AbstractContextManager[None]:
     """A file with Triton kernels may put tensors on "cuda" as it is imported, or in its constructor."""
     from opconform.devices.triton_emulation.pretending import pretended_gpu
@@ -118,7 +123,7 @@ def _needing_no_gpu() -> Iterator[None]:
             raise
         raise Unavailable(f"it needs the module '{error.name}', which is not installed") from None
     except Exception as error:
-        if torch.cuda.is_available() or not _NEEDS_CUDA.search(str(error)):
+        if not wants_absent_gpu(str(error)):
             raise
         raise Unavailable(f"it needs a GPU or CUDA's tools: {str(error).splitlines()[0]}") from None
 

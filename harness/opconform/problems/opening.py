@@ -1,7 +1,7 @@
 """From a problem's file to its model and inputs, at sizes that this machine can judge."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import torch
 
 from opconform.errors import InputError, Unavailable
 from opconform.problems.problem import Problem
-from opconform.problems.sizing import Footprint, footprint, lowered
+from opconform.problems.sizing import Footprint, footprint, given_elements, lowered
 from opconform.spec.functions import describe
 from opconform.testing.arguments import Function
 from opconform.testing.probing import bytes_to_judge
@@ -25,10 +25,21 @@ def opened(
         raise InputError(f"max-elements is a positive number, not {max_elements}")
     problem = Problem(path.resolve(), {}, seed, _device(device), dtype)
     with _blaming(path):
-        problem = lowered(problem, max_elements) if max_elements else problem
-        _require_room(path, footprint(problem))
+        if found := _measured(problem):
+            problem = lowered(problem, max_elements) if max_elements else problem
+            _require_room(path, footprint(problem) if problem.changes else found)
         module = problem.module()
-        return problem, problem.built(module.Model, module), problem.inputs(module)
+        model, inputs = problem.built(module.Model, module), problem.inputs(module)
+    if max_elements and not found and given_elements(model, inputs) > max_elements:
+        raise InputError(f"{path}: its sizes cannot be lowered, since it reads values to make its tensors")
+    return problem, model, inputs
+
+
+def _measured(problem: Problem) -> Footprint | None:
+    """None if its tensors cannot be made without values. Any other error comes again when they are made."""
+    with suppress(Exception):
+        return footprint(problem)
+    return None
 
 
 def _device(asked: str | None) -> str:

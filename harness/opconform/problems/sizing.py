@@ -11,7 +11,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from opconform.errors import InputError
 from opconform.problems.problem import Problem
 from opconform.problems.source_file import Size, sizes_in
-from opconform.testing.arguments import returned_items
+from opconform.testing.arguments import Function, returned_items
 from opconform.torch_references.state import state_of
 
 _LEAST_HALVED = 4
@@ -51,6 +51,10 @@ def _elements(nested: Any) -> list[int]:
     return [x.numel() for _, x in returned_items(nested) if torch.is_tensor(x)]
 
 
+def given_elements(model: Function, inputs: Sequence[Any]) -> int:
+    return sum(_elements([inputs, state_of(model)]))
+
+
 def footprint(problem: Problem, is_sound: bool = True) -> Footprint:
     """A model that reads its tensors' values cannot run without them, so its later steps are not counted.
 
@@ -66,7 +70,7 @@ def footprint(problem: Problem, is_sound: bool = True) -> Footprint:
             except Exception as error:
                 if not (is_sound or isinstance(error, NotImplementedError) or "meta tensor" in str(error)):
                     raise
-    return Footprint(sum(_elements([inputs, state_of(model)])), tuple(counter.steps))
+    return Footprint(given_elements(model, inputs), tuple(counter.steps))
 
 
 def lowered(problem: Problem, limit: int) -> Problem:
