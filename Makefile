@@ -2,7 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint .ci/constraints.txt
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check $(PIP_OPTIONS) --constraint .ci/constraints.txt
+# Every core runs tests already, so a library's idle threads must not spin.
+SHARING := OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE
+PYTEST := $(SHARING) $(BIN)/pytest --numprocesses auto --dist worksteal
 
 .PHONY: run test test-quick lint libraries mxnet
 
@@ -11,11 +14,11 @@ run: $(VENV)/.installed
 	$(BIN)/opconform run $(ARGS)
 
 test: $(VENV)/.installed-test
-	$(BIN)/pytest --numprocesses auto $(ARGS)
+	$(PYTEST) $(ARGS)
 
 # Every package's logic, in this process.
 test-quick: $(VENV)/.installed-test
-	$(BIN)/pytest --numprocesses auto --quick $(ARGS)
+	$(PYTEST) --quick $(ARGS)
 
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .
@@ -25,8 +28,8 @@ lint: $(VENV)/.installed-lint
 
 # What needs the optional libraries: their tests, a quick check of each, and the programs of docs/findings.md.
 libraries: $(addprefix $(VENV)/.installed-,test scipy torch sparse dask jax triton) mxnet
-	$(BIN)/pytest --numprocesses auto -ra -k "libraries or test_arrays or torch or dask or other_kernels"
-	OMP_WAIT_POLICY=PASSIVE $(BIN)/opconform check -b scipy -b torch -b sparse -b mxnet --profile quick --seed 1 \
+	$(PYTEST) -ra -k "libraries or test_arrays or torch or dask or other_kernels"
+	$(SHARING) $(BIN)/opconform check -b scipy -b torch -b sparse -b mxnet --profile quick --seed 1 \
 		--dtype float32 --timeout 60 --out reports/libraries.json
 	$(BIN)/python scripts/findings.py --check
 
@@ -35,7 +38,7 @@ mxnet: .venv-mxnet/.installed
 
 .venv-mxnet/.installed:
 	$(PYTHON) -m venv .venv-mxnet
-	.venv-mxnet/bin/pip install --quiet --disable-pip-version-check mxnet==1.9.1 numpy==1.23.5
+	.venv-mxnet/bin/pip install --quiet --disable-pip-version-check $(PIP_OPTIONS) mxnet==1.9.1 numpy==1.23.5
 	@touch $@
 
 $(BIN)/python:
