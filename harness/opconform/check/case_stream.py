@@ -136,6 +136,7 @@ class CaseStream:
                 self.path.operator.origin and not turn
             ):  # Which inputs are given may change what the others mean.
                 recipes += [*formula_recipes(drawer), *(one for one in boundary if one.label == "attributes")]
+                recipes += large_recipes(drawer, profile, 1, False)
             return [Stage(1, recipes)]
         stages = [
             Stage(math.inf, formula_recipes(drawer)),

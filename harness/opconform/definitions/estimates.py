@@ -36,6 +36,8 @@ def rounded_to(x: Any, dtype: str) -> Array:
     return x.rounded_to(np.dtype(dtype)) if isinstance(x, StandIn) else x
 
 
-def computed_in(dtype: str, formula: Callable[[Any], tuple[Array, ...]], x: Any) -> tuple[Array, ...]:
-    """Return `formula(x)`, of which a kernel may round `x` and every step to this type."""
-    return x.computed_in(dtype, formula) if isinstance(x, StandIn) else formula(x)
+def computed_in(
+    dtype: str, formula: Callable[..., tuple[Array, ...]], x: Any, *others: Any
+) -> tuple[Array, ...]:
+    """Return `formula(x, *others)`, of which a kernel may round the arguments and every step to this type."""
+    return x.computed_in(dtype, formula, *others) if isinstance(x, StandIn) else formula(x, *others)

@@ -154,6 +154,10 @@ class _Checker:
             everywhere = names if everywhere is None else everywhere & names
         self._names = everywhere or set()
         symbols = {symbol for form in spec.shapes for symbol in Operator(spec).symbols(form)}
+        for name, usual in spec.usual_dtypes.items():
+            self._known(("usual_dtypes", name), "type variable", name, set(spec.dtypes) - {"T"})
+            for dtype in (one for word in usual for one in (spec.dtypes["T"] if word == "T" else [word])):
+                self._known(("usual_dtypes", name), f"type of {name}", dtype, spec.dtypes[name])
         for name in spec.lengths:
             self._known(("lengths", name), "length", name, symbols)
         for name, tensor in spec.inputs.items():

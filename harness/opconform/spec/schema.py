@@ -263,6 +263,7 @@ class Spec(Direction):
     tags: tuple[str, ...] = ()
     helpers: dict[Name, FunctionPath] = Field(default_factory=dict)
     dtypes: dict[Name, Dtypes] = Field(default_factory=lambda: {"T": dtype_groups()["floats"]})
+    usual_dtypes: dict[Name, Annotated[tuple[str, ...], Field(min_length=1)]] = Field(default_factory=dict)
     inputs: dict[Name, Input] = Field(min_length=1)
     attributes: dict[Name, Attribute] = Field(default_factory=dict)
     outputs: dict[Name, Output] = Field(default_factory=lambda: {"output": Output()}, min_length=1)

@@ -78,8 +78,10 @@ class StandIn(NDArrayOperatorsMixin):
     def rounded_to(self, dtype: np.dtype[Any]) -> Self:
         return self
 
-    def computed_in(self, dtype: str, formula: Callable[[Any], tuple[Any, ...]]) -> tuple[Any, ...]:
-        return formula(self)
+    def computed_in(
+        self, dtype: str, formula: Callable[..., tuple[Any, ...]], *others: Any
+    ) -> tuple[Any, ...]:
+        return formula(self, *others)
 
     @property
     def ndim(self) -> int:

@@ -32,6 +32,7 @@ _SHORT_SIZES = ("small", "square", "ones", "zero")
 _LONGEST_BLOCK_SIDE = 256
 _LONGEST_OF_LARGE_BLOCKS = 8192
 """A longer axis, beside one that a large block has widened, would make the case a large one."""
+_USUAL_SHARE = 0.8
 _MOST_MISFITS = 8
 _MOST_REJECTIONS = 150
 _MOST_ELEMENTS_BESIDE_HUGE = 4096
@@ -132,6 +133,9 @@ class Planner:
         dtypes = {
             name: self._other_dtype(rng, recipe, allowed, rejections) for name, allowed in others.items()
         }
+        if spec.usual_dtypes and not rejections and rng.random() < _USUAL_SHARE:
+            usual = {name: pick(rng, names) for name, names in spec.usual_dtypes.items()}
+            dtypes |= {name: self.dtype if one == "T" else one for name, one in usual.items()}
         dtypes |= {"T": self.dtype, **dict(recipe.dtypes)}
         numbers: dict[str, Any] = {
             name: pick(rng, [*ordinary_numbers(kind, self.dtype), *hints])

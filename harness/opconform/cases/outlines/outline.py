@@ -238,12 +238,11 @@ class Outline:
 
 
 def _within(length: int, least: int, most: int | None) -> int:
-    """Lengths past the range wrap around into it, so that they still vary."""
-    return (
-        max(length, least)
-        if most is None or length <= most
-        else least + (length - least) % (most - least + 1)
-    )
+    """Lengths past the range wrap around into it, so that they still vary. They do not become empty."""
+    if most is None or length <= most:
+        return max(length, least)
+    first = max(least, 1)
+    return first + (length - first) % (most - first + 1)
 
 
 def has_rank(stype: str, rank: int, allowed: range) -> bool:

@@ -96,11 +96,15 @@ class Estimate(StandIn):
         vars(other).update(vars(self), arithmetic=arithmetic)
         return other
 
-    def computed_in(self, dtype: str, formula: Callable[[Any], tuple[Any, ...]]) -> tuple[Any, ...]:
+    def computed_in(
+        self, dtype: str, formula: Callable[..., tuple[Any, ...]], *others: Any
+    ) -> tuple[Any, ...]:
         """The formula's results, if every step may be rounded to `dtype`."""
-        start = self.rounded_to(np.dtype(dtype)).under(self.arithmetic.stepping_in(dtype)).copy()
-        start.is_wide = False
-        results = tuple(result.under(self.arithmetic) for result in formula(start))
+        arithmetic = self.arithmetic.stepping_in(dtype)
+        operands = [x.rounded_to(np.dtype(dtype)).under(arithmetic).copy() for x in (self, *others)]
+        for operand in operands:
+            operand.is_wide = False
+        results = tuple(result.under(self.arithmetic) for result in formula(*operands))
         for result in results:
             result.is_wide = self.is_wide
         return results
