@@ -51,6 +51,14 @@ def gelu(x: Array, approximate: str) -> Array:
     return activations.gelu(x, approximate=approximate)
 
 
+def gelu_by_function_body(x: Array, approximate: str) -> Array:
+    """The standard's expansion into other operators has the approximation's constants in float32."""
+    if approximate != "tanh":
+        return gelu(x, approximate)
+    slope, cubic = np.sqrt(float(np.float32(2 / np.pi))), float(np.float32(0.044715))
+    return 0.5 * x * (1 + np.tanh(slope * (x + cubic * (x * x * x))))
+
+
 def sigmoid(x: Array) -> Array:
     return activations.sigmoid(x)
 

@@ -10,6 +10,8 @@ from opconform.definitions.windows import Window
 from opconform_reference.onnx.windows import Ints, Shape, entries, explicit_window, halves, sliding_window
 from opconform_reference.sparse import Array
 
+_PLACING = ("strides", "dilations", "pads", "auto_pad", "output_padding", "output_shape")
+
 
 def conv(
     x: Array,
@@ -70,7 +72,7 @@ def _transposed_window(
     if output_shape is not None:
         wanted = entries("output_shape", output_shape, len(lengths), 1)
         totals = [a + b - c for a, b, c in zip(window.reaches(lengths), extras, wanted, strict=True)]
-        cuts = [halves(total, auto_pad) if total > 0 else (0, total) for total in totals]
+        cuts = [halves(total, auto_pad) for total in totals]
     return replace(window, pads=[(a, b - extra) for (a, b), extra in zip(cuts, extras, strict=True)])
 
 
@@ -81,3 +83,9 @@ def transposed_lengths(lengths: Ints, *settings: Any) -> Shape:
     if min(counts) < 1:
         raise OperatorError("the pads leave nothing of the result")
     return counts
+
+
+def unplaced_zeros(x: Array, w: Array, bias: Array | None, **settings: Any) -> tuple[bool]:
+    """Whether a negative padding adds zeros before the result. The standard does not say how that rounds."""
+    window = _transposed_window(x.shape[2:], w.shape[2:], **{key: settings[key] for key in _PLACING})
+    return (any(before < 0 for before, _ in window.pads),)

@@ -8,7 +8,7 @@ import numpy as np
 from opconform.definitions import pooling
 from opconform.definitions.padding import Pads
 from opconform.definitions.windows import Window
-from opconform_reference.onnx.windows import Ints, positions, sliding_window
+from opconform_reference.onnx.windows import Ints, positions, same_padding, sliding_window
 from opconform_reference.sparse import Array
 
 
@@ -29,6 +29,12 @@ def _window(
     return fitted, [min(pair) for pair in zip(fitted.pads, stated.pads, strict=True)]
 
 
+def unplaced_windows(x: Array, **settings: Any) -> tuple[bool]:
+    """Whether the standard's formula gives a negative padding. Some take that as 0, and others split it."""
+    window, _ = _window(x, **settings)
+    return (settings["auto_pad"].startswith("SAME") and min(same_padding(x.shape[2:], window)) < -1,)
+
+
 def max_pool(x: Array, storage_order: bool, outputs: Any, **settings: Any) -> tuple[Array, Array | None]:
     window, _ = _window(x, **settings)
     if "Indices" not in outputs:
@@ -44,7 +50,9 @@ def undefined_maxima(x: Array, **settings: Any) -> tuple[Array, Array]:
     """The windows that hold a NaN, or nothing but padding."""
     window, _ = _window(x, **settings)
     has_nan = pooling.sum_pool(np.isnan(x), window) > 0
-    undefined = has_nan | (pooling.window_counts(x.shape[2:], window) == 0)
+    undefined = (
+        has_nan | (pooling.window_counts(x.shape[2:], window) == 0) | unplaced_windows(x, **settings)[0]
+    )
     return undefined, undefined
 
 
@@ -68,7 +76,8 @@ def _averages(x: Array, window: Window, counted: Pads | None) -> Array:
 def undefined_averages(x: Array, count_include_pad: bool, **settings: Any) -> tuple[Array]:
     """The windows in which nothing counts."""
     window, stated = _window(x, **settings)
-    return (pooling.window_counts(x.shape[2:], window, stated if count_include_pad else None) == 0,)
+    counts = pooling.window_counts(x.shape[2:], window, stated if count_include_pad else None)
+    return ((counts == 0) | unplaced_windows(x, **settings)[0],)
 
 
 def lp_pool(x: Array, p: int, **settings: Any) -> Array:

@@ -1,12 +1,12 @@
 """Products of matrices and tensors."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from opconform import OperatorError, may_round
-from opconform.definitions.estimates import plain
+from opconform.definitions.estimates import computed_in, plain
 from opconform_reference.sparse import Array
 
 Shape = tuple[int, ...]
@@ -31,9 +31,15 @@ def rows_of_product(shape: Shape, transA: bool) -> Shape:
     return (*shape[:-2], shape[-1]) if transA and len(shape) > 1 else shape[:-1]
 
 
-def einsum(*operands: Array, equation: str) -> Array:
-    # Only a product of two is sure to be grouped as the error bound has it.
-    return np.einsum(equation.replace(" ", ""), *operands, optimize=len(operands) == 2)
+def einsum(*operands: Array, equation: str, dtypes: Mapping[str, str]) -> Array:
+    def product(*operands: Array) -> tuple[Array]:
+        # NumPy would choose its own order for more than two, and the error bound follows the written one.
+        return (np.einsum(equation.replace(" ", ""), *operands, optimize=len(operands) == 2),)
+
+    sums_first = "->" in equation and any(equation.count(one) == 1 for one in equation if one.isalpha())
+    if len(operands) + sums_first > 2:  # It takes several steps.
+        return computed_in(dtypes["Inputs0"], product, *operands)[0]
+    return product(*operands)[0]
 
 
 def einsum_shape(equation: str, shapes: Sequence[Shape]) -> Shape:

@@ -14,7 +14,7 @@ import numpy as np
 
 from opconform import OperatorError, may_round
 from opconform.definitions import resizing
-from opconform.definitions.estimates import any_of, either, plain
+from opconform.definitions.estimates import any_of, either, freed, plain
 from opconform_reference.onnx.padding import chosen_axes
 from opconform_reference.sparse import Array
 
@@ -103,8 +103,11 @@ def resized_shape(shape: Ints, *settings: Any) -> tuple[int, ...]:
 
 def resize(x: Array, mode: str, nearest_mode: str, extrapolation_value: float, **settings: Any) -> Array:
     transformation, outside = settings["coordinate_transformation_mode"], np.False_
-    # An axis that keeps its length may still be interpolated, with weights of 0 that spread a NaN.
-    may_skip = mode == "nearest" or np.isfinite(plain(x)).all()
+    # Weights of 0 may spread a NaN, even along an axis that keeps its length, and a partial sum may overflow.
+    is_extreme = mode != "nearest" and ~(
+        abs(plain(x)) < np.finfo(np.promote_types(x.dtype, "float32")).max / 8
+    )
+    x, may_skip = freed(x, is_extreme), not np.any(is_extreme)
     for axis in _axes(x.shape, **settings):
         positions, slack = axis.positions(transformation)
         if may_skip and axis.new == axis.old and (positions == np.arange(axis.old)).all():

@@ -51,9 +51,13 @@ def sliding_window(
     window = explicit_window(len(lengths), kernel, strides, dilations, pads, auto_pad)
     if not auto_pad.startswith("SAME"):
         return window
+    return replace(window, pads=[halves(max(total, 0), auto_pad) for total in same_padding(lengths, window)])
+
+
+def same_padding(lengths: Ints, window: Window) -> list[int]:
+    """What SAME_UPPER and SAME_LOWER add to each axis. It is negative if the strides leave its end out."""
     reaches = window.reaches([-(-n // stride) for n, stride in zip(lengths, window.strides, strict=True)])
-    totals = (max(reach - n, 0) for reach, n in zip(reaches, lengths, strict=True))
-    return replace(window, pads=[halves(total, auto_pad) for total in totals])
+    return [reach - n for reach, n in zip(reaches, lengths, strict=True)]
 
 
 def positions(lengths: Ints, window: Window, rounds_up: bool = False) -> Shape:

@@ -4,7 +4,7 @@ summary: "`X` times the normal distribution's cumulative probability at `X`, or 
 reference: opconform_reference.onnx.activations:gelu
 attributes:
   approximate: {type: choice, choices: [none, tanh], default: none}
-accuracy: {non_finite: defined}
+accuracy: {equivalent: [opconform_reference.onnx.activations:gelu_by_function_body], non_finite: defined}
 examples:
   - {inputs: {X: [-1, 0, 1]}, outputs: {Y: [-0.1586553, 0, 0.8413447]}}
   - {inputs: {X: [-1, 1]}, attributes: {approximate: tanh}, outputs: {Y: [-0.158808, 0.841192]}}

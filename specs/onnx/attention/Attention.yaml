@@ -6,6 +6,7 @@ description: >-
   The root of the scale may be rounded to float32. `V` has the type of `Q`, and a mask is boolean or of that type too.
 reference: opconform_reference.onnx.attention:attention
 dtypes: {T: floats, U: [floats, bool]}
+usual_dtypes: {U: [T, bool]}
 inputs:
   Q: {doc: "(batch, heads, queries, size) or (batch, queries, heads · size)"}
   K: {}
@@ -77,7 +78,7 @@ requires:
   - {holds: "attn_mask is None or attn_mask.dtype in ('bool', dtype)", error: attn_mask must be boolean or have the type of Q}
   - holds: "attn_mask is None or mask_fits(attn_mask.shape, (b, q_num_heads or Q.shape[1], q, p + k))"
     error: attn_mask must broadcast to (batch, heads, queries, keys), and have at most as many keys
-  - {holds: "e > 0 and (Q.ndim == 3 or K.shape[1] > 0)", error: there must be a head of some size}
+  - {holds: "K.shape[-1] > 0 and (K.ndim == 3 or K.shape[1] > 0)", error: there must be a head of some size}
   - {holds: scale is None or scale >= 0, error: "scale cannot be negative, since its root is taken"}
 valid_inputs: opconform_reference.onnx.attention:with_valid_counts
 assumes:

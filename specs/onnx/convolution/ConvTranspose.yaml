@@ -2,7 +2,8 @@ extends: _convolution
 opset: 22
 summary: The adjoint of Conv in its input. The pads are cut off the result.
 description: >-
-  Where `output_shape` or `auto_pad` asks for more than the windows reach, zeros are added at the end.
+  Where `output_shape` or `auto_pad` asks for more than the windows reach, zeros are added. If the standard's
+  formula puts some at the start, only the shape is judged.
   A 16-bit kernel may round the sum before it adds the bias.
 reference: opconform_reference.onnx.convolution:conv_transpose
 inputs:
@@ -15,7 +16,7 @@ helpers:
   shape_choices: opconform_reference.onnx.window_choices:output_shapes
   output_lengths: opconform_reference.onnx.convolution:transposed_lengths
 attributes:
-  dilations: {among: "stride_choices(X.shape[2:])"}
+  dilations: {among: "dilation_choices((5,) * (X.ndim - 2), W.shape[2:], auto_pad)"}
   pads: {among: "cut_choices(X.shape[2:], W.shape[2:], auto_pad)"}
   output_padding: {type: ints, default: ~, among: "extra_choices(strides)"}
   output_shape: {type: ints, default: ~, among: "shape_choices(X.shape[2:], W.shape[2:], strides, dilations, auto_pad)"}
@@ -33,7 +34,7 @@ shapes:
   - {<<: *usual, X: "n (group*c) width", W: "(group*c) m kw"}
   - {<<: *usual, X: "n (group*c) depth height width", W: "(group*c) m kd kh kw"}
   - {<<: *usual, X: "n (group*c) *s width", W: "(group*c) m *k kw", when: group > 0, drawn: false}
-accuracy: {non_finite: defined}
+accuracy: {open: opconform_reference.onnx.convolution:unplaced_zeros, non_finite: defined}
 flops: 2 * X.size * prod(W.shape[1:])
 examples:
   - inputs: {X: [[[1, 2]]], W: [[[1, 10, 100]]]}

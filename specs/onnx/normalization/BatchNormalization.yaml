@@ -4,6 +4,7 @@ summary: Standardize each channel, with given statistics or with those of the ba
 description: In training it also returns the running statistics. Both variances are those of the population.
 reference: opconform_reference.onnx.normalization:batch_normalization
 dtypes: {T: floats, T1: floats, T2: floats}
+usual_dtypes: {T1: [T], T2: [T]}
 inputs:
   X: {}
   scale: {dtype: T1}

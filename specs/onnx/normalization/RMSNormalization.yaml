@@ -4,6 +4,7 @@ summary: Divide by the root mean square over the axes from `axis` on, then scale
 description: A kernel may divide in `stash_type`, and round the quotient to the type of `scale`.
 reference: opconform_reference.onnx.normalization:rms_normalization
 dtypes: {T: floats, V: floats}
+usual_dtypes: {V: [T]}
 inputs: {X: {}, scale: {dtype: V}}
 attributes:
   axis: {type: int, default: -1, among: "[-1 - len(inner), len(outer)]"}
@@ -17,6 +18,7 @@ shapes:
 requires:
   - {holds: -X.ndim <= axis < X.ndim, error: axis is out of range}
   - {holds: "broadcast(X.shape, scale.shape) == X.shape", error: scale must broadcast to the shape of X}
+  - {holds: "prod(X.shape[axis:]) > 0", error: an empty row has no statistics}
 examples:
   - {inputs: {X: [[1, 7], [-2, 2]], scale: [10, 1]}, attributes: {epsilon: 0}, outputs: {Y: [[2, 1.4], [-10, 1]]}}
 workloads:

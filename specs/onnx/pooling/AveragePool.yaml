@@ -4,6 +4,7 @@ summary: The mean of each window.
 description: >-
   With `count_include_pad`, what `ceil_mode` adds beyond the pads may count, as in ONNX's own tests, or not, as in torch.
   A window in which nothing counts is not judged.
+  The result is not judged if `auto_pad` makes a padding less than −1, which the standard's formula allows.
 reference: opconform_reference.onnx.pooling:average_pool
 attributes:
   count_include_pad: {type: bool, default: false}

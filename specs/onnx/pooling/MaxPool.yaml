@@ -3,6 +3,7 @@ opset: 22
 summary: The largest value in each window, and optionally where it lies in the flattened input.
 description: >-
   Among equal values, any position is right. A window that holds a NaN, or nothing but padding, is not judged.
+  The result is not judged if `auto_pad` makes a padding less than −1, which the standard's formula allows.
 reference: opconform_reference.onnx.pooling:max_pool
 dtypes: {T: [floats, int8, uint8]}
 attributes:

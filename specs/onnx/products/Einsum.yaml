@@ -1,6 +1,8 @@
 opset: 28
 summary: Products of tensors, summed over the labels that the result lacks, in Einstein's notation. Integers wrap around.
-description: A label has one length everywhere. Only the axes of an ellipsis broadcast.
+description: >-
+  A label has one length everywhere. Only the axes of an ellipsis broadcast. A 16-bit kernel may round
+  between steps, if there are more than two operands, or if one of two is summed before the product.
 reference: opconform_reference.onnx.products:einsum
 dtypes: {T: [floats, all_integers]}
 inputs:

@@ -9,12 +9,19 @@ dtypes:
   T: [float32, float16, bfloat16]
   T1: [float32, float16, bfloat16, int32]
   T3: &codes [uint8, int8, int16, uint16, float8_e4m3fn, float8_e5m2]
+usual_dtypes: {T1: [T]}
 inputs:
   x: {dtype: T1}
   y_scale: {}
   y_zero_point: {dtype: T3, optional: true}
 attributes:
-  output_dtype: {type: dtype, choices: *codes, default: ~}
+  output_dtype:
+    type: dtype
+    choices: *codes
+    default: ~
+    among: >-
+      [None, None, y_zero_point.dtype] if y_zero_point
+      else [None, 'int8', 'int16', 'uint16', 'float8_e4m3fn', 'float8_e5m2']
   precision: {type: dtype, choices: [float32, float16, bfloat16], default: ~, among: "[None, None, 'float32']"}
   saturate: {type: bool, default: true, doc: Whether an 8-bit float saturates. Integers always do.}
 outputs:

@@ -2,7 +2,8 @@ opset: 19
 summary: Resample a tensor to other lengths, by the nearest element or by linear or cubic interpolation.
 description: >-
   Positions and weights may be computed in float32. Where that could take a position to another nearest element, either is
-  right, and where it could take it out of a crop, the element is not judged. Nor is what a NaN or an infinity lies near.
+  right, and where it could take it out of a crop, the element is not judged. Nor is one that is
+  interpolated near a NaN, an infinity or a number close to overflow.
   If `scales` is given, the positions follow it, and not the ratio of the lengths.
 reference: opconform_reference.onnx.resizing:resize
 dtypes: {T: [floats, all_integers]}
