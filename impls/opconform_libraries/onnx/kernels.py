@@ -20,7 +20,8 @@ from opconform_libraries.onnx.models import identity, models_of
 _KEPT_MODELS = 8
 # The interface has no exception for what a runtime lacks, so most say it in words.
 _ADMISSION = re.compile(
-    r"not.?implemented|unimplemented|unsupported|(not|n't|only)( yet| currently| be)? support|supports? only",
+    r"not.?implemented|unimplemented|unsupported|(not|n't|only)( yet| currently| be)? support|supports? only"
+    r"|Type 'tensor\(\w+\)' of input parameter .* is invalid",  # onnxruntime, on a function's body.
     re.IGNORECASE,
 )
 
@@ -90,7 +91,8 @@ class _Runtime:
         """What the runtime lacks is unsupported. Any other error is its refusal of the call."""
         if isinstance(error, MemoryError | Unsupported):
             return error
-        message = f"{type(error).__name__}: {str(error).strip()}"
+        causes = filter(None, [error, error.__cause__])
+        message = " From ".join(f"{type(one).__name__}: {str(one).strip()}" for one in causes)
         if isinstance(error, NotImplementedError | SkipTest) or _ADMISSION.search(message):
             return Unsupported(message)
         opset, plain = model.opset_import[0].version, onnx.TensorProto.FLOAT

@@ -17,6 +17,7 @@ _UNCHANGED: dict[tuple[str, int], Callable[[Sequence[Array], Mapping[str, Any]],
         tensors[0].ndim == 2 and (len(tensors) == 2 or given.get("beta") != 0)
     ),
     ("Mod", 28): lambda tensors, given: (tensors[0].dtype.kind in "iu") != bool(given.get("fmod")),
+    ("QuantizeLinear", 28): lambda tensors, given: True,
     ("Range", 27): lambda tensors, given: True,
     ("ScatterElements", 29): lambda tensors, given: given.get("reduction") != "mean",
     ("ScatterND", 29): lambda tensors, given: given.get("reduction") != "mean" and tensors[1].shape[-1] > 0,
