@@ -27,6 +27,7 @@ TENSOR_FIELDS = (
     "has_subnormal",
     "sorted",
     "unique",
+    "distinct",
     "ties",
 )
 _MOST_COMPARED = 1 << 25
@@ -86,6 +87,10 @@ class TensorFacts(TensorInfo):
     @property
     def sorted(self) -> bool:
         return bool((self._values[1:] >= self._values[:-1]).all())
+
+    @property
+    def distinct(self) -> bool:
+        return len(np.unique(self._values)) == self.stored
 
     @property
     def unique(self) -> bool:

@@ -78,7 +78,10 @@ def _values(rng: np.random.Generator, task: Task, name: str, count: int) -> Arra
         return rng.integers(2, size=count, dtype=np.int8).astype(info.dtype)
     if not is_float(info.dtype):
         return rng.integers(1, 100, count, np.int8).astype(info.dtype)
-    values = rng.random(count, compute_dtype(info.dtype))
+    if task.wanted(name).distinct:
+        values = (rng.permutation(count) / count).astype(compute_dtype(info.dtype))
+    else:
+        values = rng.random(count, compute_dtype(info.dtype))
     values -= 0.5
     values *= 4
     values = values.astype(info.dtype, copy=False)

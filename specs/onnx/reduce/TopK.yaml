@@ -30,13 +30,13 @@ examples:
     outputs: {Values: [[5, 5, 3]], Indices: [[1, 3, 2]]}
 workloads:
   logits:
-    inputs: {X: {shape: [64, 32000]}}
+    inputs: {X: {shape: [64, 32000], distinct: true}}
     attributes: {K: [50]}
   smollm2-decode:
     tags: [model]
-    inputs: {X: {shape: [8, 49152]}}
+    inputs: {X: {shape: [8, 49152], distinct: true}}
     attributes: {K: [50]}
   resnet-classes:
     tags: [model]
-    inputs: {X: {shape: [256, 1000]}}
+    inputs: {X: {shape: [256, 1000], distinct: true}}
     attributes: {K: [5]}
