@@ -9,11 +9,12 @@ from opconform_libraries.torch.conventions import CONVENTIONS, ON_CUDA
 __all__ = ["backend", "cuda_backend"]
 
 _FAMILIES = ("unary", "scalar", "binary", "indexing", "linalg", "reduce", "layers", "optimizer", "coo_bsr")
+_ONNX_FAMILIES = ("elementwise", "reductions", "moving", "layers", "attention")
 
 
 def _backend(name: str, device: str, conventions: Sequence[Convention], known: str | None) -> Backend:
     def setup() -> None:
-        for family in _FAMILIES:
+        for family in (*_FAMILIES, *(f"onnx.{one}" for one in _ONNX_FAMILIES)):
             importlib.import_module(f"{__name__}.{family}")
         importlib.import_module(f"{__name__}.registry").register(made)
 

@@ -137,7 +137,22 @@ _NOTES = [
     Convention("Indices are int32 or int64.", ops=["take*", "retain*", "*embedding*"]),
 ]
 
-CONVENTIONS = [*_FORMS, *_LIMITS, *_GRADIENTS, *_NOTES]
+_ONNX_IN_STEPS = "*Normalization *Softmax ReduceLogSumExp ReduceProd ScatterElements Softsign RotaryEmbedding"
+_ONNX = [
+    Convention(
+        "These layers round to a 16-bit type between their steps.",
+        ops=[f"onnx:{op}" for op in _ONNX_IN_STEPS.split()],
+        allows="stepwise",
+    ),
+    Convention(
+        "The losses and the transposed convolution keep their sums in a 16-bit type.",
+        ops=["onnx:*Loss", "onnx:ConvTranspose"],
+        allows="narrow-sums",
+    ),
+    Convention("topk leaves the order of equal values open.", ops="onnx:TopK", when="not X.distinct"),
+]
+
+CONVENTIONS = [*_ONNX, *_FORMS, *_LIMITS, *_GRADIENTS, *_NOTES]
 
 _ASSERTS = "On a GPU, an index out of range trips an assertion that ends the CUDA context."
 ON_CUDA = [

@@ -344,3 +344,110 @@ failures:
       torch.optim.SGD([weight], lr=0.5, fused=True).step()
       print("got:", weight[:4].tolist())
       print("expected:", [0.5] * 4)
+
+  # Found through ONNX's operators.
+  - op: onnx:Sinh
+    also: ['onnx:Cosh']
+    reason: The vectorized sinh and cosh overflow as soon as exp does, though their results are half as large.
+    kinds: [value]
+    dtypes: [float32, float64, bfloat16]
+    when: max(input.max, -input.min) > (709.7 if dtype == 'float64' else 88.7)
+    counterexample:
+      op: onnx:Sinh
+      attrs: {}
+      inputs:
+      - stype: default
+        dtype: float32
+        shape: [32]
+        data: [89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0,
+          89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0, 89.0]
+
+  - op: onnx:Attention
+    reason: On a sequence shorter than one vector of the CPU, a query with a NaN gives zeros, as if its row were
+      masked.
+    kinds: [value]
+    when: not all(one.finite for one in inputs)
+    counterexample:
+      op: onnx:Attention
+      attrs: {}
+      inputs:
+      - stype: default
+        dtype: float32
+        shape: [1, 1, 1, 1]
+        data: [nan]
+      - stype: default
+        dtype: float32
+        shape: [1, 1, 1, 1]
+        data: [2.0]
+      - stype: default
+        dtype: float32
+        shape: [1, 1, 1, 1]
+        data: [3.0]
+      - null
+      - null
+      - null
+      - null
+
+  - op: onnx:AveragePool
+    reason: avg_pool3d refuses a window that fits its input only with the padding. avg_pool2d and max_pool3d take
+      it.
+    kinds: [exception]
+    when: X.ndim == 5 and any(X.shape[2 + at] < kernel_shape[at] for at in range(3))
+    counterexample:
+      op: onnx:AveragePool
+      attrs:
+        kernel_shape: [2, 1, 1]
+        pads: [1, 0, 0, 1, 0, 0]
+      inputs:
+      - stype: default
+        dtype: float32
+        shape: [1, 1, 1, 1, 1]
+        data: [1.0]
+    snippet: |
+      import torch
+      from torch.nn.functional import avg_pool2d, avg_pool3d
+      x = torch.ones(1, 1, 1, 1)
+      print("expected:", avg_pool2d(x, (2, 1), 1, (1, 0)).flatten().tolist(), flush=True)
+      print("got:", avg_pool3d(x[None], (2, 1, 1), 1, (1, 0, 0)).flatten().tolist())
+
+  - op: onnx:Mod
+    reason: The vectorized remainder and fmod give NaN where the quotient would overflow.
+    kinds: [value]
+    dtypes: [float32, float64, bfloat16]
+    when: not A.finite or B.has_subnormal or max(A.max, -A.min) > 1e18
+    counterexample:
+      op: onnx:Mod
+      attrs: {}
+      inputs:
+      - stype: default
+        dtype: float32
+        shape: [32]
+        data: [-3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38,
+          -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38,
+          -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38, -3.0e+38]
+      - stype: default
+        dtype: float32
+        shape: [1]
+        data: [0.5]
+    snippet: |
+      import torch
+      x = torch.full((32,), 3e38)
+      print("got:", torch.fmod(x, torch.tensor([0.5]))[0].item())
+      print("expected:", torch.fmod(x[:1], torch.tensor([0.5]))[0].item())
+
+  - op: onnx:SpaceToDepth
+    reason: pixel_unshuffle returns a tensor without elements in its old shape.
+    kinds: [storage]
+    when: input.size == 0
+    counterexample:
+      op: onnx:SpaceToDepth
+      attrs: {blocksize: 3, mode: CRD}
+      inputs:
+      - stype: default
+        dtype: float32
+        shape: [0, 1, 3, 3]
+        data: []
+    snippet: |
+      import torch
+      print("got:", tuple(torch.pixel_unshuffle(torch.ones(0, 1, 3, 3), 3).shape))
+      print("expected:", (0, 9, 1, 1))
