@@ -11,6 +11,7 @@ With `--times` it runs the command with its defaults on the first two, and takes
 """
 
 import argparse
+import gc
 import json
 import os
 import statistics
@@ -135,6 +136,7 @@ def main():
                     found[key] = judged(number, path, options.max_elements, Path(name))
             except InputError as error:
                 found[key] = {"copy": {"verdict": "refused", "message": str(error)}}
+            gc.collect()
             print(json.dumps([key, found[key]]), file=log, flush=True)
             print(key, {name: row["verdict"] for name, row in found[key].items()}, flush=True)
     return print_scores(found)

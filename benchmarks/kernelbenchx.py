@@ -97,12 +97,11 @@ def is_confirmed(message, name, directory):
     ran = subprocess.run(
         [sys.executable, "-c", program], cwd=directory, env=environment, capture_output=True, text=True
     )
-    return (
-        "AssertionError: Scalars" in ran.stderr
-        or "AssertionError: Tensor-likes" in ran.stderr
-        or "is scaled" in ran.stderr,
-        ran.stderr[-300:],
+    raised = re.search(r"^  raised (\w+: .{,40})", message, re.MULTILINE)
+    signs = (
+        [raised[1]] if raised else ["AssertionError: Scalars", "AssertionError: Tensor-likes", "is scaled"]
     )
+    return any(sign in ran.stderr for sign in signs), ran.stderr[-300:]
 
 
 def outcome(task, source, directory):

@@ -274,3 +274,11 @@ def test_a_tf32_kernel_is_told_the_policy_that_allows_it(check):
 
     with pytest.raises(AssertionError, match='precision="tf32"'):
         check(kernel, torch.mm, example=randn((3, 4), (4, 2)))
+
+
+def test_the_program_shows_a_read_between_the_elements_of_a_view(fails):
+    def ignoring_strides(x):
+        room = x.untyped_storage().nbytes() // 4 - x.storage_offset()
+        return (x.as_strided(x.shape, (1,)) if x.stride(0) > 1 and room >= len(x) else x) * 2
+
+    fails(ignoring_strides, lambda x: x * 2, "a sliced view", example=randn(5))

@@ -200,3 +200,10 @@ def test_a_problem_that_reads_values_to_make_its_tensors_is_judged_as_it_is(judg
         assert judge.judge(write("copy.py", "ModelNew = Model"))["verdict"] == "pass"
     with pytest.raises(InputError, match="cannot be lowered"):
         judge_for(sizes=sizes, max_elements=100)
+
+
+def test_the_caller_may_allow_more_error_and_the_line_says_so(judge_for, write):
+    rough = write("rough.py", subclass("return super().forward(x) * 1.0001"))
+    with judge_for() as strict, judge_for(rtol=1e-3) as lenient:
+        lines = strict.judge(rough), lenient.judge(rough)
+    assert [(line["verdict"], line["rtol"]) for line in lines] == [("fail", 0), ("pass", 1e-3)]

@@ -38,6 +38,8 @@ class CandidateJudge:
         device: str | None = None,
         profile: str = "default",
         precision: str | None = None,
+        atol: float = 0.0,
+        rtol: float = 0.0,
         seed: int = 0,
         timeout: float = Limits.timeout_s,
         memory_limit: int | None = None,
@@ -52,7 +54,7 @@ class CandidateJudge:
         ]:
             if word not in known:
                 raise InputError(f"unknown {noun} '{word}'.{suggestion(word, known)}")
-        options = Options(PROFILES[profile], precision, seed, timeout, memory_limit, baseline)
+        options = Options(PROFILES[profile], precision, atol, rtol, seed, timeout, memory_limit, baseline)
         files = {name: Path(path) for name, path in (inputs or {}).items()}
         own = UserWorkloads(tuple(map(Path, _listed(workloads))), files)
         self._judge: FileJudge
@@ -77,6 +79,7 @@ class CandidateJudge:
 
     def close(self) -> None:
         self._judge.close()
+        self._judge.cache.clear()
 
     def judge(self, candidate: PathLike) -> dict[str, Any]:
         """Whatever is wrong with the candidate is in the answer, and is never raised."""

@@ -17,6 +17,8 @@ class Line:
     candidate: str
     seed: int
     precision: str
+    atol: float
+    rtol: float
     verdict: str = "pass"
     stage: Literal["reference", "import", "claim", "check", "timing", "done"] = "import"
     message: str = ""

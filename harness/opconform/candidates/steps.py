@@ -25,6 +25,8 @@ _CACHE_BYTES = 2 << 30
 class Options:
     profile: Profile
     precision: str | None
+    atol: float
+    rtol: float
     seed: int
     timeout_s: float
     memory_mib: int | None
@@ -37,12 +39,14 @@ class FileJudge(ABC):
 
     def __init__(self, options: Options) -> None:
         self.options = options
-        self.precision = Precision.named(options.precision or "strict")
+        self.precision = Precision.named(options.precision or "strict", options.atol, options.rtol)
         self.limits = Limits(options.timeout_s, options.memory_mib or Limits.memory_mib)
         self.cache = CaseCache(_CACHE_BYTES)
 
     def line_for(self, candidate: str) -> Line:
-        return Line(candidate, self.options.seed, self.precision.name)
+        return Line(
+            candidate, self.options.seed, self.precision.name, self.precision.atol, self.precision.rtol
+        )
 
     def check(self, line: Line) -> LoadedBackend | None:
         """Load and check the candidate. It returns the backend if that passed."""

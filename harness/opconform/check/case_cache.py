@@ -25,17 +25,25 @@ class CaseCache:
             return self._cases[key]
         case = draw()
         if self.room > 0:
-            size = _BYTES_PER_CASE + _BYTES_PER_VALUE * sum(
-                values_of(t).size for t in (case.inputs if case else ())
-            )
+            size = _BYTES_PER_CASE + _BYTES_PER_VALUE * (_values_in(case) if case else 0)
             if size <= self.room:
                 self.room -= size
                 self._cases[key] = case
                 self._oracles |= {case: {}} if case else {}
         return case
 
+    def clear(self) -> None:
+        self._cases.clear()
+        self._oracles.clear()
+
     def oracle(self, case: Case, key: Hashable, consult: Callable[[], Oracle]) -> Oracle:
         kept = self._oracles.get(case, {})
         if key not in kept:
             kept[key] = consult()
         return kept[key]
+
+
+def _values_in(case: Case) -> int:
+    """A dense result may be far larger than the inputs."""
+    results = (info.size for info in case.plan.outputs if info and info.stype == "dense")
+    return max(sum(values_of(tensor).size for tensor in case.inputs), 0 if case.refused else sum(results))

@@ -20,6 +20,8 @@ from opconform.files import require_output, write_atomically
 @options.own_workloads
 @options.profile
 @options.precision
+@click.option("--atol", default=0.0, help="An absolute error that is allowed on top of the derived one.")
+@click.option("--rtol", default=0.0, help="The same, as a share of each expected value.")
 @options.seed
 @options.baseline
 @click.option("--no-timing", is_flag=True, help="Only check.")

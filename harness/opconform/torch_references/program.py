@@ -19,6 +19,7 @@ from opconform.torch_references.kernel import TorchKernel
 from opconform.torch_references.reference import TracedReference
 from opconform.torch_references.tensor_source import laid_out, literal, number, shortened
 
+_VAST = 1e6
 _CHANGED = re.compile(r"the input (\w+) was changed")
 
 
@@ -189,6 +190,9 @@ class ProgramWriter:
         seen, right = float(found.flat[worst]), float(expected.flat[worst])
         # Half the error lies between what rounding explains and what was seen.
         allowed = next(gap / 2 for gap in (abs(seen - right), abs(right), 0) if math.isfinite(gap))
+        # A vast error may come from the check's filler, which the program's memory does not hold.
+        if allowed > _VAST * (size := max(abs(right), 1)):
+            allowed = size / 4
         wanted = f"{wanted}.item()" if self.reference else number(right)
         return [
             f"torch.testing.assert_close({got}.item(), {wanted}, rtol=0, atol={allowed:.2g}, equal_nan=True)"

@@ -20,6 +20,8 @@ from opconform.worker.staging import view_in
 
 _MOST_WRITTEN = 64
 _SEEDS = 3
+_FILLER = 99
+"""Between the elements of a view. Zeros would often give the right result by chance."""
 
 
 def number(value: Any) -> str:
@@ -93,4 +95,4 @@ def laid_out(text: str, array: Array, layout: str) -> str:
     room = 4 * array.size + 1
     view = view_in(np.empty(room, np.uint8), array.shape, layout, guard=0)
     placed = f"as_strided({array.shape}, {view.strides}, {int(layout == 'offset')})"
-    return f"(values := {text}).new_zeros({room}).{placed}.copy_(values)"
+    return f"(values := {text}).new_full(({room},), {_FILLER}).{placed}.copy_(values)"
