@@ -60,3 +60,10 @@ def test_the_terminal_gives_no_share_of_a_ceiling_that_a_time_refutes(capsys):
     printed = capsys.readouterr().out
     assert re.findall(r"^(abs|zeros_like) .* (\d+%)", printed, re.MULTILINE) == [("abs", "1%"), ("abs", "5%")]
     assert "No share of the ceiling is given for 1 workload" in printed
+
+
+def test_the_terminals_mean_says_how_much_of_it_is_inconclusive(capsys):
+    rows = timed_together({"reference": 0.1, "numba": 0.05}, op="abs")
+    rows[1].verdict = "inconclusive"
+    print_benchmarks(new_console(), Results(runs=[run(1, "bench")], benchmarks=rows))
+    assert "2.00× reference (geometric mean of 1 workload, 1 inconclusive)" in capsys.readouterr().out

@@ -81,16 +81,24 @@ def _cells(row: Benchmark, share: float | None) -> list[str]:
         "{:.2f}–{:.2f}".format(*row.speedup_interval) if row.speedup_interval else "",
         (row.verdict or ("failed elsewhere" if row.reason else ""))
         + " (calls the reference)" * row.calls_reference,
-        f"{share:.0%}" if share else "",
-        "" if row.peak_bytes is None else f"{row.peak_bytes / 2**20:,.0f} MiB",
+        "" if not share else f"{share:.0%}" if share >= 0.01 else "<1%",
+        "" if row.peak_bytes is None else _mebibytes(row.peak_bytes),
     ]
+
+
+def _mebibytes(size: int) -> str:
+    return f"{size / 2**20:,.0f} MiB" if size >= 2**20 else "<1 MiB"
 
 
 def _print_means(console: Console, rows: Sequence[Benchmark]) -> None:
     baseline = next((row.baseline for row in rows if row.baseline), "")
     means = mean_speedups(rows)
     for backend, (mean, count) in means.items():
-        line = f": {mean:.2f}× {baseline} (geometric mean of {counted(count, 'workload')})"
+        line = f": {mean:.2f}× {baseline} (geometric mean of {counted(count, 'workload')}"
+        unsure = sum(
+            row.verdict == "inconclusive" for row in rows if row.backend == backend and not row.sweep
+        )
+        line += f", {unsure} inconclusive)" if unsure else ")"
         if len(means) > 1 and (found := leads(rows, backend)):
             own, rival, least = min(found, key=lambda entry: entry[2])
             lead = statistics.geometric_mean(ratio for _, _, ratio in found)
