@@ -65,9 +65,9 @@ def test_the_tutorial_goes_from_a_failure_to_a_report(tmp_path):
             )
         elif language == "text":
             shown.append(text)
-    statuses, (failure, evidence, timing, _) = zip(*outcomes, strict=True)
+    statuses, (failure, evidence, timing, report) = zip(*outcomes, strict=True)
     assert statuses == (1, 0, 0, 0), outcomes
     assert rounded(shown[0]) in rounded(failure)
     assert evidence.splitlines()[0] == shown[1].splitlines()[0]
     assert timing.splitlines()[0].split() == shown[2].splitlines()[0].split()
-    assert "only timed" in (tmp_path / "report/index.html").read_text()
+    assert report.startswith("Every kernel that was checked passed."), report

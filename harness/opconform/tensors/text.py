@@ -49,9 +49,18 @@ def tensor_text(tensor: Tensor) -> str:
     listed = [_number(value) for value in shortest(values.ravel()[:_MOST_LISTED])]
     more = ["…"] * (values.size > _MOST_LISTED)
     if not is_sparse(tensor):
-        return f"{shape_text(shape)}  [{', '.join(listed + more)}]"
+        return f"{shape_text(shape)}  [{', '.join(_past_leading_run(values.ravel()) or listed + more)}]"
     cells = [f"{list(coordinates(tensor, at))}: {word}" for at, word in enumerate(listed)]
     return f"{heading}{values.size} stored {{{', '.join(cells + more)}}}"
+
+
+def _past_leading_run(flat: Array) -> list[str]:
+    """The words for values that start with a long run of one number, lest they seem to be all that number."""
+    run = int(np.argmax(flat != flat[0] if flat[0] == flat[0] else flat == flat))
+    if run < _MOST_LISTED:
+        return []
+    first, *rest = map(_number, shortest(flat[run - 1 : run + 3]))
+    return [f"{first} ({run:,} times)", *rest, *["…"] * (flat.size > run + 3)]
 
 
 def _number(value: float) -> str:

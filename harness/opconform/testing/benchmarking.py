@@ -26,6 +26,7 @@ from opconform.runs.check_run import Listener
 from opconform.testing.arguments import Function, name_of
 from opconform.testing.example import Example
 from opconform.testing.pair import Request, paired
+from opconform.testing.results_file import operator_entries
 from opconform.testing.shipping import loaded_here, timing_workers
 from opconform.testing.single_backend import backend_serving, require_known_keywords
 from opconform.testing.subject import Subject, subject_of
@@ -99,6 +100,7 @@ def benchmark(
         options = Options(seed, limits=limits, threads=threads, baseline_is_reference=True)
         workers = timing_workers(backends, limits, threads, caller)
         results = run_bench(tasks, [own, *others], baseline, options, Listener(), workers)
+        results.operators = operator_entries(subject)
     if out is not None:
         write_results(results, Path(out))
     return _timing(results, own.name)

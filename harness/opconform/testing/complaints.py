@@ -34,7 +34,9 @@ def failed(failures: Sequence[Failure], sketch: Sketch | None) -> str:
             and failure.kind == "non-finite"
             and ".finite" in failure.condition
         ):
-            failure.clues.append('If inputs are always finite, pass non_finite="open".')
+            failure.clues.append(
+                'If no input is ever NaN or infinite, not even as a mask, pass non_finite="open".'
+            )
         elif "strided" in failure.condition and _has_strided_input(failure):
             failure.clues.append("If inputs are always contiguous, pass contiguous=True.")
     return "\n\n".join(map(_with_program, failures))

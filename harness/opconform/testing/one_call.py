@@ -1,11 +1,14 @@
 """`opconform.assert_conforms`."""
 
 import inspect
+import os
 import sys
+import time
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -16,8 +19,12 @@ from opconform.cases.profile import PROFILES
 from opconform.describing.manual import kernel_signature
 from opconform.devices.triton_emulation.state import NOT_LAUNCHED
 from opconform.errors import InputError, suggestion
+from opconform.files import require_output
 from opconform.judge.precision import Precision
 from opconform.report.notebook import drawn_error
+from opconform.results.machine import now, this_machine
+from opconform.results.model import Run
+from opconform.results.storage import write_results
 from opconform.spec.catalog import catalog
 from opconform.spec.operator import Operator
 from opconform.testing.arguments import name_of
@@ -25,10 +32,13 @@ from opconform.testing.evidence import Evidence
 from opconform.testing.example import Example
 from opconform.testing.findings import examined
 from opconform.testing.pair import Request, paired
+from opconform.testing.results_file import check_results
 from opconform.testing.shipping import examiner_for, loaded_here
 from opconform.testing.single_backend import Kernel, backend_serving, require_known_keywords
 from opconform.testing.subject import Subject, subject_of
 from opconform.worker.process import Limits
+
+_ONE_SHAPE = "Only the example's shapes were tried. Give `inputs` as well to vary them."
 
 
 def assert_conforms(
@@ -50,6 +60,7 @@ def assert_conforms(
     profile: str = "default",
     seed: int = 0,
     timeout: float = Limits.timeout_s,
+    out: str | os.PathLike[str] | None = None,
     **backend_options: Any,
 ) -> Evidence:
     """Check a kernel against a NumPy or torch function, a torch module, or an operator of the catalog.
@@ -62,6 +73,9 @@ def assert_conforms(
     require_known_keywords(assert_conforms, backend_options)
     if not callable(kernel):
         raise TypeError(f"the kernel must be a function, not {kernel!r}")
+    if out is not None:
+        require_output(Path(out), ".json")
+    started, start = now(), time.monotonic()
     policy = Precision.named("strict" if precision is None else precision, atol, rtol)
     types = None if dtypes is None else claimed_dtypes(dtypes)
     if types == ():
@@ -93,12 +107,17 @@ def assert_conforms(
         limits = Limits(timeout, large_case_mib=psutil.virtual_memory().total >> 21)
         with examiner_for(backend, limits, caller) as examiner:
             checks, failures, complaint = examined(stages, examiner, subject)
+        if out is not None:
+            run = Run(command="check", started=started, seed=seed, profile=profile, machine=this_machine())
+            run.seconds = round(time.monotonic() - start, 2)
+            write_results(check_results(run, subject, backend, checks, failures, complaint), Path(out))
     if complaint:
         raise drawn_error(complaint, failures)
     if declining := next((check for check in checks if check.declined or check.reason == NOT_LAUNCHED), None):
         warnings.warn(f"{name} {declining.reason}", RuntimeWarning, stacklevel=2)
     passed = [one for one in checks if (one.status, one.served) == ("pass", "native")]
-    evidence = Evidence.of(name, subject.precision, passed, pair.notes if pair else ())
+    notes = [*(pair.notes if pair else ()), *[_ONE_SHAPE] * (example is not None and not inputs)]
+    evidence = Evidence.of(name, subject.precision, passed, notes)
     if evidence.survivors:
         mutants = ", ".join(evidence.survivors)
         warnings.warn(

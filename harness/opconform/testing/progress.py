@@ -24,9 +24,10 @@ class Progress:
         if (seconds := time.monotonic() - self._start) >= _QUIET_S * (self._lines + 1):
             self._lines = int(seconds // _QUIET_S)
             shapes = ", ".join(shape_text(info.shape) for info in case.plan.inputs)
+            direction = "backward" if case.operator.is_backward else "forward"
             so_far = f"{self._cases:,} cases in {seconds:.0f} s"
             print(
-                f"opconform: {self.kernel} · {so_far}, now {case.plan.dtype} {shapes}",
+                f"opconform: {self.kernel} · {so_far}, now {direction} in {case.plan.dtype} on {shapes}",
                 file=sys.stderr,
                 flush=True,
             )
