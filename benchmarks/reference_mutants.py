@@ -38,6 +38,7 @@ from opconform.spec import functions
 from opconform.spec.catalog import catalog
 from opconform.spec.evaluation import forward_outputs
 from opconform.testing.forking import ForkedWorker
+from opconform.worker.conditions import CHECKING
 from opconform.worker.process import Limits
 
 PACKAGES = ("opconform_reference", "opconform.definitions")
@@ -129,7 +130,7 @@ def mutated_backend(module: str, mutant: Mutant) -> Backend:
 def check(jobs: Sequence[Job], cache: CaseCache, make: Any) -> list[Case]:
     """Return the cases, or raise Caught."""
     backend, cases = jobs[0].backend, list[Case]()
-    worker = ForkedWorker(replace(backend.source, make=make), Limits())
+    worker = ForkedWorker(replace(backend.source, make=make), Limits(), CHECKING)
     with HastyExaminer(backend, Limits(), cache, worker) as examiner:
         for job in jobs:
             list(JobRunner(job, examiner, lambda label, case: cases.append(case)).run())

@@ -76,7 +76,7 @@ class Operator:
         def adapted(*inputs: Any, **attrs: Any) -> Any:
             if names_types:
                 attrs["dtypes"] = dict(zip(self.inputs, attrs["dtypes"], strict=True))
-            return function(*self.with_gaps(inputs), **attrs)
+            return resolve(path)(*self.with_gaps(inputs), **attrs)
 
         if (self.skipped or names_types) and path not in self._adapted:
             self._adapted[path] = wraps(function)(adapted)
