@@ -50,8 +50,9 @@ def geometries(path: DispatchPath, with_variants: bool = False) -> list[Outline]
     """Outlines in which the axes meet in different ways: a sum over rows, over columns, and so on.
 
     Those of a matrix come first. The variants differ also in what is kept, or in which gradient is asked for.
+    In a spec that bounds its lengths, as a convolution's does, the first entry of `shapes` comes first.
     """
-    found: dict[object, tuple[tuple[bool, int], Outline]] = {}
+    found: dict[object, tuple[tuple[int, bool, int], Outline]] = {}
     for outline in list(filter(has_few_axes, path.favoured)) or path.favoured:
         with suppress(OperatorError):
             plan = outline.sample(list(islice(cycle((2, 3, 5, 7, 11, 13)), len(outline.slots))))
@@ -59,7 +60,8 @@ def geometries(path: DispatchPath, with_variants: bool = False) -> list[Outline]
             outputs = [info.shape if with_variants else info.size for info in forward.outputs if info]
             key = *(info.shape for info in forward.inputs), *outputs, with_variants and outline.wrt
             is_matrix = forward.inputs[value_positions(forward.operator)[0]].ndim == 2
-            found.setdefault(key, ((not is_matrix, -len(outline.slots)), outline))
+            form = outline.form if outline.operator.spec.lengths else 0
+            found.setdefault(key, ((form, not is_matrix, -len(outline.slots)), outline))
     ranked = sorted(found.values(), key=lambda entry: entry[0])
     if not with_variants and len(focuses(path)) <= 2:
         ranked = [entry for entry in ranked if entry[0] == ranked[0][0]]

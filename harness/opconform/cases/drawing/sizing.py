@@ -39,7 +39,7 @@ class Sizer:
     def fitted(self, recipe: Recipe, drawn: list[int]) -> list[int]:
         if recipe.size == "large" and drawn:
             fixed = self._largest([1] * len(drawn)) if self.is_budgeted else 0
-            drawn = lengths.grown(drawn, self.focus, recipe.length + fixed, self._largest)
+            drawn = self._grown(drawn, recipe.length + fixed)
         elif recipe.size in ("far", "lookup"):
             drawn = _looking_up(
                 self.outline, drawn, recipe.length, 9 if recipe.size == "far" else _MANY_INDICES
@@ -57,6 +57,21 @@ class Sizer:
         if fitting != drawn and self._largest_input(fitting) > most:
             raise Unsolvable
         return fitting
+
+    def _grown(self, drawn: list[int], elements: int) -> list[int]:
+        """A length that the spec bounds stays as it is, and does not count towards the work of a product."""
+        bounds = self.outline.operator.spec.lengths
+        free = [
+            at
+            for at, (symbol, _) in enumerate(self.outline.slots)
+            if at == self.focus or bounds.get(symbol, (0, None))[1] is None
+        ]
+
+        def merged(own: list[int]) -> list[int]:
+            return [own[free.index(at)] if at in free else length for at, length in enumerate(drawn)]
+
+        focus, start = None if self.focus is None else free.index(self.focus), [drawn[at] for at in free]
+        return merged(free and lengths.grown(start, focus, elements, lambda own: self._largest(merged(own))))
 
     def _solved(self, tried: list[int]) -> list[int]:
         found = self.outline.solve(tried, self.dtypes, self.numbers, self.constraints.condition, self.focus)
