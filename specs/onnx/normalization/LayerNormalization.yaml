@@ -25,7 +25,7 @@ shapes:
     when: axis in (len(outer), -1 - len(inner))
   - {<<: *usual, Scale: w, B: "1"}
   - {<<: *usual, Scale: "*outer *inner w", B: "*outer *inner 1"}
-  - {<<: *usual, Scale: "*a", B: "*b", drawn: false}
+  - {<<: *usual, X: "*s", Scale: "*a", B: "*b", when: "True", drawn: false}
 requires:
   - {holds: -X.ndim <= axis < X.ndim, error: axis is out of range}
   - holds: broadcast(X.shape, Scale.shape, B.shape if B else ()) == X.shape

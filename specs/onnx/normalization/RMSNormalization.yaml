@@ -14,7 +14,7 @@ shapes:
   - &usual {X: "*outer *inner w", scale: "*inner w", Y: "*X.shape", when: "axis in (len(outer), -1 - len(inner))"}
   - {<<: *usual, scale: w}
   - {<<: *usual, scale: "*inner 1"}
-  - {<<: *usual, scale: "*a", drawn: false}
+  - {<<: *usual, X: "*s", scale: "*a", when: "True", drawn: false}
 requires:
   - {holds: -X.ndim <= axis < X.ndim, error: axis is out of range}
   - {holds: "broadcast(X.shape, scale.shape) == X.shape", error: scale must broadcast to the shape of X}

@@ -14,6 +14,7 @@ shapes:
   - &usual {A: "m k", B: "k n", a_zero_point: "", b_zero_point: "", Y: "m n"}
   - {<<: *usual, b_zero_point: n}
   - {<<: *usual, a_zero_point: m, b_zero_point: "1"}
+  - {<<: *usual, a_zero_point: "m 1", b_zero_point: "1 n"}
   - {<<: *usual, A: "b m k", b_zero_point: n, Y: "b m n"}
   - {A: "b m k", B: "b k n", a_zero_point: "", b_zero_point: "b 1 n", Y: "b m n"}
   - {A: "b m k", B: "b k n", a_zero_point: "b m 1", b_zero_point: "", Y: "b m n"}
