@@ -7,10 +7,9 @@ rounds nothing, so there a tie must go to the even neighbour.
 from collections.abc import Mapping
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
-from opconform.definitions.conversion import converted
+from opconform.definitions.conversion import converted, finfo
 from opconform.definitions.convolution import convolution
 from opconform.definitions.estimates import any_of, decided, freed, plain, rounded_to
 from opconform.definitions.normalization import by_channel
@@ -142,7 +141,7 @@ def _requantized(sums: Array, scales: tuple[Array, ...], zero_point: Array, dtyp
     exact = sums * (left * right / own.reshape(()))
     is_exact = _is_power_of_two(left) & _is_power_of_two(right) & _is_power_of_two(own.reshape(()))
     # The two steps that combine the scales may round to their type, and two more steps to float32.
-    slack = np.where(is_exact & (abs(sums) <= 1 / _UNIT), 0, float(ml_dtypes.finfo(scaled).eps) + 3 * _UNIT)
+    slack = np.where(is_exact & (abs(sums) <= 1 / _UNIT), 0, float(finfo(scaled).eps) + 3 * _UNIT)
     zero = _wide(zero_point).reshape(())
     return any_of(scales[2], *(_codes(exact * (1 + way * slack), zero, dtype) for way in (0, -1, 1)))
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
+from opconform.definitions.conversion import finfo
 from opconform_reference.onnx.quantization import conv_integer, matmul_integer
 from opconform_reference.sparse import Array
 
@@ -16,7 +16,7 @@ _LEEWAY = 8
 
 def _positive(scale: Array, least: float = 0, most: float = np.inf) -> Array:
     """With 1 in place of what is zero, subnormal, not finite or beyond the limits."""
-    size, limits = abs(scale.astype(np.float64)), ml_dtypes.finfo(scale.dtype)
+    size, limits = abs(scale.astype(np.float64)), finfo(scale.dtype)
     is_usable = (size >= max(least, float(limits.smallest_normal))) & (size <= min(most, float(limits.max)))
     return np.where(is_usable, size, 1).astype(scale.dtype)
 
@@ -34,7 +34,7 @@ def _calibrated(inputs: tuple[Array, ...], sums: Array) -> tuple[Array, ...]:
     """With a scale at which the result neither saturates nor vanishes, so that it can show a fault."""
     a, a_scale, a_zero, b, b_scale, b_zero, y_scale, *rest = inputs
     a_scale, b_scale = (_positive(scale, 2**-30, 2**30) for scale in (a_scale, b_scale))
-    y_scale, limits = _positive(y_scale), ml_dtypes.finfo(y_scale.dtype)
+    y_scale, limits = _positive(y_scale), finfo(y_scale.dtype)
     largest = np.prod([abs(x.astype(np.float64)).max(initial=0) for x in (sums, a_scale, b_scale)])
     ratio = largest / _LARGEST_CODE / float(y_scale.reshape(()))
     if ratio and not 1 / _LEEWAY <= ratio <= _LEEWAY:

@@ -5,7 +5,7 @@ positions and the weights in float32, whatever the tensor's type.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -18,12 +18,15 @@ from opconform.definitions.estimates import any_of, either, freed, plain
 from opconform_reference.onnx.padding import chosen_axes
 from opconform_reference.sparse import Array
 
-Ints, Floats = Sequence[int], Sequence[float]
+Ints = Sequence[int]
+Floats = Sequence[float]
+Progression = tuple[Fraction, Fraction, Fraction, bool]
+"""The first position, the step, the size of the terms that make up the first, and whether nothing rounds."""
 _UNIT = 2.0**-24
 _POSITION_ROUNDINGS = 4
 _WEIGHT_ERROR = {"linear": 2 * _UNIT, "cubic": 32 * _UNIT}
 """Absolute. The terms of the cubic are up to 16 times as large as its value, and cancel."""
-_NEAREST = {
+_NEAREST: dict[str, Callable[[Array], Array]] = {
     "round_prefer_floor": lambda position: np.ceil(position - 0.5),
     "round_prefer_ceil": lambda position: np.floor(position + 0.5),
     "floor": np.floor,
@@ -42,24 +45,27 @@ class _Axis:
 
     def positions(self, mode: str) -> tuple[Array, Array]:
         """Where each new element lies among the old ones, and by how much rounding may move it."""
-        step, last = 1 / self.scale, self.old - 1
-        if mode in ("align_corners", "tf_crop_and_resize"):
-            start, end = (Fraction(self.start), Fraction(self.end)) if mode[0] == "t" else (0, 1)
-            step = (end - start) * Fraction(last, max(self.new - 1, 1))
-            first = last * (Fraction(start + end, 2) if mode[0] == "t" and self.new == 1 else start)
-            is_exact, size = _is_short(step) and _is_short(first), abs(first)
-        else:
-            first = (step - 1) / 2
-            if mode == "half_pixel_symmetric":
-                first += (self.old - self.new * step) / 2
-            elif mode == "asymmetric" or (mode == "pytorch_half_pixel" and self.new == 1):
-                first = Fraction(0)
-            size = self.old if mode == "half_pixel_symmetric" else (step + 1) * (first != 0)
-            is_exact = _is_short(step) and _is_short(self.scale) and first == (step - 1) / 2 * (size != 0)
+        is_aligned = mode in ("align_corners", "tf_crop_and_resize")
+        first, step, size, is_exact = self._between_corners(mode) if is_aligned else self._by_scale(mode)
         steps = np.arange(self.new) * float(step)
-        return steps + float(first), (abs(steps) + float(size)) * (
-            _POSITION_ROUNDINGS * _UNIT * (not is_exact)
-        )
+        error = 0 if is_exact else _POSITION_ROUNDINGS * _UNIT
+        return steps + float(first), (abs(steps) + float(size)) * error
+
+    def _between_corners(self, mode: str) -> Progression:
+        start, end, last = Fraction(self.start), Fraction(self.end), self.old - 1
+        step = (end - start) * last / max(self.new - 1, 1)
+        first = last * ((start + end) / 2 if mode == "tf_crop_and_resize" and self.new == 1 else start)
+        return first, step, abs(first), _is_short(step) and _is_short(first)
+
+    def _by_scale(self, mode: str) -> Progression:
+        step = 1 / self.scale
+        is_exact = _is_short(step) and _is_short(self.scale)
+        if mode == "asymmetric" or (mode == "pytorch_half_pixel" and self.new == 1):
+            return Fraction(0), step, Fraction(0), is_exact
+        if mode == "half_pixel_symmetric":
+            offset = (self.old - self.new * step) / 2
+            return (step - 1) / 2 + offset, step, Fraction(self.old), is_exact and not offset
+        return (step - 1) / 2, step, step + 1, is_exact
 
 
 def _is_short(number: Fraction) -> bool:
@@ -103,14 +109,10 @@ def resized_shape(shape: Ints, *settings: Any) -> tuple[int, ...]:
 
 def resize(x: Array, mode: str, nearest_mode: str, extrapolation_value: float, **settings: Any) -> Array:
     transformation, outside = settings["coordinate_transformation_mode"], np.False_
-    # Weights of 0 may spread a NaN, even along an axis that keeps its length, and a partial sum may overflow.
-    is_extreme = mode != "nearest" and ~(
-        abs(plain(x)) < np.finfo(np.promote_types(x.dtype, "float32")).max / 8
-    )
-    x, may_skip = freed(x, is_extreme), not np.any(is_extreme)
+    x = x if mode == "nearest" else freed(x, _near_extremes(x))
     for axis in _axes(x.shape, **settings):
         positions, slack = axis.positions(transformation)
-        if may_skip and axis.new == axis.old and (positions == np.arange(axis.old)).all():
+        if axis.new == axis.old and (positions == np.arange(axis.old)).all():
             continue
         if mode == "nearest":
             ways = [_nearest(x, axis, positions + way * slack, nearest_mode) for way in (0, -1, 1)]
@@ -119,6 +121,14 @@ def resize(x: Array, mode: str, nearest_mode: str, extrapolation_value: float, *
             x = may_round(resizing.resize(x, axis.at, _taps(x, axis, positions, slack, mode, **settings)))
         outside = outside | _along((positions < 0) | (positions > axis.old - 1), axis, x.ndim)
     return np.where(outside, extrapolation_value, x) if transformation == "tf_crop_and_resize" else x
+
+
+def _near_extremes(x: Array) -> Array:
+    """A partial sum may overflow, and weights of 0 may spread a NaN along an axis that is not resized."""
+    near = ~(abs(plain(x)) < np.finfo(np.promote_types(x.dtype, "float32")).max / 8)
+    for axis in range(x.ndim) if near.any() else ():
+        near = np.logical_or.reduce([np.roll(near, by, axis) for by in range(-2, 3)])
+    return near
 
 
 def _nearest(x: Array, axis: _Axis, positions: Array, nearest_mode: str) -> Array:
@@ -136,7 +146,7 @@ def _taps(
     exclude_outside: bool,
     **others: Any,
 ) -> resizing.Taps:
-    stretch = float(max(1 / axis.scale, 1)) if antialias else 1
+    stretch = max(1 / float(axis.scale), 1) if antialias else 1
     reach = math.ceil(stretch * (1 if mode == "linear" else 2))
     cells = np.floor(positions).astype(np.int64) + np.arange(-reach, reach + 2)[:, None]
 

@@ -7,7 +7,8 @@ import math
 from collections.abc import Sequence
 from itertools import cycle
 
-Ints, Floats = Sequence[int], Sequence[float]
+Ints = Sequence[int]
+Floats = Sequence[float]
 # float32 holds each exactly or rounds it up, so a length times it has the same floor in any precision.
 _SCALES = ([2], [0.5], [3, 1.5], [0.6], [1.7, 0.25], [4, 1], [0.75, 1.25])
 

@@ -128,7 +128,8 @@ def centred_shape(own: Ints, shape: Ints, axes: Ints | None) -> Ints:
 def centred_shapes(own: Ints, axes: Ints | None) -> list[Ints]:
     lengths = [own[axis] for axis in axes or range(len(own))]
     changes = (0,), (-1,), (1,), (-2, 3), (2, -3)
-    return [tuple(max(n + by, 1) for n, by in zip(lengths, cycle(one))) for one in changes]
+    shapes = [tuple(max(n + by, 1) for n, by in zip(lengths, cycle(one))) for one in changes]
+    return [*shapes, (0, *lengths[1:]) if lengths else ()]
 
 
 def centre(x: Array, *, shape: Ints, axes: Ints | None) -> Array:
