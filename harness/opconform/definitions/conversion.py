@@ -5,7 +5,7 @@ import numpy as np
 from opconform.tensors.containers import Array
 from opconform.tensors.dtypes import dtype_named, finfo, is_float, spacing
 
-__all__ = ["converted", "is_float", "rounds_differently_twice"]
+__all__ = ["converted", "finfo", "is_float", "rounds_differently_twice"]
 
 
 def converted(x: Array, dtype: str, *, saturate: bool = False) -> Array:
