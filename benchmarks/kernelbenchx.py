@@ -15,6 +15,7 @@ import io
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -35,7 +36,7 @@ from opconform.testing.arguments import returned_items
 from opconform.testing.forking import ForkedWorker
 
 TASKS = "data/kernelbenchx"
-MOST_ELEMENTS, CALLS = 20_000, 2
+MOST_ELEMENTS, CALLS, MOST_SECONDS = 20_000, 2, 120
 WITHOUT_A_GPU = """
 import sys, torch, triton
 autotune = triton.autotune
@@ -46,6 +47,10 @@ torch.Tensor.cuda = lambda self: self
 from candidate import {name} as kernel
 from task import {name} as reference
 """
+
+
+class Overdue(BaseException):
+    """No handler of a kernel's or the reference's errors may catch it."""
 
 
 def accepted(checkout):
@@ -109,6 +114,7 @@ def outcome(task, source, directory):
     for file, text in (("candidate.py", source), ("task.py", task.read_text())):
         (directory / file).write_text(without_test(text))
     try:
+        signal.alarm(MOST_SECONDS)
         with pretended_gpu():
             kernel, reference = (
                 getattr(run_file(directory / file, {}), name) for file in ("candidate.py", "task.py")
@@ -118,17 +124,22 @@ def outcome(task, source, directory):
             example = dict(zip(reference.__code__.co_varnames, arguments, strict=False)) | keywords
             is_emulated |= assert_conforms(kernel, reference, example=example, backward=False).emulated
     except AssertionError as error:
+        signal.alarm(0)
         if not str(error).startswith("FAIL"):
             return "not judged", str(error)
         confirmed, printed = is_confirmed(str(error), name, directory)
         return "refused" if confirmed else "refused, not confirmed", f"{error}\n{printed}"
-    except Exception as error:
+    except (Exception, Overdue) as error:
         return "not judged", f"{type(error).__name__}: {error}"
     return (
         ("passed" if is_emulated else "passed without launching Triton", "")
         if calls
         else ("not judged", "no call is small enough")
     )
+
+
+def give_up(*_):
+    raise Overdue(f"the interpreter took over {MOST_SECONDS} s")
 
 
 def main():
@@ -139,6 +150,7 @@ def main():
     warnings.simplefilter("ignore")
     sys.path.append(str(options.checkout / "utils"))
     install()
+    signal.signal(signal.SIGALRM, give_up)
     counts = Counter()
     for task, source in accepted(options.checkout).items():
         if options.tasks and Path(task).stem not in options.tasks:
@@ -152,6 +164,7 @@ def main():
             ),
         ):
             verdict, reason = outcome(options.checkout / TASKS / task, source, Path(directory))
+        signal.alarm(0)
         counts[verdict] += 1
         print(f"## {task}: {verdict}\n{textwrap.indent(reason, '    ')}", flush=True)
     print(dict(counts))

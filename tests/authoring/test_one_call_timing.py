@@ -37,6 +37,7 @@ def test_a_right_kernel_gets_a_speedup_and_a_rival_that_remembers_gets_none(proj
         "remembering": "fail",
     }
     assert "FAIL  remembering" in repr(timing)
+    assert "memory." not in out.read_text()
     project.run("report", out, "--out", "pages")
     assert "remembering" in (project.directory / "pages" / "index.html").read_text()
 
