@@ -282,3 +282,11 @@ def test_the_program_shows_a_read_between_the_elements_of_a_view(fails):
         return (x.as_strided(x.shape, (1,)) if x.stride(0) > 1 and room >= len(x) else x) * 2
 
     fails(ignoring_strides, lambda x: x * 2, "a sliced view", example=randn(5))
+
+
+def test_a_long_sum_of_logarithms_is_judged_closely(check):
+    def divergence(p, q):
+        return F.kl_div(p.log(), q, reduction="sum")
+
+    example = [randn(200, 200).softmax(-1), (randn(200, 200) * 2).softmax(-1)]
+    assert check(divergence, divergence, example=example).smallest_error < 1e-4

@@ -26,12 +26,13 @@ _FREE_NARROW_BIAS = 0.5
 """The same for a 16-bit type, where a small change to a representable value is always rounded away."""
 _LOOKED_AT = 4096
 _FEW = 16
+_SCATTERED = 256
 _MODERATE = 2.0**-40, 2.0**30
 
 
 def look_random(inputs: Sequence[Array]) -> bool:
     """Whether rounding errors will be independent. They are not on constant, sorted or same-signed data."""
-    has_both_signs = False
+    errs_both_ways = False
     for array in inputs:
         flat = array.reshape(-1)
         values = flat[(flat != 0) & (flat != -np.inf)]
@@ -49,8 +50,10 @@ def look_random(inputs: Sequence[Array]) -> bool:
             or changes < negative * (1 - negative) * head.size / 2 - 2
         ):
             return False
-        has_both_signs |= 0 < negative < 1
-    return has_both_signs
+        # A few scattered values cannot pile up their errors, even with one sign.
+        is_scattered = 2 < values.size <= flat.size / _SCATTERED and bool((head != np.rint(head)).all())
+        errs_both_ways |= 0 < negative < 1 or is_scattered
+    return errs_both_ways
 
 
 @dataclass(frozen=True)

@@ -115,8 +115,11 @@ class Variety:
         oracle = self.examiner.oracles.get(case) if self.watches else None
         if oracle is None or oracle.refusal:
             return
+        # A reference that takes a logarithm gives only NaN for the other sign.
+        factor = 0.7 if self._tries % 2 else -0.7
         others = [
-            np.roll(x, 1).astype(float) * -0.7 if is_float(x.dtype) else np.zeros_like(x) for x in case.given
+            np.roll(x, 1).astype(float) * factor if is_float(x.dtype) else np.zeros_like(x)
+            for x in case.given
         ]
         results = if_followed(lambda: apply(case.operator.reference(None), others, case.attrs))
         is_moderate = not any((np.abs(x) > _MODERATE).any() for x in case.given if is_float(x.dtype))
@@ -129,7 +132,7 @@ class Variety:
             self.watches &= not (
                 np.isfinite(gaps) & (gaps > noise) & (is_moderate or np.isfinite(reach).all())
             ).any()
-            self._tries += 1
+        self._tries += results is not None
 
     @property
     def complaint(self) -> str:

@@ -54,6 +54,8 @@ class Survey:
     """`weights` and `summed` map each input that feeds a product, or a sum, to its number of terms."""
     maskable: set[int] = field(default_factory=set)
     positive: set[int] = field(default_factory=set)
+    logged: set[int] = field(default_factory=set)
+    """Those of the positive inputs whose logarithm is taken."""
     sums: int = 0
     products: int = 0
     orders: bool = False
@@ -189,6 +191,7 @@ def _origin_after(name: str, operands: Sequence[Surveyed]) -> Origin:
         return Origin(degrees, linear=_merged(operands).linear if is_scaled else frozenset(), direct=direct)
     if name in _NEED_POSITIVE or (name == "power" and (b.number or 0) % 1):
         survey.positive |= a.origin.own
+        survey.logged |= a.origin.own if name.startswith("log") else set()
     if name in _SATURATING:
         survey.saturating.append(a.measured(spread=True))
         survey.maskable |= a.origin.linear if name.startswith("exp") else set()

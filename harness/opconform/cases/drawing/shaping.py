@@ -9,10 +9,10 @@ from opconform.cases.drawing.recipe import Recipe
 from opconform.cases.drawing.scaling import rescaled
 from opconform.cases.drawing.traits import Traits
 from opconform.cases.drawing.values import ORDINARY_SIZE, masked_runs, within
-from opconform.spec.evaluation import number_positions
+from opconform.spec.evaluation import evaluate_plainly, number_positions
 from opconform.spec.formula import if_followed, sentinels, surveyed
 from opconform.spec.plan import Plan
-from opconform.tensors.containers import Array, Tensor
+from opconform.tensors.containers import Array, Tensor, values_of
 from opconform.tensors.dtypes import cast, fits, is_float
 from opconform.tracing.survey import Survey
 
@@ -50,7 +50,12 @@ def shaped(
     for at in survey.positive if gain else ():
         inputs[at] = np.asarray(np.abs(inputs[at]))
     if recipe.twist == "sparse":
+        whole = list(inputs)
         _thin_out(rng, inputs, survey)
+        # The logarithm of 0 would spoil a whole sum, unless the formula guards against it.
+        for at in survey.logged:
+            if not _stays_finite(plan, [*whole[:at], inputs[at], *whole[at + 1 :]]):
+                inputs[at] = whole[at]
     if (
         constraints.scales
         and recipe.values in _SCALED_REGIMES
@@ -83,6 +88,12 @@ def _thin_out(rng: np.random.Generator, inputs: list[Array], survey: Survey) -> 
             tail = np.moveaxis(kept, axis, 0)[-1:]
             tail |= rng.random(tail.shape) * tail.size < min(2 * _KEPT_TERMS, tail.size / 2)
         inputs[at] = np.where(kept, inputs[at], np.zeros((), inputs[at].dtype))
+
+
+def _stays_finite(plan: Plan, inputs: Sequence[Array]) -> bool:
+    forward = plan.forward or plan
+    results = if_followed(lambda: evaluate_plainly(forward.operator, forward.rule, inputs, forward.attrs))
+    return all(np.isfinite(values_of(x)).all() for x in results or () if x is not None)
 
 
 def _mask(rng: np.random.Generator, twist: str, inputs: list[Array], plan: Plan, survey: Survey) -> None:
