@@ -136,7 +136,7 @@ def cast(values: Array, dtype: Any) -> Array:
     with np.errstate(all="ignore"):
         if row and row.saturates and values.dtype != dtype:
             largest = float(finfo(dtype).max)
-            values = np.clip(values.astype(np.float64), -largest, largest)
+            values = np.asarray(np.clip(values.astype(np.float64), -largest, largest))
         return values.astype(dtype, copy=False)
 
 
