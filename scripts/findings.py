@@ -49,6 +49,8 @@ LIBRARIES = {
     "torch": Library("PyTorch", ("torch",)),
     "sparse": Library("pydata sparse", ("sparse",)),
     "mxnet": Library("MXNet", ("mxnet",)),
+    "onnxruntime": Library("ONNX Runtime", ("onnxruntime", "onnx", "ml_dtypes")),
+    "onnx-reference": Library("The reference evaluator of ONNX", ("onnx.reference",)),
 }
 
 
@@ -93,7 +95,7 @@ def printed(code: int, out: str, err: str) -> tuple[str, str]:
     elif code > 1:
         got = f"the process exits with status {code}"
     elif code:
-        raised = re.findall(r"^[\w.]+(?:Error|Exception|Fail|InvalidArgument)\b", err, re.MULTILINE)
+        raised = re.findall(r"^[\w.]+(?:Error|Exception|Fail|Invalid\w+)\b", err, re.MULTILINE)
         got = f"raises {(raised or err.splitlines())[-1].partition(':')[0]}"
     return got.strip(), lines.get("expected", "").strip()
 

@@ -5,7 +5,7 @@ import importlib.util
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from opconform import Backend, Convention, Unavailable
+from opconform import Backend, Unavailable
 
 NAMESPACE = "onnx:"
 
@@ -24,23 +24,12 @@ def require(*modules: str) -> None:
 
 
 def runtime_backend(
-    name: str,
-    load: Callable[[], Prepare],
-    *,
-    needs: Sequence[str] = ("onnx",),
-    conventions: Sequence[Convention] = (),
-    known_failures: str | None = None,
+    name: str, load: Callable[[], Prepare], needs: Sequence[str] = ("onnx",), **options: Any
 ) -> Backend:
     """A backend with a kernel for every ONNX operator. `load` imports the runtime."""
 
     def setup() -> None:
         importlib.import_module(f"{__name__}.kernels").register(backend, load())
 
-    backend = Backend(
-        name,
-        probe=lambda: require(*needs),
-        setup=setup,
-        conventions=conventions,
-        known_failures=known_failures,
-    )
+    backend = Backend(name, probe=lambda: require(*needs), setup=setup, **options)
     return backend

@@ -47,9 +47,9 @@ def models_of(plan: Plan, tensors: Sequence[Array | None]) -> Iterator[Model]:
     )
     input_codes = [None if one is None else code_of(one.dtype) for one in arguments]
     output_codes = [info and code_of(info.dtype) for info in plan.outputs]
-    for schema in alike(newest, [one for one in tensors if one is not None], attributes):
+    for schema, opset in alike(newest, [one for one in tensors if one is not None], attributes):
         if takes(schema.inputs, input_codes) and takes(schema.outputs, output_codes):
-            yield _model(graph, schema.since_version)
+            yield _model(graph, opset)
 
 
 def identity(code: int, opset: int) -> Model:

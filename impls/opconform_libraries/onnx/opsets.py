@@ -9,6 +9,9 @@ from opconform_libraries.onnx import Array
 
 Schema = onnx.defs.OpSchema
 
+# Runtimes do not promise to read the earliest opsets, so an unchanged operator is put in a later one.
+_OLDEST_OPSET, _USUAL_OPSET = 7, 13
+
 # By operator and version: the calls to which a revision of the text made no difference. They are given the
 # tensors and the attributes that are not at their defaults. New types and attributes need no mention.
 _UNCHANGED: dict[tuple[str, int], Callable[[Sequence[Array], Mapping[str, Any]], bool]] = {
@@ -25,10 +28,13 @@ _UNCHANGED: dict[tuple[str, int], Callable[[Sequence[Array], Mapping[str, Any]],
 }
 
 
-def alike(schema: Schema, tensors: Sequence[Array], attributes: Mapping[str, Any]) -> Iterator[Schema]:
-    """The schema, and then each older one for as long as the call keeps its meaning."""
-    while True:
-        yield schema
+def alike(
+    schema: Schema, tensors: Sequence[Array], attributes: Mapping[str, Any]
+) -> Iterator[tuple[Schema, int]]:
+    """The schema, then each older one while the call keeps its meaning, and an opset that has each."""
+    last = max(schema.since_version, _USUAL_OPSET)
+    while last >= _OLDEST_OPSET:
+        yield schema, min(max(schema.since_version, _USUAL_OPSET), last)
         if not onnx.defs.has(schema.name, schema.since_version - 1, ""):
             return
         older = onnx.defs.get_schema(schema.name, schema.since_version - 1)
@@ -37,7 +43,7 @@ def alike(schema: Schema, tensors: Sequence[Array], attributes: Mapping[str, Any
             return
         if not set(attributes) <= set(older.attributes):
             return
-        schema = older
+        schema, last = older, schema.since_version - 1
 
 
 def _wording(schema: Schema) -> object:

@@ -1,6 +1,17 @@
 """The backend `onnx-reference`: the evaluator in the `onnx` package."""
 
+from opconform import Convention
 from opconform_libraries.onnx import Model, Prepare, Run, runtime_backend
+from opconform_libraries.onnx.conventions import SHORT_REFLECTIONS
+
+_CONVENTIONS = [
+    SHORT_REFLECTIONS,
+    Convention(
+        "It is NumPy in the tensors' own type, so 16-bit steps and sums are rounded.",
+        ops="onnx:*",
+        allows="narrow-sums",
+    ),
+]
 
 
 def _load() -> Prepare:
@@ -13,4 +24,4 @@ def _load() -> Prepare:
     return prepare
 
 
-backend = runtime_backend("onnx-reference", _load)
+backend = runtime_backend("onnx-reference", _load, conventions=_CONVENTIONS, known_failures="known.yaml")

@@ -3,6 +3,7 @@
 import os
 
 from opconform_libraries.onnx import Prepare, runtime_backend
+from opconform_libraries.onnxruntime.conventions import CONVENTIONS
 
 
 def _load() -> Prepare:
@@ -12,4 +13,12 @@ def _load() -> Prepare:
     return prepare
 
 
-backend = runtime_backend("onnxruntime", _load, needs=("onnxruntime", "onnx"))
+backend = runtime_backend(
+    "onnxruntime",
+    _load,
+    needs=("onnxruntime", "onnx"),
+    flush_to_zero=True,
+    ulps={"sin": 8, "cos": 8},
+    conventions=CONVENTIONS,
+    known_failures="known.yaml",
+)
