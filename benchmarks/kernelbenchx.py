@@ -4,7 +4,8 @@
 
 Each task's last accepted kernel is checked against the task's torch function, on two of the calls that the
 task's own test makes. The program that a failure prints is then run by Triton's own interpreter, in a process
-without opconform. To save time, workers are forks of this process.
+without opconform, and with the configuration that failed.
+To save time, workers are forks of this process.
 """
 
 import argparse
@@ -40,7 +41,9 @@ MOST_ELEMENTS, CALLS, MOST_SECONDS = 20_000, 2, 120
 WITHOUT_A_GPU = """
 import sys, torch, triton
 autotune = triton.autotune
-triton.autotune = lambda configs, *rest, **options: autotune(configs[:1], *rest, **options)
+def named(config):
+    return set(" ".join(f"{{key}}={{x}}" for key, x in config.kwargs.items()).split()) <= set({words})
+triton.autotune = lambda configs, *rest, **options: autotune([max(configs, key=named)], *rest, **options)
 sys.modules["opconform"] = None
 torch.Tensor.is_cuda = property(lambda self: True)
 torch.Tensor.cuda = lambda self: self
@@ -95,7 +98,9 @@ def calls_of(task, name):
 def is_confirmed(message, name, directory):
     """Whether the program's comparison fails, and the end of what it printed."""
     program = textwrap.dedent(message.partition("With torch alone:\n\n")[2])
-    program = WITHOUT_A_GPU.format(name=name) + re.sub(r"^from .* import .*", "", program, flags=re.MULTILINE)
+    program = WITHOUT_A_GPU.format(name=name, words=re.findall(r"\w+=\w+", message)) + re.sub(
+        r"^from .* import .*", "", program, flags=re.MULTILINE
+    )
     for file in directory.glob("*.py"):
         file.write_text(re.sub(r"""(['"])cuda(:0)?\1""", "'cpu'", file.read_text()))
     environment = os.environ | {"TRITON_INTERPRET": "1"}
@@ -125,7 +130,8 @@ def outcome(task, source, directory):
             is_emulated |= assert_conforms(kernel, reference, example=example, backward=False).emulated
     except AssertionError as error:
         signal.alarm(0)
-        if not str(error).startswith("FAIL"):
+        # The kernels were written for an older Triton.
+        if not str(error).startswith("FAIL") or "have been removed" in str(error):
             return "not judged", str(error)
         confirmed, printed = is_confirmed(str(error), name, directory)
         return "refused" if confirmed else "refused, not confirmed", f"{error}\n{printed}"

@@ -288,5 +288,9 @@ def test_a_long_sum_of_logarithms_is_judged_closely(check):
     def divergence(p, q):
         return F.kl_div(p.log(), q, reduction="sum")
 
-    example = [randn(200, 200).softmax(-1), (randn(200, 200) * 2).softmax(-1)]
+    example = [x.softmax(-1) for x in randn((200, 200), (200, 200))]
     assert check(divergence, divergence, example=example).smallest_error < 1e-4
+
+
+def test_a_roll_along_several_axes_is_followed(fails):
+    fails(lambda x: x.roll(1, 0), lambda x: x.roll((1, -2), (0, 1)), "expected", example=randn((3, 5)))

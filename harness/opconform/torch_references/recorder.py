@@ -80,7 +80,7 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
         self._fresh: set[int] = set()
         self._source: Source | None = None
         self._lines: dict[int, str] = {}
-        self._decomposing: list[Operator] = []
+        self._decomposing: list[tuple[Operator, Any]] = []
 
     def __torch_dispatch__(self, op: Operator, types: Any, args: Any = (), options: Any = None) -> Any:
         outer, self._source = self._source, self._source or self._source_of(op)
@@ -182,9 +182,11 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
     def _decomposed(self, op: Operator, args: Sequence[Any], options: dict[str, Any]) -> Any:
         """By torch's own definition of the operator in simpler ones."""
         define = decomposition_table.get(op) or getattr(op, "impl_aten", None)
-        if define is None or op in self._decomposing:
+        # A definition may come back to its operator with a simpler call, as `roll` does for each axis.
+        call = op, each(lambda x: result_of(x) if isinstance(x, Symbolic) else x, args)
+        if define is None or call in self._decomposing:
             return NotImplemented
-        self._decomposing.append(op)
+        self._decomposing.append(call)
         try:
             with self:
                 parts = define(*_as_lists(args), **{key: x for key, x in options.items() if x is not None})

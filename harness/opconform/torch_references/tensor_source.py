@@ -20,8 +20,6 @@ from opconform.worker.staging import view_in
 
 _MOST_WRITTEN = 64
 _SEEDS = 3
-_FILLER = 99
-"""Between the elements of a view. Zeros would often give the right result by chance."""
 
 
 def number(value: Any) -> str:
@@ -95,4 +93,6 @@ def laid_out(text: str, array: Array, layout: str) -> str:
     room = 4 * array.size + 1
     view = view_in(np.empty(room, np.uint8), array.shape, layout, guard=0)
     placed = f"as_strided({array.shape}, {view.strides}, {int(layout == 'offset')})"
-    return f"(values := {text}).new_full(({room},), {_FILLER}).{placed}.copy_(values)"
+    # With zeros between the elements, a read there would often give the right result by chance.
+    filler = "torch.nan" if is_float(array.dtype) else 99
+    return f"(values := {text}).new_full(({room},), {filler}).{placed}.copy_(values)"
