@@ -7,7 +7,7 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check $(PIP_OPTIONS) --c
 SHARING := OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE
 PYTEST := $(SHARING) $(BIN)/pytest --numprocesses auto --dist worksteal
 
-.PHONY: run test test-quick lint libraries mxnet
+.PHONY: run test test-quick lint libraries mxnet gpu-rehearsal
 
 # Check and benchmark the core operators on numba, and write reports/index.html.
 run: $(VENV)/.installed
@@ -32,6 +32,14 @@ libraries: $(addprefix $(VENV)/.installed-,test scipy torch sparse dask jax trit
 	$(SHARING) $(BIN)/opconform check -b scipy -b torch -b sparse -b mxnet --profile quick --seed 1 \
 		--dtype float32 --timeout 60 --out reports/libraries.json
 	$(BIN)/python scripts/findings.py --check
+
+# The script for a GPU machine, on the emulator, in an interpreter that has only NumPy and the prepared packages.
+gpu-rehearsal: | $(BIN)/python
+	$(BIN)/python scripts/gpu_packages.py
+	$(PYTHON) -m venv --without-pip .venv-bare
+	$(BIN)/pip --python .venv-bare/bin/python install --quiet --disable-pip-version-check $(PIP_OPTIONS) numpy
+	.venv-bare/bin/python scripts/gpu.py retain --emulate --packages dist/gpu-packages --jobs 1 \
+		--step smoke --step core-check --step core-bench
 
 # MXNet needs an old NumPy, so it gets an interpreter of its own. That NumPy needs Python 3.10 or 3.11.
 mxnet: .venv-mxnet/.installed

@@ -37,7 +37,8 @@ class CupyDevice(CudaDevice):
         if self._own(array).flags.c_contiguous or array.itemsize > 8:
             return np.asarray(array.get())
         # CuPy compiles a kernel to gather a strided view. One for each width serves every dtype.
-        return np.asarray(array.view(f"u{array.itemsize}").get()).view(array.dtype)
+        bits = np.asarray(array.view(f"u{array.itemsize}").get())
+        return np.asarray(bits.view(array.dtype))
 
     def can_hold(self, dtype: np.dtype[Any]) -> bool:
         """CuPy has no 8-bit floats, and has bfloat16 only with NumPy 2.1.2 or later."""

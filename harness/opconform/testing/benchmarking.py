@@ -116,7 +116,7 @@ def _named(
     named: dict[str, Function] = {}
     for name, one in [
         (_REFERENCE, reference),
-        ("kernel" if own in ("", "lambda", name_of(reference)) else own, kernel),
+        ("kernel" if own in ("", _REFERENCE) else own, kernel),
         *others,
     ]:
         if not callable(one):
