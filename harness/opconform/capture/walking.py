@@ -49,8 +49,7 @@ class Walk:
         inputs = {name: known for name in proto.input if name and (known := scope.get(name))}
         node = Node(proto, opsets, inputs)
         if any(one.HasField("g") or one.graphs for one in proto.attribute):
-            outputs = self._control_flow(node, scope)
-            scope.update(zip(proto.output, outputs, strict=False))
+            scope.update(zip(proto.output, self._control_flow(node, scope), strict=False))
             raise LeftOut("control flow has no spec; the nodes inside are counted on their own")
         if node.schema.name == "Constant":
             tensor = node.attributes.get("value")

@@ -37,7 +37,8 @@ def convolve(
 
 @kernel("LayerNormalization", "not outputs")
 def layer_norm(x: Array, scale: Array, b: Array, *, axis: int, epsilon: float, **_: Any) -> Any:
-    y = nn.standardize(x, tuple(range(axis % x.ndim, x.ndim)), epsilon=epsilon, algorithm="stable") * scale
+    options: dict[str, Any] = {"epsilon": epsilon, "algorithm": "stable"}  # JAX's stubs lack the second.
+    y = nn.standardize(x, tuple(range(axis % x.ndim, x.ndim)), **options) * scale
     return y if b is None else y + b, None, None
 
 

@@ -46,7 +46,7 @@ def models_of(plan: Plan, tensors: Sequence[Array | None]) -> Iterator[Model]:
         [numpy_helper.from_array(one, name) for at, name, one in given if at in constants],
     )
     input_codes = [None if one is None else code_of(one.dtype) for one in arguments]
-    output_codes = [info and code_of(info.dtype) for info in plan.outputs]
+    output_codes = [code_of(info.dtype) if info else None for info in plan.outputs]
     for schema, opset in alike(newest, [one for one in tensors if one is not None], attributes):
         if takes(schema.inputs, input_codes) and takes(schema.outputs, output_codes):
             yield _model(graph, opset)

@@ -1,13 +1,13 @@
 """The versions of an operator in which a call means what it does in the spec's."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import onnx
 
 from opconform_libraries.onnx import Array
 
-Schema = onnx.defs.OpSchema
+Schema: TypeAlias = onnx.defs.OpSchema
 
 # Runtimes do not promise to read the earliest opsets, so an unchanged operator is put in a later one.
 _OLDEST_OPSET, _USUAL_OPSET = 7, 13
@@ -53,7 +53,7 @@ def _wording(schema: Schema) -> object:
     return schema.doc, parameters, attributes
 
 
-def takes(parameters: Sequence[Schema.FormalParameter], codes: Sequence[int | None]) -> bool:
+def takes(parameters: Sequence[Any], codes: Sequence[int | None]) -> bool:
     """Whether a version's inputs or outputs may have these types. The last parameter may repeat."""
     return all(
         f"tensor({onnx.TensorProto.DataType.Name(code).lower()})"

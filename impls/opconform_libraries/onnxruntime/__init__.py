@@ -18,7 +18,6 @@ backend = runtime_backend(
     _load,
     needs=("onnxruntime", "onnx"),
     flush_to_zero=True,
-    ulps={"sin": 8, "cos": 8},
     conventions=CONVENTIONS,
     known_failures="known.yaml",
 )

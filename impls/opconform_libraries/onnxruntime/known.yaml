@@ -611,9 +611,9 @@ failures:
 
   - op: onnx:MaxPool
     also: ['onnx:AveragePool']
-    reason: In float16, `SAME_UPPER` with a stride beyond the window is refused. In float32 it works.
+    reason: '`SAME_UPPER` with a stride beyond the window can be refused, for a padding that the runtime itself
+      made negative.'
     kinds: [error]
-    dtypes: [float16]
     when: auto_pad in ('SAME_UPPER', 'SAME_LOWER') and strides != None and any(strides[at] > kernel_shape[at] for
       at in range(len(strides)))
     counterexample:
@@ -624,15 +624,15 @@ failures:
         strides: [2, 2, 2]
       inputs:
       - stype: default
-        dtype: float16
+        dtype: float32
         shape: [1, 1, 1, 1, 2]
         data: [1.0, 2.0]
     snippet: |
       import numpy as np, onnx, onnxruntime
       model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 22]>
-          g (float16[1, 1, 1, 1, 2] x0) => (float16[?, ?, ?, ?, ?] y0)
+          g (float[1, 1, 1, 1, 2] x0) => (float[?, ?, ?, ?, ?] y0)
           { y0 = MaxPool<auto_pad = "SAME_UPPER", kernel_shape = [1, 1, 1], strides = [2, 2, 2]>(x0) }""")
-      inputs = {"x0": np.array([1.0, 2.0], np.float16).reshape(1, 1, 1, 1, 2)}
+      inputs = {"x0": np.array([1.0, 2.0], np.float32).reshape(1, 1, 1, 1, 2)}
       print("expected: [1.0]", flush=True)
       y = onnxruntime.InferenceSession(model.SerializeToString()).run(None, inputs)[0]
       print("got:", y.ravel().tolist())
@@ -736,3 +736,27 @@ failures:
       print("expected: [1.0, 1.0, 9.0, 9.0, 1.0, 1.0, 9.0, 9.0]", flush=True)
       y = onnxruntime.InferenceSession(model.SerializeToString()).run(None, inputs)[0]
       print("got:", y.ravel().tolist())
+
+  - op: onnx:Cos
+    also: ['onnx:Sin']
+    reason: In float64, the sine and the cosine lose their relative accuracy near their zeros.
+    kinds: [value]
+    dtypes: [float64]
+    when: max(input.max, -input.min) > 0.78
+    counterexample:
+      op: onnx:Cos
+      attrs: {}
+      inputs:
+      - stype: default
+        dtype: float64
+        shape: [2]
+        data: [1.0, 1.5707963267948966]
+    snippet: |
+      import numpy as np, onnx, onnxruntime
+      model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 22]>
+          g (double[2] x0) => (double[?] y0)
+          { y0 = Cos(x0) }""")
+      inputs = {"x0": np.array([1.0, 1.5707963267948966], np.float64)}
+      print("expected: 6.12e-17", flush=True)
+      y = onnxruntime.InferenceSession(model.SerializeToString()).run(None, inputs)[0]
+      print("got:", f"{y[1]:.3g}")
