@@ -7,6 +7,8 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check $(PIP_OPTIONS) --c
 SHARING := OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE
 PYTEST := $(SHARING) $(BIN)/pytest --numprocesses auto --dist worksteal
 
+ONNX_SAMPLE := $(addprefix onnx:,Gelu MatMul MaxPool Softmax TopK Where)
+
 .PHONY: run test test-quick lint libraries mxnet gpu-rehearsal
 
 # Check and benchmark the core operators on numba, and write reports/index.html.
@@ -26,11 +28,14 @@ lint: $(VENV)/.installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# What needs the optional libraries: their tests, a quick check of each, and the programs of docs/findings.md.
-libraries: $(addprefix $(VENV)/.installed-,test scipy torch sparse dask jax triton) mxnet
+# What needs the optional libraries: their tests, a quick check of each, and the programs of the findings.
+# There is time for only a sample of ONNX's operators. '[!o]*' names all the operators that are not ONNX's.
+libraries: $(addprefix $(VENV)/.installed-,test scipy torch sparse dask jax triton onnxruntime) mxnet
 	$(PYTEST) -ra -k "libraries or test_arrays or torch or dask or other_kernels"
-	$(SHARING) $(BIN)/opconform check -b scipy -b torch -b sparse -b mxnet --profile quick --seed 1 \
+	$(SHARING) $(BIN)/opconform check '[!o]*' -b scipy -b torch -b sparse -b mxnet --profile quick --seed 1 \
 		--dtype float32 --timeout 60 --out reports/libraries.json
+	$(SHARING) $(BIN)/opconform check $(ONNX_SAMPLE) -b onnxruntime -b torch --profile quick --seed 1 \
+		--dtype float32 --timeout 60 --out reports/onnx.json
 	$(BIN)/python scripts/findings.py --check
 
 # The script for a GPU machine, on the emulator, in an interpreter that has only NumPy and the prepared packages.

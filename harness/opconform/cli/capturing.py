@@ -56,7 +56,7 @@ def _shapes(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> d
 def capture(model: Path, dims: dict[str, int], shapes: dict[str, tuple[int, ...]], out: Path | None) -> None:
     """Write the distinct calls of an ONNX model as workloads, for `check` and `bench`."""
     if find_spec("onnx") is None:
-        raise InputError("capture needs onnx: pip install 'opconform[onnx]'")
+        raise InputError("capture needs onnx: pip install onnx")
     from opconform.capture.workloads import captured
     from opconform.files import require_output, write_atomically
     from opconform.report.text import printable

@@ -20,7 +20,7 @@ Prepare = Callable[[Model], Run]
 def require(*modules: str) -> None:
     for module in modules:
         if importlib.util.find_spec(module) is None:
-            raise Unavailable(f"{module} is not installed: pip install 'opconform[{module}]'")
+            raise Unavailable(f"{module} is not installed: pip install {module}")
 
 
 def runtime_backend(
