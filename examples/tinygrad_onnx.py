@@ -1,6 +1,8 @@
 """tinygrad behind ONNX's standard backend interface. Nothing here knows of opconform.
 
 opconform check onnx:Softmax --backend examples/tinygrad_onnx.py
+
+On a CPU, tinygrad needs clang.
 """
 
 from tinygrad import Tensor
