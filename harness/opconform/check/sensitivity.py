@@ -15,7 +15,7 @@ from opconform.spec.evaluation import evaluate_plainly
 from opconform.spec.formula import if_followed
 from opconform.spec.plan import info_of
 from opconform.tensors.containers import Tensor, values_of, with_values
-from opconform.tensors.dtypes import cast, finfo, is_float
+from opconform.tensors.dtypes import cast, compute_dtype, finfo, is_float
 from opconform.tracing.stand_in import centre
 
 _ERRORS = [float(f"{digit}e{power}") for power in range(-16, 0) for digit in (1, 2, 5)]
@@ -117,9 +117,14 @@ class Sensitivity:
 
 
 def _noise_in(outputs: Outputs) -> float:
-    """What cancels, such as a bias before a normalization, leaves no more than this in float64."""
-    floats = (values_of(x) for x in outputs if x is not None and is_float(x.dtype))
-    return _CANCELLED * max((float(np.abs(x[np.isfinite(x)]).max(initial=0)) for x in floats), default=0)
+    """What cancels, such as a bias before a normalization, leaves no more than this in float64.
+
+    Subnormal results have lost their precision, so they show nothing either.
+    """
+    floats = [values_of(x) for x in outputs if x is not None and is_float(x.dtype)]
+    cancelled = (_CANCELLED * float(np.abs(x[np.isfinite(x)]).max(initial=0)) for x in floats)
+    subnormal = (float(finfo(compute_dtype(x.dtype)).smallest_normal) for x in floats)
+    return max([0, *cancelled, *subnormal])
 
 
 def _is_moderate(case: Case) -> bool:
