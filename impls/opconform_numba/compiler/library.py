@@ -81,4 +81,4 @@ def power(typing: Any, x: Any, y: Any) -> Any:
 
 sin, cos, tan, arcsin, arctan = map(_function, ["sin", "cos", "tan", "asin", "atan"])
 sinh, cosh, tanh, arcsinh, arctanh = map(_function, ["sinh", "cosh", "tanh", "asinh", "atanh"])
-exp, expm1, log, log1p, cbrt = map(_function, ["exp", "expm1", "log", "log1p", "cbrt"])
+exp, expm1, log, log1p, cbrt, erfc = map(_function, ["exp", "expm1", "log", "log1p", "cbrt", "erfc"])

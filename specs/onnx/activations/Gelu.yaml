@@ -1,5 +1,6 @@
 extends: _activation
 opset: 20
+tags: [core]
 summary: "`X` times the normal distribution's cumulative probability at `X`, or its approximation by tanh."
 reference: opconform_reference.onnx.activations:gelu
 attributes:

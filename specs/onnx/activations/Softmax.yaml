@@ -1,4 +1,5 @@
 extends: _along_axis
+tags: [core]
 summary: "`exp(input)`, divided by its sum along an axis."
 reference: opconform_reference.onnx.activations:softmax
 accuracy: {non_finite: defined}
