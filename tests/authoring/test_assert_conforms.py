@@ -137,7 +137,7 @@ def test_it_never_passes_when_nothing_was_checked(kernel, reference, when, cause
         (lambda x: x @ x.T, {"inputs": {"x": "1000000 2"}}, r"1000000×2 takes about \d+ GiB"),
         (double, {"inputs": ROWS, "atol": -1}, "atol is a finite number"),
         (double, {"inputs": ROWS, "when": "m > 0"}, "unknown name 'm'"),
-        (double, {"example": (np.zeros(3, np.uint16),)}, "x is uint16"),
+        (double, {"example": (np.zeros(3, np.complex64),)}, "x is complex64"),
         (double, {"example": (2.0,)}, "at least one array"),
         (double, {"example": (np.ones(3, "f"),), "inputs": ROWS}, "the example is no valid call"),
         (lambda x: x.tolist(), {"inputs": ROWS}, "returned a list"),

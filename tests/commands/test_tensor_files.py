@@ -189,7 +189,7 @@ def test_a_torch_file_without_a_usable_tensor_is_refused_with_the_cause(torch):
         (torch.nn.Linear(1, 1), r"run code \(torch\.nn"),
         ({"epoch": 3}, "holds no tensor"),
         (torch.nn.Linear(1, 1).state_dict(), "holds weight, bias; name one"),
-        (torch.ones(1).to(torch.float8_e4m3fn), "the type torch.float8_e4m3fn"),
+        (torch.ones(1).to(torch.float8_e5m2fnuz), "the type torch.float8_e5m2fnuz"),
         (torch.ones(1, device="meta"), "has no values"),
         (torch.ones(1).expand(10**15), "too large"),
         (stray, "damaged"),

@@ -310,8 +310,8 @@ def test_judge_times_no_candidate_whose_own_device_could_do_the_work(project):
     )
     lines = Line("own", 1, "strict"), Line("own", 1, "strict")
     for line, against in zip(lines, (twin, own), strict=True):
-        with closing(CandidateTimer([task_for("")], against.source.given, 1, 60, None)) as timer:
-            timer.time(own, line)
+        with closing(CandidateTimer([task_for("")], Contender(against, LIMITS, 1), 1)) as timer:
+            timer.time(Contender(own, LIMITS, 1), line)
     assert (lines[0].verdict, lines[0].speedup, "device of its own" in lines[0].message) == (
         "pass",
         None,

@@ -17,8 +17,8 @@ class Line:
     candidate: str
     seed: int
     precision: str
-    atol: float
-    rtol: float
+    atol: float = 0.0
+    rtol: float = 0.0
     verdict: str = "pass"
     stage: Literal["reference", "import", "claim", "check", "timing", "done"] = "import"
     message: str = ""
