@@ -64,6 +64,8 @@ class Catalog:
         base, specs = name.removesuffix(BACKWARD), self.specs
         proper = next((spec.name for spec in specs.values() if base in spec.aliases), base)
         if proper not in specs and proper not in self._loaders:
+            if name.lower().endswith(".py"):
+                raise InputError(f"'{name}' is a file, but an operator's name is needed here, such as relu")
             prefixed = [one for one in self.namespaced if one.partition(":")[2] == name]
             hint = f" Did you mean '{prefixed[0]}'?" if prefixed else suggestion(name, self.names)
             raise InputError(
