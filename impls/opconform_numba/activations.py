@@ -2,24 +2,26 @@
 
 import math
 
-import numpy as np
-
 from opconform_numba import allocation, backend
 from opconform_numba.arrays import Array, Number, Span, compute_dtype
 from opconform_numba.compiler.arithmetic import like
-from opconform_numba.compiler.jit import loop, summing_loop
-from opconform_numba.compiler.library import erfc, exp
-from opconform_numba.compiler.memory import zero_of
+from opconform_numba.compiler.jit import loop
+from opconform_numba.compiler.lanes import zero_lanes
+from opconform_numba.compiler.memory import scratch_sums
+from opconform_numba.compiler.probabilities import normal_probability
+from opconform_numba.compiler.tasks import TILE
+from opconform_numba.compiler.vectors import read_lanes, write_lanes
 from opconform_numba.loops.elementwise import apply
+from opconform_numba.loops.rows import LANES, along, exponentials, peak_of
 from opconform_numba.regression import sigmoid
 from opconform_numba.requests import FRESH
 from opconform_numba.threads import evenly, run
 
-_ROOT_HALF, _SLOPE, _CUBIC = math.sqrt(0.5), 2 * math.sqrt(2 / math.pi), 0.044715
+_SLOPE, _CUBIC = 2 * math.sqrt(2 / math.pi), 0.044715
 
 
 def _gelu(x: Number) -> Number:
-    return like(x, 0.5) * x * erfc(x * like(x, -_ROOT_HALF))
+    return x * normal_probability(x)
 
 
 def _gelu_by_tanh(x: Number) -> Number:
@@ -33,33 +35,26 @@ def gelu(x: Array, *, approximate: str) -> Array:
 
 
 @loop
-def _exponentials(start: int, stop: int, out: Span, values: Span, width: int) -> None:
+def _softmax(start: int, stop: int, out: Span, values: Span, long_terms: Span, width: int) -> None:
+    """The terms of a short row stay on the stack."""
+    terms, zeros = scratch_sums(values) if width <= TILE else long_terms, zero_lanes(values, LANES)
     for row in range(start, stop):
-        first = row * width
-        peak = values[first]
-        for at in range(first, first + width):
-            peak = values[at] if values[at] > peak else peak
-        for at in range(first, first + width):
-            out[at] = exp(values[at] - peak)
+        first, to = row * width, 0 if width <= TILE else row * width
+        end = first + width
+        total = exponentials(terms, to, values, first, end, peak_of(values, first, end))
+        share = like(total, 1) / total
+        for at in range(0, width, LANES):
+            write_lanes(out, first + at, end, read_lanes(terms, to + at, to + width, zeros) * share)
 
 
-@summing_loop
-def _shares(start: int, stop: int, out: Span, terms: Span, width: int) -> None:
-    """It is a loop of its own, since regrouping would break the polynomial for `exp`."""
-    for row in range(start, stop):
-        first, total = row * width, zero_of(terms)
-        for at in range(first, first + width):
-            total += terms[at]
-        for at in range(first, first + width):
-            out[at] = terms[at] / total
+def _softmax_of_rows(x: Array) -> Array:
+    out, wide, width = allocation.empty(x.shape, x.dtype), compute_dtype(x.dtype), x.shape[-1]
+    if x.size:
+        terms = out if wide == x.dtype else allocation.empty(x.shape if width > TILE else (0,), wide)
+        run(_softmax, evenly(x.size // width, x.size), out, x, terms, width)
+    return out
 
 
 @backend.kernel("onnx:Softmax", "dense")
 def softmax(x: Array, *, axis: int) -> Array:
-    rows = np.moveaxis(x, axis, -1)
-    out, wide = allocation.empty(rows.shape, x.dtype), compute_dtype(x.dtype)
-    if x.size:
-        width, terms = rows.shape[-1], out if wide == x.dtype else allocation.empty(rows.shape, wide)
-        run(_exponentials, evenly(x.size // width, x.size), terms, rows, width)
-        run(_shares, evenly(x.size // width, x.size), out, terms, width)
-    return np.ascontiguousarray(np.moveaxis(out, -1, axis))
+    return along(axis, _softmax_of_rows, x)

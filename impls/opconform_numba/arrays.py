@@ -16,6 +16,11 @@ Span: TypeAlias = Any
 Number: TypeAlias = Any
 """An element inside a loop: float32, float64 or int64."""
 
+Lanes: TypeAlias = Any
+"""A few numbers side by side; see `compiler.vectors`."""
+
+FLOATS = ("float16", "bfloat16", "float32", "float64")
+
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 _BITS = {size: np.dtype(f"i{size}") for size in (1, 2, 4, 8)}
 

@@ -13,8 +13,8 @@ from opconform_numba.compiler.arithmetic import intrinsic_call
 
 _I32, _F32 = ir.IntType(32), ir.FloatType()
 # The high part has so few bits that its product with any exponent is exact.
-_LN2_HIGH = 355 / 512
-_LN2_LOW = math.log(2) - _LN2_HIGH
+LN2_HIGH = 355 / 512
+LN2_LOW = math.log(2) - LN2_HIGH
 
 
 def exp32(builder: Any, x: Any) -> Any:
@@ -26,7 +26,7 @@ def exp32(builder: Any, x: Any) -> Any:
     shift = _F32(1.5 * 2**23)
     shifted = multiply_add(x, _F32(1 / math.log(2)), shift)
     whole = builder.fsub(shifted, shift)
-    rest = multiply_add(whole, _F32(-_LN2_LOW), multiply_add(whole, _F32(-_LN2_HIGH), x))
+    rest = multiply_add(whole, _F32(-LN2_LOW), multiply_add(whole, _F32(-LN2_HIGH), x))
     result = _F32(1 / math.factorial(7))
     for degree in reversed(range(7)):
         result = multiply_add(result, rest, _F32(1 / math.factorial(degree)))
@@ -68,8 +68,8 @@ def _logarithm(builder: Any, x: Any, correction: Any) -> Any:
     square, series = builder.fmul(s, s), _F32(2 / 9)
     for term in (_F32(2 / 7), _F32(2 / 5), _F32(2 / 3), builder.fneg(f)):
         series = multiply_add(series, square, term)
-    small = multiply_add(s, series, multiply_add(k, _F32(_LN2_LOW), correction))
-    result = multiply_add(k, _F32(_LN2_HIGH), builder.fadd(f, small))
+    small = multiply_add(s, series, multiply_add(k, _F32(LN2_LOW), correction))
+    result = multiply_add(k, _F32(LN2_HIGH), builder.fadd(f, small))
     for test, special in (("==", -math.inf), ("<", math.nan)):
         result = builder.select(builder.fcmp_ordered(test, x, _F32(0.0)), _F32(special), result)
     return builder.select(builder.fcmp_ordered("<", x, _F32(math.inf)), result, x)

@@ -1,5 +1,6 @@
 """Explicit vectors, for what LLVM does not find itself: sums kept in registers, bit masks and matches."""
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -34,7 +35,7 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
 register_model(LanesType)(_LanesModel)
 
 
-def _vector_at(builder: Any, span: Any, start: Any, count: int) -> Any:
+def vector_at(builder: Any, span: Any, start: Any, count: int) -> Any:
     first = address(builder, span, start)
     return builder.bitcast(first, ir.VectorType(first.type.pointee, count).as_pointer())
 
@@ -58,7 +59,7 @@ def add_scaled(typing: Any, lanes: Any, weight: Any, span: Any, start: Any) -> A
     """`lanes + weight * span[start:start + len(lanes)]`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        stored = builder.load(_vector_at(builder, args[2], args[3], lanes.count), align=1)
+        stored = builder.load(vector_at(builder, args[2], args[3], lanes.count), align=1)
         weights = splat(builder, args[1], lanes.count)
         products = builder.fmul(weights, decode(context, builder, span, stored), flags=["contract"])
         return builder.fadd(args[0], products, flags=["contract"])
@@ -70,7 +71,7 @@ def add_scaled(typing: Any, lanes: Any, weight: Any, span: Any, start: Any) -> A
 def store_lanes(typing: Any, span: Any, start: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         stored = encode(context, builder, span, args[2])
-        builder.store(stored, _vector_at(builder, args[0], args[1], lanes.count), align=1)
+        builder.store(stored, vector_at(builder, args[0], args[1], lanes.count), align=1)
 
     return types.none(span, types.intp, lanes), emit
 
@@ -80,14 +81,14 @@ def nonzero_bits(typing: Any, span: Any, start: Any, mask: Any) -> Any:
     """A word whose bit `i` says whether `span[start + i] & mask` is nonzero."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        stored = builder.load(_vector_at(builder, args[0], args[1], WORD), align=1)
+        stored = builder.load(vector_at(builder, args[0], args[1], WORD), align=1)
         masked = builder.and_(stored, splat(builder, args[2], WORD))
         return builder.bitcast(builder.icmp_unsigned("!=", masked, masked.type(None)), ir.IntType(WORD))
 
     return types.int64(span, types.intp, span.stored), emit
 
 
-def _lanes_before(builder: Any, start: Any, stop: Any, count: int) -> Any:
+def lanes_before(builder: Any, start: Any, stop: Any, count: int) -> Any:
     """For each of the places from `start` on, whether it comes before `stop`."""
     left = builder.sub(stop, start)
     left = builder.trunc(builder.select(builder.icmp_signed("<", left, _I64(count)), left, _I64(count)), _I32)
@@ -101,7 +102,7 @@ def add_gathered(
     """Adds `weights[at] * span[indices[at]]` to one lane each. From `stop` on they are read but left out."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        stored = builder.load(_vector_at(builder, args[1], args[4], lanes.count), align=1)
+        stored = builder.load(vector_at(builder, args[1], args[4], lanes.count), align=1)
         picked = stored.type(None)
         # Single loads are as fast as a gather instruction, and much faster on some processors.
         for lane in range(lanes.count):
@@ -109,28 +110,29 @@ def add_gathered(
             element = builder.load(address(builder, args[2], index), align=1)
             picked = builder.insert_element(picked, element, _I32(lane))
         products = builder.fmul(*[decode(context, builder, span, factor) for factor in (stored, picked)])
-        inside = _lanes_before(builder, args[4], args[5], lanes.count)
+        inside = lanes_before(builder, args[4], args[5], lanes.count)
         return builder.fadd(args[0], builder.select(inside, products, products.type(None)))
 
     return lanes(lanes, span, span, indices, types.intp, types.intp), emit
 
 
+def folded(builder: Any, vector: Any, combine: Callable[..., Any]) -> Any:
+    """One number, from `combine(builder, lower_half, upper_half)` again and again."""
+    while half := vector.type.count // 2:
+        orders = (ir.VectorType(_I32, half)([*range(first, first + half)]) for first in (0, half))
+        vector = combine(builder, *[builder.shuffle_vector(vector, vector, order) for order in orders])
+    return builder.extract_element(vector, _I32(0))
+
+
 @primitive
 def sum_of(typing: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        sums = args[0]
-        while half := sums.type.count // 2:
-            orders = (ir.VectorType(_I32, half)([*range(first, first + half)]) for first in (0, half))
-            sums = builder.fadd(*[builder.shuffle_vector(sums, sums, order) for order in orders])
-        return builder.extract_element(sums, _I32(0))
-
-    return lanes.element(lanes), emit
+    return lanes.element(lanes), lambda context, builder, _, args: folded(builder, args[0], ir.IRBuilder.fadd)
 
 
 def _load_group(builder: Any, filler: int, span: Any, start: Any, stop: Any) -> Any:
     """`GROUP` stored integers, with `filler` for those from `stop` on, which are not read."""
-    place = _vector_at(builder, span, start, GROUP)
-    kind, inside = place.type.pointee, _lanes_before(builder, start, stop, GROUP)
+    place = vector_at(builder, span, start, GROUP)
+    kind, inside = place.type.pointee, lanes_before(builder, start, stop, GROUP)
     args = [place, _I32(1), inside, kind([filler] * GROUP)]
     load_type = ir.FunctionType(kind, [arg.type for arg in args])
     name = f"llvm.masked.load.v{GROUP}{kind.element}.p0"

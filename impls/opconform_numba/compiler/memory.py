@@ -11,6 +11,8 @@ from numba.extending import intrinsic
 from opconform_numba.compiler.span import SpanType, address, load, widened
 from opconform_numba.compiler.tasks import TILE
 
+LARGE_SCRATCH = 3 * TILE
+
 _CACHE_LINE = 64
 _BYTE, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _LINE = ir.VectorType(_I64, _CACHE_LINE // 8)
@@ -110,11 +112,11 @@ def prefetch(typing: Any, span: Any, start: Any, count: Any) -> Any:
     return types.none(span, types.intp, types.intp), emit
 
 
-def _on_stack(kind: SpanType, like: Any) -> Any:
+def _on_stack(kind: SpanType, like: Any, count: int = TILE) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = cgutils.alloca_once(builder, context.get_data_type(kind.stored), size=TILE)
+        data = cgutils.alloca_once(builder, context.get_data_type(kind.stored), size=count)
         data.align = _CACHE_LINE
-        return cgutils.make_anonymous_struct(builder, [data, _I64(TILE)])
+        return cgutils.make_anonymous_struct(builder, [data, _I64(count)])
 
     return kind(like), emit
 
@@ -129,3 +131,9 @@ def scratch(typing: Any, like: Any) -> Any:
 def scratch_sums(typing: Any, like: Any) -> Any:
     """A `scratch` that does not round to 16 bits."""
     return _on_stack(SpanType(like.computed.name) if isinstance(like.computed, types.Float) else like, like)
+
+
+@primitive
+def large_scratch(typing: Any, like: Any) -> Any:
+    """`LARGE_SCRATCH` elements on the stack, in the compute type of a span of floats."""
+    return _on_stack(SpanType(like.computed.name), like, LARGE_SCRATCH)
