@@ -240,3 +240,12 @@ def test_a_mask_is_never_dropped_or_taken_for_positions():
         call("relu", np.ma.masked_array(f32([1, 2]), [0, 1]))
     with pytest.raises(OperatorError, match="input positions"):
         grad("elemwise_add", f32([1]), f32([2]), wrt=[False, True])
+
+
+def test_a_call_does_not_get_the_plan_of_one_with_equal_but_other_attributes():
+    signs = [np.signbit(call("mul_scalar", f32([1]), scalar=zero))[0] for zero in (0.0, -0.0, 0.0)]
+    assert signs == [False, True, False]
+    axes = [0]
+    assert call("sum", f32([[1, 2]]), axis=axes).tolist() == [1, 2]
+    axes[0] = 1
+    assert call("sum", f32([[1, 2]]), axis=axes).tolist() == [3]

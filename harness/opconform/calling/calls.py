@@ -9,6 +9,7 @@ import numpy as np
 from opconform.backend.invocation import Outputs
 from opconform.backend.plugin import Backend
 from opconform.calling.dispatch import Dispatcher, dispatcher
+from opconform.calling.plans import planned
 from opconform.calling.requests import check_destination, deliver, settle_request
 from opconform.errors import InputError, OperatorError
 from opconform.spec.arguments import split_arguments
@@ -38,7 +39,7 @@ def call(
         raise OperatorError(f"use opconform.grad('{operator.spec.name}', …) for a backward pass")
     operator, tensors, attrs = split_arguments(operator, inputs, attrs)
     inputs = _checked(operator, tensors)
-    plan = infer(operator, [info_of(tensor) for tensor in inputs], attrs)
+    plan = planned(operator, inputs, attrs)
     _require_guarantees(plan, inputs)
     plan = with_true_shapes(plan, inputs)
     outs, requests = _destinations(operator, plan.outputs, out, req)
@@ -61,7 +62,7 @@ def grad(
     """One gradient per input, None outside `wrt`. Without `out_grad`, the output gradient is all ones."""
     operator = _operator(str(op).removesuffix(BACKWARD) + BACKWARD).with_inputs(len(inputs))
     inputs = _checked(operator.forward, inputs)
-    forward = infer(operator.forward, [info_of(tensor) for tensor in inputs], attrs)
+    forward = planned(operator.forward, inputs, attrs)
     if out_grad is None:
         out_grad = [np.ones(info.shape, info.dtype) for info in forward.outputs if info]
     given = _checked(operator, (*inputs, *(out_grad if isinstance(out_grad, tuple | list) else [out_grad])))
@@ -107,7 +108,7 @@ def _checked(operator: Operator, tensors: Sequence[Tensor]) -> tuple[Tensor, ...
         if problem := defect(tensor):
             name = operator.given[at] if at < len(operator.given) else f"input {at}"
             raise OperatorError(f"{operator.name}: {name} is malformed: {problem}")
-        if np.ma.is_masked(tensor):
+        if isinstance(tensor, np.ma.MaskedArray) and np.ma.is_masked(tensor):
             raise OperatorError(f"{operator.name}: input {at} has masked elements; fill them first")
         if is_sparse(tensor):
             tensor.shape = tuple(map(int, tensor.shape))
@@ -131,6 +132,8 @@ def _destinations(
 ) -> tuple[Outputs, list[str]]:
     """One `out` and one request per output."""
     count = len(infos)
+    if out is None and isinstance(req, str) and req == "write":
+        return (None,) * count, [req] * count
     outs = (None,) * count if out is None else tuple(out) if isinstance(out, tuple | list) else (out,)
     requests = list(req) if isinstance(req, tuple | list) else [req] * count
     absent = [] if operator.is_backward else [at for at, info in enumerate(infos) if info is None]

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
@@ -48,6 +48,7 @@ def _remote(source: Source, specs: Catalog) -> "Dispatcher":
 
 
 _located = cache(locate)
+_kernel, _route = lru_cache(maxsize=512)(ClaimIndex.kernel), lru_cache(maxsize=512)(ClaimIndex.route)
 
 
 def backend_here(given: str) -> Backend | None:
@@ -80,7 +81,7 @@ class Dispatcher:
         skips = any(
             i and o is None and r == "null" for i, o, r in zip(plan.outputs, outs, requests, strict=True)
         )
-        claim = None if skips else self.claims.kernel(plan, wanted, strided)
+        claim = None if skips else _kernel(self.claims, plan, tuple(wanted), strided)
         if claim and claim.takes_out and _kernel_may_write(inputs, outs, requests):
             results = self._invoke(claim, plan, inputs, outs, requests)
             requests = ["null" if request == "null" else "write" for request in requests]
@@ -89,7 +90,7 @@ class Dispatcher:
         return tuple(map(deliver, results, outs, requests))
 
     def _write(self, plan: Plan, inputs: Sequence[Tensor]) -> Outputs:
-        route = self.claims.route(plan)
+        route = _route(self.claims, plan)
         if route is None:
             raise Unsupported(f"backend '{self.name}' has no kernel for {plan.signature} in {plan.dtype}")
         if route.densifies:

@@ -6,6 +6,12 @@ import numpy as np
 
 from opconform.tensors.containers import CONTAINERS, Tensor, array_names, arrays_of, is_sparse
 
+_INDEX_DTYPES = frozenset({np.dtype(np.int32), np.dtype(np.int64)})
+
+
+def _is_length(number: object) -> bool:
+    return isinstance(number, int | Integral) and int(number) >= 0
+
 
 def defect(tensor: Tensor, ordered: bool = True) -> str | None:
     """The first broken invariant, in words, or None. Unless `ordered`, indices may be unsorted or repeat."""
@@ -17,12 +23,12 @@ def defect(tensor: Tensor, ordered: bool = True) -> str | None:
     for name, array in zip(array_names(tensor), arrays_of(tensor), strict=True):
         if not isinstance(array, np.ndarray):
             return f"{name} is a {type(array).__name__}, not an array"
-        if name != "data" and array.dtype not in (np.int32, np.int64):
+        if name != "data" and array.dtype not in _INDEX_DTYPES:
             return f"{name} is {array.dtype}, not int32 or int64"
         if name != "data" and array.ndim != 1:
             return f"{name} has {array.ndim} axes, not 1"
     shape = tensor.shape
-    if not isinstance(shape, tuple | list) or not all(isinstance(n, Integral) and int(n) >= 0 for n in shape):
+    if not isinstance(shape, tuple | list) or not all(map(_is_length, shape)):
         return f"its shape {shape!r} is not a tuple of lengths"
     if problem := tensor.shape_defect(shape := tuple(map(int, shape)), tensor.block):
         return str(problem)
