@@ -97,13 +97,20 @@ def rows_at(tensor: RowSparse, rows: Array) -> Array:
     return found if is_stored.all() else spread(found, np.flatnonzero(is_stored), len(rows))
 
 
+def _merging_order(rows: Array, columns: Array, shape: tuple[int, ...]) -> Array:
+    """A stable sort of one key finds the two sorted runs and merges them. A huge shape needs two keys."""
+    if shape[0] * shape[1] >= 1 << 63:
+        return np.lexsort([columns, rows])
+    return np.argsort(rows.astype(np.int64) * shape[1] + columns, kind="stable")
+
+
 def on_union(formula: Callable[[Array, Array], Array], lhs: Tensor, rhs: Tensor) -> Tensor:
     """Apply a formula wherever either of two tensors of one sparse storage type stores something."""
     if isinstance(lhs, RowSparse):
         rows = distinct(lhs.indices, rhs.indices)
         return RowSparse(formula(rows_at(lhs, rows), rows_at(rhs, rows)), rows, lhs.shape)
     rows, columns = map(np.concatenate, zip(places_of(lhs), places_of(rhs), strict=True))
-    order = np.lexsort([columns, rows])
+    order = _merging_order(rows, columns, lhs.shape)
     rows, columns = rows[order], columns[order]
     is_new = (np.diff(rows, prepend=-1) != 0) | (np.diff(columns, prepend=-1) != 0)
     cell = np.empty_like(order)
