@@ -20,14 +20,17 @@ from opconform.workloads.task import Task
 _TIMED_S, _ROUND_S, _MOST_CALLS = 0.02, 0.0125, 25
 """A round goes on until each backend has reached one of these. Its sample is the median of its calls."""
 
+_USUALLY_AT_MOST, _RISK_OF_A_LOOK = 60, 0.01
+
 
 @dataclass(frozen=True)
 class Rounds:
-    """Rounds go on past `least` for `seconds` for each backend. The clock decides that, never the ratios."""
+    """Rounds go on past `least` for `seconds` for each backend, and longer while a verdict is unclear."""
 
     least: int = 12
-    most: int = 60
+    most: int = 400
     seconds: float = 0.75
+    seconds_if_unclear: float = 5.0
 
 
 def race(first: Variant, contenders: Sequence[Contender], rounds: Rounds, host: str) -> list[Benchmark]:
@@ -78,13 +81,25 @@ def row_fields(task: Task, host: str) -> dict[str, Any]:
 
 def _run_rounds(first: Variant, contenders: Sequence[Contender], rounds: Rounds) -> None:
     order = random.Random(stable_seed(first.seed, first.task.title))
-    deadline = time.monotonic() + rounds.seconds * sum(one.is_in for one in contenders)
-    audited = secrets.randbelow(rounds.least)
+    start, entered = time.monotonic(), sum(one.is_in for one in contenders)
+    audited, next_look = secrets.randbelow(rounds.least), rounds.least
     for done in range(max(rounds.least, rounds.most)):
         running = [one for one in contenders if one.is_in]
-        if not running or (done >= rounds.least and time.monotonic() > deadline):
+        if not running:
             return
+        spent = (time.monotonic() - start) / entered
+        if done >= rounds.least and spent > rounds.seconds_if_unclear:
+            return
+        if done >= next_look and (spent > rounds.seconds or done >= _USUALLY_AT_MOST):
+            if not contenders[0].is_in or are_clear([one.record.samples for one in running]):
+                return
+            next_look = done + done // 4
         _run_round(first, running, order, is_audited=done == audited)
+
+
+def are_clear(samples: Sequence[Sequence[float]]) -> bool:
+    """Whether each verdict against the first backend would stand at a risk that allows for repeated looks."""
+    return all(paired_ratio(samples[0], own, _RISK_OF_A_LOOK).pace != "inconclusive" for own in samples[1:])
 
 
 def _run_round(first: Variant, running: list[Contender], order: random.Random, is_audited: bool) -> None:

@@ -225,7 +225,7 @@ timing = _together(
     click.option(
         "--rounds",
         type=click.IntRange(2, 10_000),
-        help="Samples for each backend and workload.  [default: 12 to 60, as time allows]",
+        help="Samples for each backend and workload.  [default: 12 to 60, more while a verdict is unclear]",
     ),
     click.option("--threads", type=click.IntRange(1), help="For every backend.  [default: all cores]"),
     click.option(
