@@ -84,7 +84,7 @@ def _attend(q: Array, k: Array, v: Array, seen: tuple[Array, ...], scale: float)
     rows, work = q.shape[1] // k.shape[1] * q.shape[2], y.size * k.shape[2] // 4
     sizes = rows, k.shape[2], k.shape[3], v.shape[3]
     if 2 * rows < BLOCK:
-        run(row_by_row, evenly(heads * rows, work), (y, q, k, v), seen, sizes, scale)
+        run(row_by_row, evenly(heads, work), (y, q, k, v), seen, sizes, scale)
     else:
         wide = [FRESH.deliver(one, compute_dtype(q.dtype)) for one in (k, v)]
         run(in_blocks, evenly(heads * -(-rows // BLOCK), work), (y, q, *wide), seen, sizes, scale)

@@ -60,7 +60,7 @@ def _with_variant(module: Any, name: str, arity: int) -> Any:
     return single
 
 
-def library_call(name: str, builder: Any, signature: Any, args: Any) -> Any:
+def _call(name: str, builder: Any, signature: Any, args: Any) -> Any:
     if signature.return_type == types.float64:
         return builder.call(_declared(builder.module, name, ir.DoubleType(), len(args)), args)
     if name in _OWN_FLOAT32:
@@ -71,14 +71,14 @@ def library_call(name: str, builder: Any, signature: Any, args: Any) -> Any:
 
 
 def _function(name: str) -> Any:
-    return primitive(lambda typing, x: (x(x), lambda context, *call: library_call(name, *call)))
+    return primitive(lambda typing, x: (x(x), lambda context, *call: _call(name, *call)))
 
 
 @primitive
 def power(typing: Any, x: Any, y: Any) -> Any:
-    return x(x, x), lambda context, *call: library_call("pow", *call)
+    return x(x, x), lambda context, *call: _call("pow", *call)
 
 
 sin, cos, tan, arcsin, arctan = map(_function, ["sin", "cos", "tan", "asin", "atan"])
 sinh, cosh, tanh, arcsinh, arctanh = map(_function, ["sinh", "cosh", "tanh", "asinh", "atanh"])
-exp, expm1, log, log1p, cbrt = map(_function, ["exp", "expm1", "log", "log1p", "cbrt"])
+exp, expm1, log, log1p, cbrt, erfc = map(_function, ["exp", "expm1", "log", "log1p", "cbrt", "erfc"])

@@ -5,6 +5,7 @@ The coefficients are fitted when a loop is compiled.
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,6 @@ from numpy.polynomial import Chebyshev, Polynomial
 from opconform_numba.compiler.arithmetic import intrinsic_call
 from opconform_numba.compiler.exponential import LN2_HIGH, LN2_LOW
 from opconform_numba.compiler.half import constant, shaped_like
-from opconform_numba.compiler.library import library_call
 from opconform_numba.compiler.memory import primitive
 
 _LIFT = 64
@@ -70,7 +70,7 @@ def decay(typing: Any, lanes: Any) -> Any:
     return lanes(lanes), emit
 
 
-def _tail_exponent() -> list[float]:
+def _tail_coefficients() -> list[float]:
     """log₂ Φ(−t), fitted for the least absolute error in Φ. It is −1 at 0, and never stops falling."""
     t = np.linspace(0, _TAIL_END, 600)[1:]
     tail = np.array([math.erfc(one / math.sqrt(2)) / 2 for one in t])
@@ -79,22 +79,26 @@ def _tail_exponent() -> list[float]:
 
 
 @primitive
-def normal_probability(typing: Any, x: Any) -> Any:
-    """Φ(x). In float32 its error is as small as that of (1 + erf(x / √2)) / 2."""
+def tail_exponent(typing: Any, lanes: Any) -> Any:
+    """log₂ Φ(−|x|) of float32 lanes, or −151 if it is less."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        number = args[0].type
-        if x == types.float64:
-            doubled = library_call(
-                "erfc", builder, signature, [builder.fmul(args[0], number(-math.sqrt(0.5)))]
-            )
-            return builder.fmul(doubled, number(0.5))
-        distance = intrinsic_call(builder, "fabs.f32", number, args[0])
-        exponent = _at_least(builder, _polynomial(builder, distance, _tail_exponent()), -151.0)
+        distance = intrinsic_call(builder, f"fabs.v{lanes.count}f32", args[0].type, args[0])
+        return _at_least(builder, _polynomial(builder, distance, _tail_coefficients()), -151.0)
+
+    return lanes(lanes), emit
+
+
+@primitive
+def normal_probability(typing: Any, lanes: Any, exponents: Any) -> Any:
+    """Φ(x), from x and its `tail_exponent`. Its error is as small as that of (1 + erf(x / √2)) / 2."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        (x, exponent), number = args, partial(constant, args[0])
         shifted = builder.fadd(exponent, number(_SHIFT))
         rest = builder.fsub(exponent, builder.fsub(shifted, number(_SHIFT)))
         tail = _power(builder, shifted, rest, math.log(2))
-        is_positive = builder.fcmp_ordered(">", args[0], number(0.0))
+        is_positive = builder.fcmp_ordered(">", x, number(0.0))
         return builder.select(is_positive, builder.fsub(number(1.0), tail), tail)
 
-    return x(x), emit
+    return lanes(lanes, lanes), emit

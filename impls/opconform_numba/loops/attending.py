@@ -12,7 +12,7 @@ from opconform_numba.arrays import Lanes, Number, Span
 from opconform_numba.compiler.arithmetic import like
 from opconform_numba.compiler.jit import loop
 from opconform_numba.compiler.lanes import add_scaled, store_lanes, sum_of, zero_lanes
-from opconform_numba.compiler.memory import clear, large_scratch, scratch_sums, zero_of
+from opconform_numba.compiler.memory import clear, large_scratch, prefetch, scratch_sums, zero_of
 from opconform_numba.compiler.probabilities import decay
 from opconform_numba.compiler.tasks import TILE
 from opconform_numba.compiler.vectors import (
@@ -23,7 +23,7 @@ from opconform_numba.compiler.vectors import (
     read_lanes,
     register_bytes,
 )
-from opconform_numba.loops.rows import LANES, exponentials, peak_of
+from opconform_numba.loops.rows import WIDE, exponentials, peak_of
 
 Tensors: TypeAlias = tuple[Span, Span, Span, Span]
 """Y, Q, K and V."""
@@ -40,11 +40,10 @@ BLOCK = register_bytes() // 2
 _STRIP = 6
 """The rows of a product that are summed at once, in twelve registers."""
 
-_KEYS = 96
-_LONG = 4 * LANES
+_KEYS, _FEW_KEYS = 96, 64
 
 LONGEST_HEAD = 256
-"""The widest block of such queries, with one more strip, fits in a `large_scratch`."""
+"""A block of such queries and one more strip fit in a `large_scratch`, and half a block in a tile."""
 
 
 def _add_product(
@@ -136,37 +135,55 @@ def in_blocks(start: int, stop: int, tensors: Tensors, seen: Seen, sizes: Sizes,
                 y[(top + lane) * value_size + at] = sums[at * BLOCK + lane] * share
 
 
-def _score(query: Span, k: Span, first: int, size: int) -> Number:
-    sums = zeros = zero_lanes(k, LANES)
-    for at in range(0, size, LANES):
-        sums = sums + read_lanes(query, at, size, zeros) * read_lanes(k, first + at, first + size, zeros)
+def _score(queries: Span, query: int, k: Span, first: int, size: int) -> Number:
+    sums = zeros = zero_lanes(k, WIDE)
+    for at in range(0, size, WIDE):
+        sums = sums + lanes_at(queries, query + at, zeros) * read_lanes(k, first + at, first + size, zeros)
     return sum_of(sums)
+
+
+def _add_values(
+    sums: Span, to: int, kept: Number, weights: Span, count: int, v: Span, key: int, size: int
+) -> None:
+    zeros = zero_lanes(v, WIDE)
+    for left in range(0, size, WIDE):
+        weighted = zeros
+        for at in range(count):
+            value = (key + at) * size
+            weighted += read_lanes(v, value + left, value + size, zeros) * weights[at]
+        _add_row(sums, to + left, filled(zeros, kept), weighted)
 
 
 @loop
 def row_by_row(start: int, stop: int, tensors: Tensors, seen: Seen, sizes: Sizes, scale: float) -> None:
-    """For too few queries to fill a block, as in decoding. The lanes lie along a key or a value."""
+    """For heads with fewer rows than half a block, as in decoding. The lanes lie along a key or a value."""
     (y, q, k, v), (rows, keys, key_size, value_size) = tensors, sizes
-    query, scores, sums, zeros = scratch_sums(k), scratch_sums(k), scratch_sums(k), zero_lanes(k, _LONG)
-    factor = like(zero_of(k), scale)
-    for row in range(start, stop):
-        for at in range(key_size):
-            query[at] = q[row * key_size + at] * factor
-        clear(sums, 0, value_size + _LONG)
-        peak, total = _lowest(k), zero_of(k)
-        for first in range(seen[0][row], seen[1][row], TILE):
-            length, key, earlier = min(TILE, seen[1][row] - first), row // rows * keys + first, peak
-            for at in range(length):
-                scores[at] = _score(query, k, (key + at) * key_size, key_size)
-            _mask(scores, 0, 1, seen, row, first, first + length)
-            peak = max(peak, peak_of(scores, 0, length))
-            kept = last_lane(decay(filled(zero_lanes(k, 1), earlier - peak)))
-            total = total * kept + exponentials(scores, 0, scores, 0, length, peak)
-            for left in range(0, value_size, _LONG):
-                weighted = lanes_at(sums, left, zeros) * kept
+    queries, scores, sums = scratch_sums(k), scratch_sums(k), scratch_sums(k)
+    peaks, totals, factor = scratch_sums(k), scratch_sums(k), like(zero_of(k), scale)
+    clear(queries, 0, rows * LONGEST_HEAD)
+    for head in range(start, stop):
+        top, begin, last = head * rows, keys, 0
+        clear(sums, 0, rows * LONGEST_HEAD)
+        for row in range(rows):
+            begin, last = min(begin, seen[0][top + row]), max(last, seen[1][top + row])
+            peaks[row], totals[row] = _lowest(k), 0
+            for at in range(key_size):
+                queries[row * LONGEST_HEAD + at] = q[(top + row) * key_size + at] * factor
+        for first in range(begin, last, _FEW_KEYS):
+            length, key = min(_FEW_KEYS, last - first), head * keys + first
+            for row in range(rows):
                 for at in range(length):
-                    value = (key + at) * value_size
-                    weighted += read_lanes(v, value + left, value + value_size, zeros) * scores[at]
-                store_lanes(sums, left, weighted)
-        for at in range(value_size):
-            y[row * value_size + at] = sums[at] * _share(total)
+                    # The first row waits for no values, and the last one fetches the next keys.
+                    if row == 0:
+                        prefetch(v, (key + at) * value_size, value_size)
+                    if row == rows - 1:
+                        prefetch(k, (key + at + _FEW_KEYS) * key_size, key_size)
+                    scores[at] = _score(queries, row * LONGEST_HEAD, k, (key + at) * key_size, key_size)
+                _mask(scores, 0, 1, seen, top + row, first, first + length)
+                peak = max(peaks[row], peak_of(scores, 0, length))
+                kept, peaks[row] = last_lane(decay(filled(zero_lanes(k, 1), peaks[row] - peak))), peak
+                totals[row] = totals[row] * kept + exponentials(scores, 0, TILE, scores, 0, length, peak)
+                _add_values(sums, row * LONGEST_HEAD, kept, scores, length, v, key, value_size)
+        for row in range(rows):
+            for at in range(value_size):
+                y[(top + row) * value_size + at] = sums[row * LONGEST_HEAD + at] * _share(totals[row])

@@ -6,13 +6,19 @@ from collections.abc import Callable
 import numpy as np
 
 from opconform_numba.arrays import Array, Lanes, Number, Span
-from opconform_numba.compiler.lanes import sum_of, zero_lanes
+from opconform_numba.compiler.lanes import store_lanes, sum_of, zero_lanes
+from opconform_numba.compiler.memory import prefetch
 from opconform_numba.compiler.probabilities import decay
-from opconform_numba.compiler.vectors import filled, larger, largest_of, read_lanes, write_lanes
+from opconform_numba.compiler.vectors import filled, lanes_at, larger, largest_of, read_lanes, write_lanes
 
 LANES = 16
 WIDE = 2 * LANES
-"""For a loop that does so little with each element that it would wait for the last result."""
+"""For a loop that would wait for its own results if it took fewer."""
+
+_NARROW = LANES // 2
+
+AHEAD = 1024
+"""How many elements ahead a loop with much arithmetic asks for its input."""
 
 
 def along(axis: int, compute: Callable[[Array], Array], x: Array) -> Array:
@@ -34,11 +40,18 @@ def peak_of(values: Span, first: int, end: int) -> Number:
     return largest_of(peaks)
 
 
-def exponentials(terms: Span, to: int, values: Span, first: int, end: int, peak: Number) -> Number:
-    """Writes `exp(row - peak)` to `terms` from `to` on, and returns its sum."""
-    sums, shift = zero_lanes(values, LANES), to - first
-    for at in range(first, end, LANES):
-        lanes = decay(read_lanes(values, at, end, hidden_lanes(values)) - peak)
-        write_lanes(terms, at + shift, end + shift, lanes)
-        sums += lanes
-    return sum_of(sums)
+def exponentials(
+    terms: Span, to: int, limit: int, values: Span, first: int, end: int, peak: Number
+) -> Number:
+    """Writes `exp(row - peak)` to `terms` from `to` on, perhaps with zeros up to `limit`. Returns its sum."""
+    sums, rest, shift, at = zero_lanes(values, WIDE), zero_lanes(values, _NARROW), to - first, first
+    while at + WIDE <= end:
+        prefetch(values, at + AHEAD, WIDE)
+        lanes = decay(lanes_at(values, at, sums) - peak)
+        store_lanes(terms, at + shift, lanes)
+        sums, at = sums + lanes, at + WIDE
+    while at < end:
+        few = decay(read_lanes(values, at, end, filled(rest, -math.inf)) - peak)
+        write_lanes(terms, at + shift, limit, few)
+        rest, at = rest + few, at + _NARROW
+    return sum_of(sums) + sum_of(rest)
