@@ -15,7 +15,7 @@ from opconform_numba.threads import evenly, run
 _ENDLESS = 1 << 60
 _SERVED = (
     "softcap == 0 and 'qk_matmul_output' not in outputs and softmax_precision != 'float64'"
-    f" and max(e, V.shape[-1] // (kv_num_heads if V.ndim == 3 else 1)) <= {LONGEST_HEAD}"
+    f" and e <= {LONGEST_HEAD} and V.shape[-1] // (kv_num_heads if V.ndim == 3 else 1) <= {LONGEST_HEAD}"
 )
 
 

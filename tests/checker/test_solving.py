@@ -8,6 +8,7 @@ from opconform.cases.drawing.constraints import Constraints
 from opconform.cases.drawing.drawer import Drawer
 from opconform.cases.drawing.recipe import Recipe
 from opconform.cases.outlines.dispatch_path import DispatchPath
+from opconform.cases.outlines.solving import solved
 from opconform.cases.recipes.formula import formula_recipes
 from opconform.cases.recipes.ladder import rungs
 from opconform.spec.catalog import Catalog
@@ -36,6 +37,8 @@ SIZES += [Recipe("", size="long", focus=focus, length=4133) for focus in range(3
         "a & (a - 1) == 0 and a >= 32 and b in (48, 80)",
         "a % 6 == 0 and a % 10 == 0 and a > 100",
         "a * b == 360 and c <= a",
+        "a * b <= 256 and c > 40",
+        "abs(a - 300) < 9",
         "x.shape[1] % 16 == 0 and 50 <= c <= 60",
     ],
 )
@@ -88,3 +91,20 @@ def test_a_compared_constant_is_drawn_and_is_a_valid_index():
     drawn = [case.given for case in cases(loss, inputs, None, "c > 0")]
     assert {int(label) for _, labels in drawn for label in labels if label < 0} == {-100}
     assert any(np.isneginf(x).sum(1).max() == x.shape[1] - 1 for x, _ in drawn)
+
+
+def test_a_distant_limit_is_found_in_few_tries():
+    tried = []
+
+    def names(clause, lengths):
+        tried.append(lengths)
+        return dict(zip("ab", lengths, strict=True))
+
+    a, b = solved([7, 400_000], {"b // a <= 256": [1]}, names)
+    assert (a, b // a) == (7, 256)
+    assert len(tried) < 20
+
+
+def test_a_limit_that_is_not_defined_at_the_least_length_is_met():
+    (length,) = solved([400], {"n + 1 // (n // 2) <= 50": [0]}, lambda _, lengths: {"n": lengths[0]})
+    assert 2 <= length <= 50

@@ -13,7 +13,7 @@ from opconform.cases.drawing.constraints import Constraints
 from opconform.cases.drawing.indices import suits
 from opconform.cases.drawing.patterns import BLOCKS, SMALL_BLOCKS
 from opconform.cases.drawing.recipe import Recipe
-from opconform.cases.drawing.sizing import MOST_ELEMENTS, Sizer, Unsolvable
+from opconform.cases.drawing.sizing import MOST_ELEMENTS, OutOfReach, Sizer, Unsolvable
 from opconform.cases.drawing.tensors import possible_errors
 from opconform.cases.drawing.traits import Traits
 from opconform.cases.outlines.attribute_values import is_number, ordinary_numbers
@@ -58,7 +58,7 @@ class Planner:
         """Yield calls that fit the recipe and the claim, and stop after too many that do not."""
         if recipe.bad_index and not all(suits(recipe.bad_index, dtype) for _, dtype in recipe.dtypes):
             return
-        outlines, misfits, rejections = self._outlines(recipe), 0, 0
+        outlines, misfits, rejections, too_short = self._outlines(recipe), 0, 0, 0
         focus = self._focus(recipe)
         first = recipe.outline if recipe.outline and (focus is None or recipe.outline.has(focus[0])) else None
         most_misfits = _MOST_MISFITS * (4 if recipe.bad_index else 2 if recipe.request == "inplace" else 1)
@@ -71,6 +71,10 @@ class Planner:
                 plan = self._plan(rng, recipe, outline, rejections, with_witness=misfits % 2 == 1)
             except OperatorError:
                 plan = None
+            except OutOfReach:
+                plan, too_short = None, too_short + 1
+                if too_short == most_misfits:
+                    return
             except Unsolvable:
                 rejections += _MOST_REJECTIONS // 10
                 continue

@@ -10,7 +10,6 @@ from opconform.cases.drawing.constraints import Constraints
 from opconform.cases.drawing.recipe import Recipe
 from opconform.cases.drawing.traits import Traits
 from opconform.cases.outlines.outline import Outline, length_clauses
-from opconform.errors import OperatorError
 from opconform.spec.shapes import terms_of
 
 MOST_ELEMENTS = 1 << 21
@@ -22,6 +21,10 @@ _SHORT = 3
 
 class Unsolvable(Exception):
     """No lengths meet the conditions with these attributes. With others they may."""
+
+
+class OutOfReach(Exception):
+    """The conditions keep an axis far shorter than the recipe asks."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Sizer:
     is_budgeted: bool
 
     def fitted(self, recipe: Recipe, drawn: list[int]) -> list[int]:
+        if self.outline.is_hopeless(drawn, self.dtypes, self.numbers, self.constraints.condition):
+            return drawn
         if recipe.size == "large" and drawn:
             fixed = self._largest([1] * len(drawn)) if self.is_budgeted else 0
             drawn = self._grown(drawn, recipe.length + fixed)
@@ -46,7 +51,7 @@ class Sizer:
             )
         fitting = self._solved(drawn)
         if recipe.is_rung and self.focus is not None and fitting[self.focus] < recipe.length / 1.5:
-            raise OperatorError("the length is out of reach")
+            raise OutOfReach
         if recipe.size == "huge" or (recipe.size == "far" and not self.is_budgeted):
             return fitting
         most = _MOST_SOLVED if self.is_budgeted else max(MOST_ELEMENTS, 3 * recipe.length)

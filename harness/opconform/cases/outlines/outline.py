@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import combinations, islice
 from typing import Any
 
@@ -137,24 +137,35 @@ class Outline:
     ) -> list[int] | None:
         """Find nearby lengths that meet the conditions. The focus is changed last, and a 0 never."""
         places = self._clauses(condition or self.condition)
-        if not any(places.values()):
+        if not any(places.values()) or self.is_hopeless(lengths, dtypes, numbers, condition):
             return list(lengths)
-
-        def names(clause: str, tried: Sequence[int]) -> Mapping[str, Any]:
-            inputs, _, known = self.call(tried, dtypes, numbers)
-            known = {**self.operator.named(inputs), **known, "dtype": dtypes["T"]}
-            if not names_in(clause) <= {*known, *self.operator.spec.helpers}:
-                known = self.plan(tried, dtypes, numbers).names
-            return self.operator.helpers | known
-
-        if not all(holds(clause, lengths, names) for clause in places if not places[clause]):
-            return list(lengths)  # The call will be turned down for something that no length mends.
         movable = {
             clause: sorted((at for at in own if lengths[at]), key=lambda at: at == focus)
             for clause, own in places.items()
             if own
         }
-        return solved(lengths, movable, names)
+        return solved(lengths, movable, partial(self._names, dtypes, numbers))
+
+    def is_hopeless(
+        self,
+        lengths: Sequence[int],
+        dtypes: Mapping[str, str],
+        numbers: Mapping[str, Any],
+        condition: str | None,
+    ) -> bool:
+        """Whether the call would be turned down for something that no length mends."""
+        places, names = self._clauses(condition or self.condition), partial(self._names, dtypes, numbers)
+        fixed = [clause for clause in places if not places[clause]]
+        return any(places.values()) and not all(holds(clause, lengths, names) for clause in fixed)
+
+    def _names(
+        self, dtypes: Mapping[str, str], numbers: Mapping[str, Any], clause: str, lengths: Sequence[int]
+    ) -> Mapping[str, Any]:
+        inputs, _, known = self.call(lengths, dtypes, numbers)
+        known = {**self.operator.named(inputs), **known, "dtype": dtypes["T"]}
+        if not names_in(clause) <= {*known, *self.operator.spec.helpers}:
+            known = self.plan(lengths, dtypes, numbers).names
+        return self.operator.helpers | known
 
     def _clauses(self, condition: str | None) -> dict[str, list[int]]:
         """The conditions on lengths, each with the positions of the slots that it depends on."""

@@ -2,6 +2,7 @@
 
 import ast
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
@@ -91,10 +92,40 @@ def _mended(
     def meets(kept: list[str], tried: list[int]) -> bool:
         return all(holds(clause, tried, names) for clause in kept)
 
+    @cache
+    def candidates(at: int) -> list[int]:
+        found = _candidates(max(lengths[at], 1), numbers)
+        if _is_limit(broken):
+            with suppress(OperatorError, InputError):  # It is not defined at every length.
+                return _within(found, lambda n: _truth(broken, _with(lengths, at, n), names))
+        return found
+
     choices = product(([broken, *met], [broken])[: 1 + bool(met)], movable)
-    return next(
-        filter(None, (_moved(lengths, at, numbers, partial(meets, kept)) for kept, at in choices)), None
-    )
+    moves = (_moved(lengths, at, candidates(at), partial(meets, kept)) for kept, at in choices)
+    return next(filter(None, moves), None)
+
+
+@cache
+def _is_limit(clause: str) -> bool:
+    """Whether it is an inequality without remainders or differences, whose truth changes at most once."""
+    match node := parse(clause):
+        case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):
+            return not any(isinstance(part, ast.Mod | ast.BitAnd | ast.Sub) for part in ast.walk(node))
+    return False
+
+
+def _truth(clause: str, lengths: Sequence[int], names: Names) -> bool:
+    known = names(clause, lengths)
+    return bool(evaluate(clause, known, _helpers_in(known)))
+
+
+def _within(rising: list[int], holds_at: Callable[[int], bool]) -> list[int]:
+    """Those on the right side of a limit, found by bisection."""
+    at_least, at_most = holds_at(rising[0]), holds_at(rising[-1])
+    if at_least == at_most:
+        return rising if at_most else []
+    turn = bisect_left(rising, True, key=lambda n: holds_at(n) == at_most)
+    return rising[turn:] if at_most else rising[:turn]
 
 
 def _with(lengths: list[int], at: int, length: int) -> list[int]:
@@ -114,8 +145,7 @@ def _values(clause: str, lengths: Sequence[int], names: Names) -> list[int]:
     return found
 
 
-def _moved(lengths: list[int], at: int, numbers: set[int], fits: Callable[..., bool]) -> list[int] | None:
-    length = max(lengths[at], 1)
+def _candidates(length: int, numbers: set[int]) -> list[int]:
     power = 1 << length.bit_length()
     candidates = {*range(max(length - _NEARBY, 1), length + _NEARBY), power, power // 2}
     for number in numbers:
@@ -127,7 +157,12 @@ def _moved(lengths: list[int], at: int, numbers: set[int], fits: Callable[..., b
             candidates |= {(other // number + step) * number for step in (0, 1)}
             candidates |= {length // number * number + other, other // number, other // number + 1}
             candidates |= {length * other // number + step for step in (0, 1)}
-    nearest = sorted((n for n in candidates if 0 < n < _LONGEST), key=lambda n: abs(math.log(n / length)))
+    return sorted(n for n in candidates if 0 < n < _LONGEST)
+
+
+def _moved(lengths: list[int], at: int, candidates: list[int], fits: Callable[..., bool]) -> list[int] | None:
+    length = max(lengths[at], 1)
+    nearest = sorted(candidates, key=lambda n: abs(math.log(n / length)))
     valid = filter(fits, (_with(lengths, at, n) for n in nearest))
     first = next(valid, None)
     if first is None or first[at] <= 2 * length:
