@@ -57,6 +57,7 @@ def main() -> None:
         bench(scale, others) for scale in (own.scale / 10, own.scale)
     )
     print(f"harness: {small_s:.0f} s → {large_s:.0f} s, {small_mib:.0f} MiB → {large_mib:.0f} MiB")
+    print(f"the largest workload moves {max(row.bytes for row in large) / 2**20:.0f} MiB")
     for backend in dict.fromkeys(row.backend for row in large):
         pairs = [(a, b) for a, b in zip(small, large, strict=True) if b.backend == backend]
         times = {f"{b.op} · {b.workload}": b.median_s / a.median_s for a, b in pairs}

@@ -4,6 +4,7 @@ python benchmarks/standings.py RESULTS
 """
 
 import sys
+from itertools import groupby
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -30,6 +31,8 @@ MATH_FUNCTIONS = {
 
 
 def kind_of(row: Benchmark) -> str:
+    if row.op.startswith("onnx:"):
+        return "Model" if "model" in row.tags else "Other ONNX"
     if row.op.removesuffix(".backward") in MATH_FUNCTIONS:
         return "Dominated by a math function"
     return "Sparse" if set(row.storage) != {"dense"} or "stype=csr" in row.inputs else "Dense"
@@ -56,9 +59,12 @@ def main(path: Path) -> None:
         listed = "; ".join(
             f"{ratio:.2f}× {rival.backend} on `{own.op}` {own.workload}"
             for at, (own, rival, ratio) in enumerate(lowest)
-            if at == 0 or ratio < 0.8
+            if at == 0 or ratio < 0.9
         )
         print(f"| {title} | {len(group)} | {mean:.2f}× | {listed} |")
+    print("\n| Operator | Speed-ups |\n|---|---|")
+    for op, entries in groupby(groups.get("Model", []), lambda entry: entry[0].op):
+        print(f"| `{op}` | {', '.join(f'{ratio:.2f}× {own.workload}' for own, _, ratio in entries)} |")
 
 
 if __name__ == "__main__":
