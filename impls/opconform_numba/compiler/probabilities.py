@@ -75,7 +75,7 @@ def _tail_coefficients() -> list[float]:
     t = np.linspace(0, _TAIL_END, 600)[1:]
     tail = np.array([math.erfc(one / math.sqrt(2)) / 2 for one in t])
     slopes = Polynomial.fit(t, (np.log2(tail) + 1) / t, _TAIL_DEGREE, w=t * tail)
-    return [-1.0, *slopes.convert().coef.tolist()]
+    return [-1.0, *map(float, slopes.convert().coef.real)]
 
 
 @primitive

@@ -39,7 +39,7 @@ def _define(instruction: str, *functions: Callable[..., Any]) -> None:
         return a if isinstance(a, LanesType) and (a == b or isinstance(b, types.Number)) else None
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        right = _as_lanes(context, builder, *signature.args, args[1])
+        right = _as_lanes(context, builder, signature.args[0], signature.args[1], args[1])
         return getattr(builder, instruction)(args[0], right, flags=["contract"])
 
     for function in functions:
@@ -63,7 +63,7 @@ def lanes_at(typing: Any, span: Any, start: Any, model: Any) -> Any:
     """As many elements from `start` on as `model` has lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        stored = builder.load(vector_at(builder, *args[:2], model.count), align=1)
+        stored = builder.load(vector_at(builder, args[0], args[1], model.count), align=1)
         return decode(context, builder, span, stored)
 
     return model(span, types.intp, model), emit
@@ -84,13 +84,13 @@ def read_lanes(typing: Any, span: Any, start: Any, stop: Any, fillers: Any) -> A
     """`lanes_at`, with fillers for the elements from `stop` on, which are not read."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        place, found = vector_at(builder, *args[:2], fillers.count), []
+        place, found = vector_at(builder, args[0], args[1], fillers.count), []
         kind = place.type.pointee
-        with _whole_or_part(builder, *args[1:3], fillers.count) as (whole, part):
+        with _whole_or_part(builder, args[1], args[2], fillers.count) as (whole, part):
             with whole:
                 found.append((decode(context, builder, span, builder.load(place, align=1)), builder.block))
             with part:
-                inside = lanes_before(builder, *args[1:3], fillers.count)
+                inside = lanes_before(builder, args[1], args[2], fillers.count)
                 some = intrinsic_call(
                     builder, _masked("load", place), kind, place, _I32(1), inside, kind(None)
                 )
@@ -110,12 +110,15 @@ def write_lanes(typing: Any, span: Any, start: Any, stop: Any, lanes: Any) -> An
     """`store_lanes`, which leaves the elements from `stop` on alone."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        place, stored = vector_at(builder, *args[:2], lanes.count), encode(context, builder, span, args[3])
-        with _whole_or_part(builder, *args[1:3], lanes.count) as (whole, part):
+        place, stored = (
+            vector_at(builder, args[0], args[1], lanes.count),
+            encode(context, builder, span, args[3]),
+        )
+        with _whole_or_part(builder, args[1], args[2], lanes.count) as (whole, part):
             with whole:
                 builder.store(stored, place, align=1)
             with part:
-                inside = lanes_before(builder, *args[1:3], lanes.count)
+                inside = lanes_before(builder, args[1], args[2], lanes.count)
                 intrinsic_call(
                     builder, _masked("store", place), ir.VoidType(), stored, place, _I32(1), inside
                 )
