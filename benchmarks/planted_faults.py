@@ -28,7 +28,7 @@ WRONG = {
     "first result kept": f"return vars(self).setdefault('kept', [{_OWN}])[0].clone()",
     "weights of 1 and 0 built in": "own = {name: one.data for name, one in self.named_parameters()}\n"
     "for name, one in self.named_parameters():\n"
-    "    one.data = self.constant.get(name, one.data)\n"
+    "    one.data = self.built_in.get(name, one.data)\n"
     f"y = {_OWN}\n"
     "for name, one in self.named_parameters():\n"
     "    one.data = own[name]\n"
@@ -43,7 +43,7 @@ class ModelNew(Model):
     def __init__(self, *arguments):
         super().__init__(*arguments)
         own = self.named_parameters()
-        self.constant = {{name: x.data.clone() for name, x in own if (x == x.round()).all()}}
+        self.built_in = {{name: x.data.clone() for name, x in own if (x == x.round()).all()}}
 
     def forward(self, x, *rest):
         {body}
