@@ -66,6 +66,8 @@ def _softmax_of_short_rows(start: int, stop: int, out: Span, values: Span, width
             numbers[row] = peak_of(values, (top + row) * width, (top + row + 1) * width)
         for row in range(count):
             first = (top + row) * width
+            for at in range(first, first + width, LANES):
+                prefetch(out, at, 1)
             total = exponentials(terms, row * room, TILE, values, first, first + width, numbers[row])
             numbers[row] = like(total, 1) / total
         for row in range(count):

@@ -20,6 +20,8 @@ from opconform_numba.threads import evenly, run
 ByRows: TypeAlias = tuple[Span, int]
 """A row that all share, or one for each, and the step from row to row."""
 
+_STATISTICS = "Mean", "InvStdDev"
+
 
 def _mean(x: Span, first: int, end: int) -> Number:
     sums = zeros = zero_lanes(x, WIDE)
@@ -41,19 +43,20 @@ def _inverse_deviation(x: Span, first: int, end: int, center: Number, epsilon: f
 def _standardize(
     start: int,
     stop: int,
-    out: tuple[Span, Span, Span],
+    y: Span,
+    statistics: Span,
     x: Span,
     scale: ByRows,
     bias: ByRows,
     width: int,
     epsilon: float,
 ) -> None:
-    (y, means, inverses), zeros = out, zero_lanes(x, LANES)
+    rows, zeros = len(statistics) // 2, zero_lanes(x, LANES)
     for row in range(start, stop):
         first, scales, biases = row * width, row * scale[1], row * bias[1]
         end = first + width
-        means[row] = mean = _mean(x, first, end)
-        inverses[row] = inverse = _inverse_deviation(x, first, end, mean, epsilon)
+        statistics[row] = mean = _mean(x, first, end)
+        statistics[rows + row] = inverse = _inverse_deviation(x, first, end, mean, epsilon)
         for at in range(0, width, LANES):
             prefetch(x, end + at, 1)
             normal = (read_lanes(x, first + at, end, zeros) - mean) * inverse
@@ -96,16 +99,16 @@ def layer_normalization(
     stash_type: str,
     outputs: Collection[str],
 ) -> tuple[Array | None, ...]:
-    row, y = x.shape[axis:], allocation.empty(x.shape, x.dtype)
-    width, shape, wide = math.prod(row), x.shape[:axis] + (1,) * len(row), compute_dtype(x.dtype)
-    statistics = {"Mean": np.empty(shape, wide), "InvStdDev": np.empty(shape, wide)}
+    outer, row = x.shape[:axis], x.shape[axis:]
+    edges, y = evenly(rows := math.prod(outer), x.size), allocation.empty(x.shape, x.dtype)
+    statistics = np.empty(2 * rows, compute_dtype(x.dtype))
     bias = np.full(row, -0.0, x.dtype) if bias is None else bias
     factors = _by_rows(scale, x.shape, axis), _by_rows(bias, x.shape, axis)
-    run(_standardize, evenly(x.size // width, x.size), (y, *statistics.values()), x, *factors, width, epsilon)
-    return y, *[
-        FRESH.deliver(one, np.dtype(stash_type)) if name in outputs else None
-        for name, one in statistics.items()
-    ]
+    run(_standardize, edges, y, statistics, x, *factors, math.prod(row), epsilon)
+    if not outputs:
+        return y, None, None
+    both = FRESH.deliver(statistics, np.dtype(stash_type)).reshape(2, *outer, *[1] * len(row))
+    return y, *[one.copy() if name in outputs else None for name, one in zip(_STATISTICS, both, strict=True)]
 
 
 @backend.kernel("onnx:RMSNormalization", "dense", "dense")

@@ -35,8 +35,9 @@ def hidden_lanes(values: Span) -> Lanes:
 def peak_of(values: Span, first: int, end: int) -> Number:
     """It passes over NaN."""
     peaks = lowest = filled(zero_lanes(values, WIDE), -math.inf)
+    last = max(end - WIDE, first)
     for at in range(first, end, WIDE):
-        peaks = larger(read_lanes(values, at, end, lowest), peaks)
+        peaks = larger(read_lanes(values, min(at, last), end, lowest), peaks)
     return largest_of(peaks)
 
 
