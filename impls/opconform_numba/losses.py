@@ -1,5 +1,6 @@
 """ONNX's SoftmaxCrossEntropyLoss."""
 
+import math
 from collections.abc import Collection
 
 import numpy as np
@@ -12,8 +13,8 @@ from opconform_numba.compiler.lanes import sum_of, zero_lanes
 from opconform_numba.compiler.library import log
 from opconform_numba.compiler.memory import prefetch
 from opconform_numba.compiler.probabilities import decay
-from opconform_numba.compiler.vectors import read_lanes
-from opconform_numba.loops.rows import LANES, hidden_lanes, peak_of
+from opconform_numba.compiler.vectors import filled, read_lanes
+from opconform_numba.loops.rows import LANES, peak_of
 from opconform_numba.threads import evenly, run
 
 
@@ -25,7 +26,7 @@ def _normalizers(start: int, stop: int, peaks: Span, logarithms: Span, scores: S
         peaks[row] = peak = peak_of(scores, first, end)
         for at in range(first, end, LANES):
             prefetch(scores, at + width, 1)
-            sums += decay(read_lanes(scores, at, end, hidden_lanes(scores)) - peak)
+            sums += decay(read_lanes(scores, at, end, filled(sums, -math.inf)) - peak)
         logarithms[row] = log(sum_of(sums))
 
 

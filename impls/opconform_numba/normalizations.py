@@ -122,4 +122,4 @@ def rms_normalization(x: Array, scale: Array, *, axis: int, epsilon: float, stas
     run(
         _divide_by_root, evenly(x.size // width, x.size), y, x, _by_rows(scale, x.shape, axis), width, epsilon
     )
-    return y if y.dtype == wanted else FRESH.deliver(y, wanted)
+    return FRESH.deliver(y, wanted)

@@ -1,11 +1,13 @@
 """ONNX's RotaryEmbedding."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from opconform import OperatorError
 from opconform_numba import allocation, backend
 from opconform_numba.arrays import Array, Span
-from opconform_numba.compiler.jit import loop
+from opconform_numba.compiler.jit import BOUND_LATER, loop
 from opconform_numba.compiler.lanes import zero_lanes
 from opconform_numba.compiler.memory import move
 from opconform_numba.compiler.vectors import read_lanes, write_lanes
@@ -31,7 +33,7 @@ def _neighbours(y: Span, x: Span, first: int, tables: tuple[Span, Span], angle: 
 
 
 # `Loop.using` binds this name.
-rotate = _halves
+rotate: Callable[..., None] = BOUND_LATER
 
 
 @loop
@@ -79,7 +81,7 @@ def rotary_embedding(
         outer, inner = (x.shape[1], 1) if x.ndim == 4 else (1, num_heads or 1)
         sizes = outer, tokens, inner, x.shape[-1] // inner, cos.shape[-1]
         positions = np.arange(len(x) * tokens) if position_ids is None else position_ids
-        rotating = _rotate_heads.using(rotate=_neighbours) if interleaved else _rotate_heads
+        rotating = _rotate_heads.using(rotate=_neighbours if interleaved else _halves)
         if any(run(rotating, evenly(x.size // x.shape[-1], x.size), y, x, (cos, sin), positions, sizes)):
             raise OperatorError("a position is outside the caches")
     return y

@@ -91,13 +91,13 @@ def _run_rounds(first: Variant, contenders: Sequence[Contender], rounds: Rounds)
         if done >= rounds.least and spent > rounds.seconds_if_unclear:
             return
         if done >= next_look and (spent > rounds.seconds or done >= _USUALLY_AT_MOST):
-            if not contenders[0].is_in or are_clear([one.record.samples for one in running]):
+            if not contenders[0].is_in or _are_clear([one.record.samples for one in running]):
                 return
             next_look = done + done // 4
         _run_round(first, running, order, is_audited=done == audited)
 
 
-def are_clear(samples: Sequence[Sequence[float]]) -> bool:
+def _are_clear(samples: Sequence[Sequence[float]]) -> bool:
     """Whether each verdict against the first backend would stand at a risk that allows for repeated looks."""
     return all(paired_ratio(samples[0], own, _RISK_OF_A_LOOK).pace != "inconclusive" for own in samples[1:])
 

@@ -108,7 +108,7 @@ def _checked(operator: Operator, tensors: Sequence[Tensor]) -> tuple[Tensor, ...
         if problem := defect(tensor):
             name = operator.given[at] if at < len(operator.given) else f"input {at}"
             raise OperatorError(f"{operator.name}: {name} is malformed: {problem}")
-        if isinstance(tensor, np.ma.MaskedArray) and np.ma.is_masked(tensor):
+        if np.ma.is_masked(tensor):
             raise OperatorError(f"{operator.name}: input {at} has masked elements; fill them first")
         if is_sparse(tensor):
             tensor.shape = tuple(map(int, tensor.shape))
@@ -132,8 +132,6 @@ def _destinations(
 ) -> tuple[Outputs, list[str]]:
     """One `out` and one request per output."""
     count = len(infos)
-    if out is None and isinstance(req, str) and req == "write":
-        return (None,) * count, [req] * count
     outs = (None,) * count if out is None else tuple(out) if isinstance(out, tuple | list) else (out,)
     requests = list(req) if isinstance(req, tuple | list) else [req] * count
     absent = [] if operator.is_backward else [at for at, info in enumerate(infos) if info is None]

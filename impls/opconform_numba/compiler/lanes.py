@@ -5,9 +5,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import models, register_model
 
+from opconform_numba.compiler.arithmetic import intrinsic_call
 from opconform_numba.compiler.memory import primitive
 from opconform_numba.compiler.span import address, decode, encode, load
 
@@ -129,14 +129,21 @@ def sum_of(typing: Any, lanes: Any) -> Any:
     return lanes.element(lanes), lambda context, builder, _, args: folded(builder, args[0], ir.IRBuilder.fadd)
 
 
+def masked(action: str, place: Any) -> str:
+    """The name of LLVM's masked `load` or `store` for a pointer to a vector."""
+    kind = place.type.pointee
+    return f"masked.{action}.v{kind.count}{kind.element.intrinsic_name}.p0"
+
+
 def _load_group(builder: Any, filler: int, span: Any, start: Any, stop: Any) -> Any:
     """`GROUP` stored integers, with `filler` for those from `stop` on, which are not read."""
     place = vector_at(builder, span, start, GROUP)
-    kind, inside = place.type.pointee, lanes_before(builder, start, stop, GROUP)
-    args = [place, _I32(1), inside, kind([filler] * GROUP)]
-    load_type = ir.FunctionType(kind, [arg.type for arg in args])
-    name = f"llvm.masked.load.v{GROUP}{kind.element}.p0"
-    return builder.call(cgutils.get_or_insert_function(builder.module, load_type, name), args)
+    inside = lanes_before(builder, start, stop, GROUP)
+    return load_inside(builder, place, inside, place.type.pointee([filler] * GROUP))
+
+
+def load_inside(builder: Any, place: Any, inside: Any, fillers: Any) -> Any:
+    return intrinsic_call(builder, masked("load", place), fillers.type, place, _I32(1), inside, fillers)
 
 
 @primitive

@@ -6,7 +6,6 @@ be fused with a sum, but nothing is regrouped.
 
 import operator
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 from llvmlite import ir
@@ -16,14 +15,21 @@ from numba.extending import lower_builtin, type_callable
 
 from opconform_numba.compiler.arithmetic import intrinsic_call
 from opconform_numba.compiler.half import constant
-from opconform_numba.compiler.lanes import LanesType, folded, lanes_before, splat, vector_at
+from opconform_numba.compiler.lanes import (
+    LanesType,
+    folded,
+    lanes_before,
+    load_inside,
+    masked,
+    splat,
+    vector_at,
+)
 from opconform_numba.compiler.memory import primitive
 from opconform_numba.compiler.span import decode, encode
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 
 
-@cache
 def register_bytes() -> int:
     return 64 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2].split(",") else 32
 
@@ -74,11 +80,6 @@ def _whole_or_part(builder: Any, start: Any, stop: Any, count: int) -> Any:
     return builder.if_else(fits, likely=True)
 
 
-def _masked(action: str, place: Any) -> str:
-    element = {"float": "f32", "double": "f64", "i16": "i16"}[str(place.type.pointee.element)]
-    return f"masked.{action}.v{place.type.pointee.count}{element}.p0"
-
-
 @primitive
 def read_lanes(typing: Any, span: Any, start: Any, stop: Any, fillers: Any) -> Any:
     """`lanes_at`, with fillers for the elements from `stop` on, which are not read."""
@@ -91,12 +92,8 @@ def read_lanes(typing: Any, span: Any, start: Any, stop: Any, fillers: Any) -> A
                 found.append((decode(context, builder, span, builder.load(place, align=1)), builder.block))
             with part:
                 inside = lanes_before(builder, args[1], args[2], fillers.count)
-                some = intrinsic_call(
-                    builder, _masked("load", place), kind, place, _I32(1), inside, kind(None)
-                )
-                found.append(
-                    (builder.select(inside, decode(context, builder, span, some), args[3]), builder.block)
-                )
+                some = decode(context, builder, span, load_inside(builder, place, inside, kind(None)))
+                found.append((builder.select(inside, some, args[3]), builder.block))
         result = builder.phi(args[3].type)
         for value, block in found:
             result.add_incoming(value, block)
@@ -119,9 +116,7 @@ def write_lanes(typing: Any, span: Any, start: Any, stop: Any, lanes: Any) -> An
                 builder.store(stored, place, align=1)
             with part:
                 inside = lanes_before(builder, args[1], args[2], lanes.count)
-                intrinsic_call(
-                    builder, _masked("store", place), ir.VoidType(), stored, place, _I32(1), inside
-                )
+                intrinsic_call(builder, masked("store", place), ir.VoidType(), stored, place, _I32(1), inside)
 
     return types.none(span, types.intp, types.intp, lanes), emit
 
@@ -153,10 +148,6 @@ def bits_above(typing: Any, lanes: Any, limit: Any) -> Any:
     return types.int64(lanes, lanes.element), emit
 
 
-def _shuffled(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(a, b, ir.VectorType(_I32, len(order))(order))
-
-
 @primitive
 def running_sums(typing: Any, lanes: Any) -> Any:
     """Each lane plus all before it. In each step, the upper half of a group gets the lower half's total."""
@@ -165,7 +156,10 @@ def running_sums(typing: Any, lanes: Any) -> Any:
         sums, half = args[0], 1
         while half < lanes.count:
             order = [at - at % half - 1 if at & half else lanes.count for at in range(lanes.count)]
-            sums = builder.fadd(sums, _shuffled(builder, sums, constant(sums, -0.0), order))
+            lower = builder.shuffle_vector(
+                sums, constant(sums, -0.0), ir.VectorType(_I32, lanes.count)(order)
+            )
+            sums = builder.fadd(sums, lower)
             half *= 2
         return sums
 

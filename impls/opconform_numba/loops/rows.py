@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from opconform_numba.arrays import Array, Lanes, Number, Span
+from opconform_numba.arrays import Array, Number, Span
 from opconform_numba.compiler.lanes import store_lanes, sum_of, zero_lanes
 from opconform_numba.compiler.memory import prefetch
 from opconform_numba.compiler.probabilities import decay
@@ -26,10 +26,6 @@ def along(axis: int, compute: Callable[[Array], Array], x: Array) -> Array:
     if axis in (-1, x.ndim - 1):
         return compute(x)
     return np.ascontiguousarray(np.swapaxes(compute(np.swapaxes(x, axis, -1)), axis, -1))
-
-
-def hidden_lanes(values: Span) -> Lanes:
-    return filled(zero_lanes(values, LANES), -math.inf)
 
 
 def peak_of(values: Span, first: int, end: int) -> Number:
