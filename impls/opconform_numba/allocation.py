@@ -33,3 +33,8 @@ def _placed(allocate: Callable[..., Array], shape: Shape, dtype: DType) -> Array
     unit = CACHE_LINE if size < _PAGE_ALIGNED_FROM else _HUGE_PAGE
     block = allocate(size + -size % unit + unit, np.int8)
     return np.ndarray(shape, dtype, block, -ctypes.addressof(ctypes.c_char.from_buffer(block)) % unit)
+
+
+def is_in_lines(array: Array, width: int) -> bool:
+    """Whether each run of `width` elements of a contiguous array fills whole cache lines."""
+    return not (array.ctypes.data | width * array.itemsize) % CACHE_LINE

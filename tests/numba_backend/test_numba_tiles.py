@@ -6,6 +6,7 @@ import pytest
 import opconform
 from opconform.tensors.convert import from_dense, to_dense
 from opconform.tensors.memory import same_tensors
+from opconform_numba.compiler.matching import MERGED_BELOW
 from opconform_numba.loops import tiles
 from opconform_numba.threads import THREADED_FROM
 
@@ -77,3 +78,35 @@ def test_streaming_to_an_unaligned_out_writes_nothing_around_it(monkeypatch, siz
 def test_rows_longer_than_a_tile_are_merged(op):
     rng = np.random.default_rng(0)
     assert_agrees(opconform.call, op, *(holey(rng, (6, 70_001), "csr", "float32") for _ in range(2)))
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32", "float16", "int8"])
+@pytest.mark.parametrize("width", [64, 192, 200])
+def test_rows_of_whole_cache_lines_are_streamed_right(monkeypatch, dtype, width):
+    monkeypatch.setattr(tiles, "STREAMED_FROM", 0)
+    rng = np.random.default_rng(0)
+    x, picks = holey(rng, (1100, width), "dense", dtype), rng.integers(1100, size=1300)
+    assert_agrees(opconform.call, "take", x, picks)
+    assert_agrees(opconform.call, "take", x, picks[:256] % width, axis=1)
+    if dtype != "int8":
+        assert_agrees(opconform.grad, "take", x, picks, out_grad=x[picks])
+        assert_agrees(opconform.call, "dot", holey(rng, (1200, 30), "csr", dtype), x[:30])
+
+
+@pytest.mark.parametrize("op", ["elemwise_sub", "elemwise_mul"])
+@pytest.mark.parametrize(("dtype", "index"), [("float64", "int64"), ("float32", "int32"), ("int8", "int32")])
+@pytest.mark.parametrize("width", [90, MERGED_BELOW, MERGED_BELOW + 1, 2**31 - 1])
+def test_rows_of_every_length_and_overlap_are_merged_up_to_the_last_column(op, dtype, index, width):
+    rng = np.random.default_rng(0)
+    sides = []
+    for _ in range(2):
+        stored = rng.random((3000, 90)) < rng.choice([0, 0.05, 0.5, 0.95, 1], (3000, 1))
+        narrow = from_dense((stored * rng.choice([-9, -1, 2, 7], stored.shape)).astype(dtype), "csr")
+        columns = narrow.indices + (width - 90) * (narrow.indices >= 45)
+        sides.append(
+            opconform.Csr(narrow.data, columns.astype(index), narrow.indptr.astype(index), (3000, width))
+        )
+    found, wanted = (opconform.call(op, *sides, backend=name) for name in ("numba", "reference"))
+    kept = (wanted.data != 0) | (op == "elemwise_sub")
+    for own, other in zip((found.data, *found.places()), (wanted.data, *wanted.places()), strict=True):
+        np.testing.assert_array_equal(own, other[kept])

@@ -1,4 +1,4 @@
-"""Explicit vectors, for what LLVM does not find itself: sums kept in registers, bit masks and matches."""
+"""Explicit vectors, for what LLVM does not find itself: sums kept in registers, and bit masks."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,14 +8,11 @@ from numba import types
 from numba.extending import models, register_model
 
 from opconform_numba.compiler.arithmetic import intrinsic_call
-from opconform_numba.compiler.memory import primitive
+from opconform_numba.compiler.memory import primitive, store_past_cache
 from opconform_numba.compiler.span import address, decode, encode, load
 
 WORD = 64
 """The number of elements that `nonzero_bits` tests."""
-
-GROUP = 8
-"""The number of indices on each side that `count_common` compares."""
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 
@@ -72,6 +69,17 @@ def store_lanes(typing: Any, span: Any, start: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         stored = encode(context, builder, span, args[2])
         builder.store(stored, vector_at(builder, args[0], args[1], lanes.count), align=1)
+
+    return types.none(span, types.intp, lanes), emit
+
+
+@primitive
+def stream_lanes(typing: Any, span: Any, start: Any, lanes: Any) -> Any:
+    """`store_lanes` past the cache, for whole cache lines. See `stream`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        stored = encode(context, builder, span, args[2])
+        store_past_cache(builder, stored, vector_at(builder, args[0], args[1], lanes.count))
 
     return types.none(span, types.intp, lanes), emit
 
@@ -135,27 +143,5 @@ def masked(action: str, place: Any) -> str:
     return f"masked.{action}.v{kind.count}{kind.element.intrinsic_name}.p0"
 
 
-def _load_group(builder: Any, filler: int, span: Any, start: Any, stop: Any) -> Any:
-    """`GROUP` stored integers, with `filler` for those from `stop` on, which are not read."""
-    place = vector_at(builder, span, start, GROUP)
-    inside = lanes_before(builder, start, stop, GROUP)
-    return load_inside(builder, place, inside, place.type.pointee([filler] * GROUP))
-
-
 def load_inside(builder: Any, place: Any, inside: Any, fillers: Any) -> Any:
     return intrinsic_call(builder, masked("load", place), fillers.type, place, _I32(1), inside, fillers)
-
-
-@primitive
-def count_common(typing: Any, x: Any, i: Any, x_stop: Any, y: Any, j: Any, y_stop: Any) -> Any:
-    """How many of the first `GROUP` indices in `x[i:x_stop]` are among the first `GROUP` in `y[j:y_stop]`."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        a, b = _load_group(builder, -1, *args[:3]), _load_group(builder, -2, *args[3:])
-        found = builder.icmp_signed("==", a, b)
-        for turn in range(1, GROUP):
-            order = ir.VectorType(_I32, GROUP)([lane ^ turn for lane in range(GROUP)])
-            found = builder.or_(found, builder.icmp_signed("==", a, builder.shuffle_vector(b, b, order)))
-        return builder.ctpop(builder.zext(builder.bitcast(found, ir.IntType(GROUP)), _I64))
-
-    return types.int64(x, types.intp, types.intp, x, types.intp, types.intp), emit

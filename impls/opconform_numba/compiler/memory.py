@@ -61,6 +61,24 @@ def move(typing: Any, target: Any, to: Any, source: Any, start: Any, count: Any)
     return types.none(target, types.intp, target, types.intp, types.intp), emit
 
 
+def store_past_cache(builder: Any, lines: Any, place: Any) -> None:
+    store = builder.store(lines, place, align=_CACHE_LINE)
+    store.set_metadata("nontemporal", builder.module.add_metadata([_I32(1)]))
+
+
+@primitive
+def stream_line(typing: Any, target: Any, to: Any, source: Any, start: Any) -> Any:
+    """`stream` of the one cache line that begins at `target[to]`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        written, read = (
+            builder.bitcast(address(builder, *args[at : at + 2]), _LINE.as_pointer()) for at in (0, 2)
+        )
+        store_past_cache(builder, builder.load(read, align=1), written)
+
+    return types.none(target, types.intp, target, types.intp), emit
+
+
 @primitive
 def stream(typing: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> Any:
     """`move` without overlap, whose whole lines bypass the cache. Other threads see them after an atomic."""
@@ -73,8 +91,7 @@ def stream(typing: Any, target: Any, to: Any, source: Any, start: Any, count: An
         tail = builder.sub(size, builder.urem(builder.sub(size, head), line))
         with cgutils.for_range_slice(builder, head, tail, line) as (offset, _):
             written, read = (builder.bitcast(builder.gep(end, [offset]), _LINE.as_pointer()) for end in ends)
-            store = builder.store(builder.load(read, align=1), written, align=_CACHE_LINE)
-            store.set_metadata("nontemporal", builder.module.add_metadata([_I32(1)]))
+            store_past_cache(builder, builder.load(read, align=1), written)
         for first, length in ((_I64(0), head), (tail, builder.sub(size, tail))):
             with builder.if_then(builder.icmp_signed(">", length, _I64(0))):
                 cgutils.raw_memmove(builder, *[builder.gep(end, [first]) for end in ends], length, 1)

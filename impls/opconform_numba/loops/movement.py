@@ -3,11 +3,11 @@
 import numpy as np
 
 from opconform import Csr
-from opconform_numba.allocation import CACHE_LINE, empty
+from opconform_numba.allocation import CACHE_LINE, empty, is_in_lines
 from opconform_numba.arrays import Array, Span, Tensor, around, as_bits, as_bytes, as_offsets, with_values
-from opconform_numba.compiler.jit import loop
-from opconform_numba.compiler.memory import clear, move, prefetch
-from opconform_numba.loops.tiles import copy_into
+from opconform_numba.compiler.jit import BOUND_LATER, loop
+from opconform_numba.compiler.memory import clear, move, prefetch, scratch, stream_line
+from opconform_numba.loops.tiles import copy_into, is_streamed
 from opconform_numba.requests import FRESH, Destination
 from opconform_numba.threads import by_entries, evenly, run
 
@@ -16,6 +16,11 @@ LOOKAHEAD = 8
 
 _BLOCK = 32
 _BATCH = 64
+_BYTES_AHEAD = 6144
+_SHORT_AXIS, _FEW_ROWS = 1 << 15, 32
+
+# `Loop.using` binds this name.
+per_line: int = BOUND_LATER
 
 
 def copy(source: Tensor, to: Destination) -> Tensor:
@@ -67,17 +72,51 @@ def gather_runs(start: int, stop: int, out: Span, source: Span, slots: Span, len
             outer, pick = outer + 1, 0
 
 
+@loop
+def _stream_rows(start: int, stop: int, out: Span, source: Span, rows: Span, size: int) -> None:
+    """Of bytes. Asking for one line as each is written keeps memory busier than asking for whole rows."""
+    ahead = -(-_BYTES_AHEAD // size)
+    for row in range(start, stop):
+        origin, coming = rows[row] * size, rows[min(row + ahead, stop - 1)] * size
+        for at in range(0, size, CACHE_LINE):
+            prefetch(source, coming + at, 1)
+            stream_line(out, row * size + at, source, origin + at)
+
+
+@loop
+def _stream_columns(
+    start: int, stop: int, out: Span, source: Span, positions: Span, length: int, pace: int
+) -> None:
+    """`_gather_elements` for whole rows, a cache line at a time."""
+    line, count = scratch(out), len(positions)
+    for row in range(start, stop):
+        for first in range(0, count, per_line):
+            prefetch(source, (row + 1) * length + first // per_line * pace, 1)
+            for at in range(per_line):
+                line[at] = source[row * length + positions[first + at]]
+            stream_line(out, row * count + first, line, 0)
+
+
 def gather_into(out: Array, source: Array, positions: Array, axis: int) -> None:
     """The slices of `source` at int64 positions along an axis."""
     if not out.size:
         return
-    (outer, length, inner), edges = around(source.shape, axis), evenly(out.size, out.size)
-    if inner == 1:
-        reads_most_lines = outer > 1 and len(positions) * CACHE_LINE >= length * out.itemsize
-        pace = -(-length * _BATCH // len(positions)) if reads_most_lines else 0
-        run(_gather_elements, edges, as_bits(out), as_bits(source), positions, length, pace)
+    (outer, length, inner), count = around(source.shape, axis), len(positions)
+    out, source, streams = as_bits(out), as_bits(source), is_streamed(out)
+    if inner > 1 and outer == 1 and streams and is_in_lines(out, inner):
+        size = inner * out.itemsize
+        run(_stream_rows, evenly(count, out.size), as_bytes(out), as_bytes(source), positions, size)
+    elif inner > 1:
+        run(gather_runs, evenly(out.size, out.size), out, source, positions, length, inner)
+    elif streams and outer > _FEW_ROWS and length <= _SHORT_AXIS and is_in_lines(out, count):
+        # Each row reads all the positions, so narrow ones leave more of the cache to the row.
+        elements, edges = CACHE_LINE // out.itemsize, evenly(outer, out.size)
+        pace, narrow = -(-length * elements // count), positions.astype(np.int16)
+        run(_stream_columns.using(per_line=elements), edges, out, source, narrow, length, pace)
     else:
-        run(gather_runs, edges, as_bits(out), as_bits(source), positions, length, inner)
+        reads_most_lines = outer > 1 and count * CACHE_LINE >= length * out.itemsize
+        pace = -(-length * _BATCH // count) if reads_most_lines else 0
+        run(_gather_elements, evenly(out.size, out.size), out, source, positions, length, pace)
 
 
 def rows_at(source: Array, positions: Array) -> Array:

@@ -120,7 +120,7 @@ def _accumulate(start: int, stop: int, indptr: Span) -> int:
 
 
 def accumulate(indptr: Array) -> int:
-    """GpuLock the rows' lengths in `indptr[1:]` into their offsets, and returns the last."""
+    """Turns the rows' lengths in `indptr[1:]` into their offsets, and returns the last."""
     return _accumulate(0, len(indptr), indptr)
 
 

@@ -5,23 +5,33 @@ from collections.abc import Iterator
 import numpy as np
 
 from opconform import Csr, RowSparse
-from opconform_numba.allocation import CACHE_LINE, empty
+from opconform_numba.allocation import CACHE_LINE, empty, is_in_lines
 from opconform_numba.arrays import Array, Span, Tensor, as_offsets, compute_dtype
 from opconform_numba.compiler.jit import BOUND_LATER, Loop, loop, summing_loop
-from opconform_numba.compiler.lanes import add_gathered, add_scaled, store_lanes, sum_of, zero_lanes
+from opconform_numba.compiler.lanes import (
+    add_gathered,
+    add_scaled,
+    store_lanes,
+    stream_lanes,
+    sum_of,
+    zero_lanes,
+)
 from opconform_numba.compiler.memory import clear, prefetch
 from opconform_numba.loops.movement import LOOKAHEAD, copy, csr_rows_at
 from opconform_numba.loops.positions import distinct, locate, lower_bound
+from opconform_numba.loops.tiles import is_streamed
 from opconform_numba.requests import FRESH
 from opconform_numba.threads import by_entries, range_count, run
 
-_LANE_COUNTS = (64, 8, 1)
+WIDEST = 64
+_LANE_COUNTS = (WIDEST, 8, 1)
 _SAMPLES_PER_RANGE = 512
 _REREADS = 32
 _BATCH, _ENTRIES_AHEAD = 8, 256
 
 # The number of columns that a loop handles at once, bound by `Loop.using`.
 lane_count: int = BOUND_LATER
+is_streaming: bool = BOUND_LATER
 
 
 def in_lanes(template: Loop, width: int) -> Iterator[tuple[Loop, tuple[int, int, int]]]:
@@ -63,7 +73,10 @@ def _times_matrix(
             for at in range(indptr[row], indptr[row + 1]):
                 prefetch(table, indices[min(at + LOOKAHEAD, len(indices) - 1)] * width + left, lane_count)
                 sums = add_scaled(sums, data[at], table, indices[at] * width + left)
-            store_lanes(out, row * width + left, sums)
+            if is_streaming:
+                stream_lanes(out, row * width + left, sums)
+            else:
+                store_lanes(out, row * width + left, sums)
 
 
 def product_into(out: Array, lhs: Csr, rhs: Tensor) -> None:
@@ -80,8 +93,11 @@ def product_into(out: Array, lhs: Csr, rhs: Tensor) -> None:
         return
     # Rows that start on a cache line take fewer lines, which repays a copy if each is read often.
     is_reread = len(csr[0]) >= _REREADS * len(rhs) and width * rhs.itemsize % CACHE_LINE == 0
-    table, csr = copy(rhs, FRESH) if is_reread else rhs.ravel(), (*csr[:2], as_offsets(csr[2]))
-    for variant, columns in in_lanes(_times_matrix, width):
+    table, csr = rhs.ravel(), (*csr[:2], as_offsets(csr[2]))
+    if is_reread and not is_in_lines(table, width):
+        table = copy(table, FRESH)
+    streams = is_streamed(out) and width % WIDEST == 0 and is_in_lines(out, width)
+    for variant, columns in in_lanes(_times_matrix.using(is_streaming=streams), width):
         run(variant, edges, out, csr, table, columns)
 
 

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from opconform import Csr
 from opconform_numba.allocation import empty, zeros
-from opconform_numba.arrays import Array, Shape, Span, around, compute_dtype
+from opconform_numba.arrays import Array, Shape, Span, around, compute_dtype, is_integer
 from opconform_numba.compiler.jit import loop
 from opconform_numba.compiler.memory import clear, prefetch
 from opconform_numba.loops.movement import LOOKAHEAD
+from opconform_numba.loops.products import WIDEST, product_into
 from opconform_numba.loops.tiles import writing
 from opconform_numba.threads import by_entries, evenly, run, share
 
@@ -61,8 +63,13 @@ def scatter_add(values: Array, positions: Array, shape: Shape, axis: int) -> Arr
             run(_add_elements, evenly(outer, values.size), sums, values, positions, length)
         return sums
     # Sorted by target, each slice of the sums is written once, in order, and by one thread.
-    sums, picks, offsets = empty(shape, dtype), np.empty_like(positions), np.zeros(length + 1, np.int64)
+    sums, index = empty(shape, dtype), np.int32 if len(positions) < 1 << 31 else np.int64
+    picks, offsets = np.empty(len(positions), index), np.zeros(length + 1, index)
     _sort_picks(0, len(positions), picks, offsets, positions)
+    if outer == 1 and inner % WIDEST == 0 and not is_integer(dtype):
+        picking = Csr(np.ones(len(picks), values.dtype), picks, offsets, (length, len(picks)))
+        product_into(sums, picking, values.reshape(len(picks), inner))
+        return sums
     edges = by_entries(offsets, inner) if outer == 1 else evenly(outer * length, values.size + sums.size)
     share(writing(_sum_runs, sums, values, picks, offsets, inner), [edge * inner for edge in edges])
     return sums
