@@ -10,6 +10,7 @@ from opconform.backend.invocation import Outputs
 from opconform.backend.plugin import Backend
 from opconform.calling.dispatch import Dispatcher, dispatcher
 from opconform.calling.plans import planned
+from opconform.calling.repeats import likeness, recall, remember
 from opconform.calling.requests import check_destination, deliver, settle_request
 from opconform.errors import InputError, OperatorError
 from opconform.spec.arguments import split_arguments
@@ -34,16 +35,24 @@ def call(
     **attrs: Any,
 ) -> Any:
     """Run an operator on host tensors. None skips an optional input. Several outputs come as a tuple."""
+    key = likeness(op, backend, inputs, attrs) if out is None and req == "write" else None
+    if repeat := recall(key):
+        if repeat.has_guarantees:
+            _require_guarantees(repeat.plan, inputs)
+        return repeat(inputs)
     operator = _operator(op)
     if operator.is_backward:
         raise OperatorError(f"use opconform.grad('{operator.spec.name}', …) for a backward pass")
     operator, tensors, attrs = split_arguments(operator, inputs, attrs)
-    inputs = _checked(operator, tensors)
+    are_all_tensors = len(tensors) == len(inputs)
+    inputs = tuple(tensors) if key else _checked(operator, tensors)
     plan = planned(operator, inputs, attrs)
     _require_guarantees(plan, inputs)
     plan = with_true_shapes(plan, inputs)
     outs, requests = _destinations(operator, plan.outputs, out, req)
-    results = _run(dispatcher(backend), plan, inputs, outs, requests)
+    results = _run(served := dispatcher(backend), plan, inputs, outs, requests)
+    if key and are_all_tensors:
+        remember(key, plan, served)
     present = tuple(result for result, info in zip(results, plan.outputs, strict=True) if info)
     return present if len(present) > 1 else present[0]
 

@@ -33,7 +33,7 @@ def _loaded(source: Source, specs: Catalog) -> Backend:
 def _local(backend: Backend, kernels: int, specs: Catalog) -> "Dispatcher":
     """`kernels` is in the key because a kernel may be registered between two calls."""
     claims = ClaimIndex(claims_of(backend), specs)
-    return Dispatcher(backend.name, claims, backend.conventions, partial(run_on_host, backend))
+    return Dispatcher(backend.name, claims, backend.conventions, partial(run_on_host, backend), backend)
 
 
 _remotes: dict[tuple[Source, Catalog], RemoteBackend] = {}
@@ -70,6 +70,8 @@ class Dispatcher:
     claims: ClaimIndex
     conventions: Sequence[Convention]
     execute: Callable[[Invocation, Outputs], Outputs]
+    backend: Backend | None = None
+    """None if it runs in another process."""
     _warned: set[str] = field(default_factory=set)
 
     def run(self, plan: Plan, inputs: Sequence[Tensor], outs: Outputs, requests: Sequence[str]) -> Outputs:

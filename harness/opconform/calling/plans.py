@@ -23,14 +23,14 @@ class _Attributes:
 
 def planned(operator: Operator, inputs: Sequence[Tensor], attrs: Mapping[str, Any]) -> Plan:
     infos = tuple([info_of(tensor) for tensor in inputs])
-    if all(map(_is_literal, attrs.values())):
+    if all(map(is_literal, attrs.values())):
         return _inferred(operator, infos, _Attributes(repr(attrs), attrs))
     return infer(operator, infos, attrs)
 
 
-def _is_literal(value: Any) -> bool:
+def is_literal(value: Any) -> bool:
     """Whether its text says all about it, for good."""
-    return type(value) in _LITERALS or (type(value) is tuple and all(map(_is_literal, value)))
+    return type(value) in _LITERALS or (type(value) is tuple and all(map(is_literal, value)))
 
 
 @lru_cache(maxsize=512)

@@ -21,6 +21,10 @@ def row_demands(plan: Plan) -> dict[str, bool]:
     return {name: or_none for name, or_none in demands.items() if plan.names[name].stores_rows}
 
 
+def has_guarantees(plan: Plan) -> bool:
+    return bool(row_demands(plan)) or any(one.index_into for one in plan.operator.spec.inputs.values())
+
+
 def broken_guarantee(plan: Plan, given: Mapping[str, Tensor]) -> str | None:
     return _missing_rows(plan, given) or _stray_index(plan, given)
 

@@ -87,4 +87,6 @@ def with_gaps(tensors: Sequence[Tensor], gaps: Sequence[int]) -> list[Tensor | N
 
 
 def map_arrays(function: Callable[[Array], Array], tensor: Tensor) -> Tensor:
+    if not is_sparse(tensor):
+        return function(tensor)
     return with_arrays(tensor, [function(array) for array in arrays_of(tensor)])

@@ -4,13 +4,14 @@ from numbers import Integral
 
 import numpy as np
 
-from opconform.tensors.containers import CONTAINERS, Tensor, array_names, arrays_of, is_sparse
+from opconform.tensors.containers import CONTAINERS, Tensor, is_sparse
 
 _INDEX_DTYPES = frozenset({np.dtype(np.int32), np.dtype(np.int64)})
+_WHOLE, _SEQUENCES = (int, Integral), (tuple, list)
 
 
 def _is_length(number: object) -> bool:
-    return isinstance(number, int | Integral) and int(number) >= 0
+    return isinstance(number, _WHOLE) and int(number) >= 0
 
 
 def defect(tensor: Tensor, ordered: bool = True) -> str | None:
@@ -20,19 +21,21 @@ def defect(tensor: Tensor, ordered: bool = True) -> str | None:
     if not is_sparse(tensor):
         *others, last = (container.__name__ for container in CONTAINERS.values())
         return f"it is a {type(tensor).__name__}, not a numpy.ndarray, {', '.join(others)} or {last}"
-    for name, array in zip(array_names(tensor), arrays_of(tensor), strict=True):
-        if not isinstance(array, np.ndarray):
+    if not isinstance(tensor.data, np.ndarray):
+        return f"data is a {type(tensor.data).__name__}, not an array"
+    for name in tensor.index_names:
+        if not isinstance(array := getattr(tensor, name), np.ndarray):
             return f"{name} is a {type(array).__name__}, not an array"
-        if name != "data" and array.dtype not in _INDEX_DTYPES:
+        if array.dtype not in _INDEX_DTYPES:
             return f"{name} is {array.dtype}, not int32 or int64"
-        if name != "data" and array.ndim != 1:
+        if array.ndim != 1:
             return f"{name} has {array.ndim} axes, not 1"
     shape = tensor.shape
-    if not isinstance(shape, tuple | list) or not all(map(_is_length, shape)):
+    if not isinstance(shape, _SEQUENCES) or not all(map(_is_length, shape)):
         return f"its shape {shape!r} is not a tuple of lengths"
     if problem := tensor.shape_defect(shape := tuple(map(int, shape)), tensor.block):
         return str(problem)
-    wanted = (len(arrays_of(tensor)[1]), *tensor.entry_shape(shape, tensor.block))
+    wanted = (len(getattr(tensor, tensor.index_names[0])), *tensor.entry_shape(shape, tensor.block))
     if tensor.data.shape != wanted:
         return f"data has shape {tensor.data.shape}, but its indices and shape call for {wanted}"
     found: str | None = tensor.pattern_defect(ordered)

@@ -54,14 +54,14 @@ def compressed_defect(
         return f"indptr has {len(indptr)} entries for {grid[0]} {row}s"
     if indptr[0] != 0:
         return f"indptr starts at {indptr[0]}, not 0"
-    if (falls := indptr[1:] < indptr[:-1]).any():
+    if np.count_nonzero(falls := indptr[1:] < indptr[:-1]):
         return f"indptr decreases at {row} {falls.argmax()}"
     if indptr[-1] != stored:
         return f"indptr ends at {indptr[-1]}, but {stored} entries are stored"
     unordered = np.zeros(stored + 1, bool)
-    unordered[1:-1] = indices[1:] <= indices[:-1]
-    unordered[indptr] = False
-    if ordered and unordered.any():
+    np.less_equal(indices[1:], indices[:-1], unordered[1:-1])
+    unordered.put(indptr, False)
+    if ordered and np.count_nonzero(unordered):
         at = int(unordered.argmax())
         return f"in {row} {np.searchsorted(indptr, at, 'right') - 1}, {disorder(column, indices, at)}"
     return out_of_range(column, indices, grid[1])

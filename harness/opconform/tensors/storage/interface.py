@@ -111,7 +111,8 @@ def disorder(noun: str, indices: Array, at: int) -> str:
 
 
 def out_of_range(noun: str, indices: Array, length: int) -> str | None:
-    for index in (int(indices.min()), int(indices.max())) if len(indices) else ():
+    # On a short array, argmin takes a fraction of the time of min.
+    for index in (indices.item(indices.argmin()), indices.item(indices.argmax())) if len(indices) else ():
         if not 0 <= index < length:
             return f"{noun} {index} is out of range for {length} {noun}s"
     return None
