@@ -46,7 +46,7 @@ def likeness(op: str, backend: str | Backend, inputs: Sequence[Any], attrs: Mapp
         or not all(map(is_literal, attrs.values()))
     ):
         return None
-    parts: list[Hashable] = [op, backend, catalog(), repr(attrs)]
+    parts: list[Any] = [op, backend, catalog(), repr(attrs)]
     for tensor in inputs:
         if type(tensor) is np.ndarray:
             parts += tensor.dtype, tensor.shape
