@@ -1,14 +1,13 @@
 """dot."""
 
 import math
-from itertools import pairwise
 
 import numpy as np
 
 from opconform import Csr, RowSparse, bilinear
-from opconform_reference.sparse import Array, Tensor, cells_of, distinct, is_sparse, row_starts, spread
+from opconform_reference.sparse import Array, Tensor, cells_of, is_sparse, spread
 
-_PRODUCTS_AT_ONCE = 1 << 18
+_PRODUCTS_AT_ONCE = 1 << 16
 
 
 def dot(
@@ -62,30 +61,47 @@ def _sparse_dot(matrix: Tensor, other: Tensor, transpose: bool) -> RowSparse:
     """`matrix @ other` or `matrix.T @ other`, with a row wherever `matrix` stores a value for it."""
     values, *places = cells_of(matrix)
     targets, sources = places[::-1] if transpose else places
-    rows = distinct(targets)
-    entries = np.argsort(targets, kind="stable")
+    length = matrix.shape[transpose]
+    if transpose or not isinstance(matrix, Csr):
+        # NumPy sorts 16-bit keys in linear time.
+        entries = np.argsort(targets.astype(np.min_scalar_type(length)), kind="stable")
+        values, targets, sources = values[entries], targets[entries], sources[entries]
+    rows = targets[_run_starts(targets)].astype(np.int64)
     if isinstance(other, RowSparse):
-        entries = entries[np.isin(sources[entries], other.indices)]
-        sources = np.searchsorted(other.indices, sources)
-    table = other.data if isinstance(other, RowSparse) else other
-    met, counts = np.unique(targets[entries], return_counts=True)
-    starts, picks = row_starts(counts), sources[entries]
-    sums = bilinear(
-        lambda a, b: _weighted_sums(a, b, picks, starts), values[entries], table, terms=counts[:, None]
+        met = np.flatnonzero(np.isin(sources, other.indices))
+        values, targets, sources = values[met], targets[met], np.searchsorted(other.indices, sources[met])
+    starts = _run_starts(targets)
+    counts, table = (
+        np.diff(starts, append=len(targets)),
+        other.data if isinstance(other, RowSparse) else other,
     )
-    shape = (matrix.shape[transpose], other.shape[1])
-    return RowSparse(spread(sums, np.searchsorted(rows, met), len(rows)), rows, shape)
+    sums = bilinear(
+        lambda a, b: _weighted_sums(a, b, sources, starts, counts), values, table, terms=counts[:, None]
+    )
+    if len(starts) < len(rows):
+        sums = spread(sums, np.searchsorted(rows, targets[starts]), len(rows))
+    return RowSparse(sums, rows, (length, other.shape[1]))
 
 
-def _weighted_sums(weights: Array, table: Array, picks: Array, starts: Array) -> Array:
-    """Row `i` is the sum of `weights[j] * table[picks[j]]` over `j` from `starts[i]` to `starts[i + 1]`."""
-    sums = np.empty((len(starts) - 1, table.shape[1]), table.dtype)
-    step = max(_PRODUCTS_AT_ONCE // max(table.shape[1], 1), 1)
-    edges = np.unique(np.searchsorted(starts, [*range(0, starts[-1], step), starts[-1]]))
-    for first, last in pairwise(edges):
-        entries = slice(starts[first], starts[last])
-        products = weights[entries, None] * table[picks[entries]]
-        sums[first:last] = np.add.reduceat(products, starts[first:last] - starts[first])
+def _run_starts(ordered: Array) -> Array:
+    is_first = np.ones(len(ordered), bool)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    return np.flatnonzero(is_first)
+
+
+def _weighted_sums(weights: Array, table: Array, picks: Array, starts: Array, counts: Array) -> Array:
+    """Row `i` is the sum of `weights[j] * table[picks[j]]` for `counts[i]` values of `j` from `starts[i]`.
+
+    Rows with equally many terms are summed together.
+    """
+    sums, table = np.empty((len(starts), table.shape[1]), table.dtype), np.ascontiguousarray(table)
+    for count in np.unique(counts):
+        alike = np.flatnonzero(counts == count)
+        step = _PRODUCTS_AT_ONCE // (count * table.shape[1] + 1) + 1
+        for first in range(0, len(alike), step):
+            rows = alike[first : first + step]
+            entries = starts[rows, None] + np.arange(count)
+            sums[rows] = np.einsum("rj,rjc->rc", weights[entries], table.take(picks[entries], axis=0))
     return sums
 
 
