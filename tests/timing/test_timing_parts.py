@@ -11,7 +11,7 @@ import pytest
 from opconform import Csr, Device
 from opconform.backend.observation import Observation
 from opconform.bench.outer_clock import OuterClock, Reading
-from opconform.bench.output_judge import OutputJudge
+from opconform.bench.output_judge import OutputJudge, judge_calls
 from opconform.bench.speed_limit import most_bytes_per_s, needed_bytes, unreachable
 from opconform.bench.tasks import Variation, select_tasks
 from opconform.bench.variants import Variant
@@ -119,7 +119,7 @@ def test_the_oracle_is_asked_only_about_an_output_that_is_further_off_than_one_i
         is_low = plain < np.exp(variant.case.inputs[0].astype(float))
         result = np.nextafter(plain, np.where(is_low, np.inf, 0).astype(np.float32))
         result[3, 3] += error
-        verdict = judge.judge(variant, Observation([(result,)]), (plain,), is_audited)
+        verdict = judge_calls(variant, {judge: Observation([(result,)])}, (plain,), is_audited)[judge]
         return verdict.status, len(asked)
 
     with np.errstate(all="ignore"):

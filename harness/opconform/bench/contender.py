@@ -17,7 +17,6 @@ from opconform.bench.speed_limit import most_bytes_per_s, unreachable
 from opconform.bench.variants import Variant
 from opconform.check.backends import LoadedBackend
 from opconform.describing.error_map import error_map_of
-from opconform.judge.oracle import Outputs
 from opconform.judge.verdict import Verdict
 from opconform.results.model import ErrorMap
 from opconform.spec.operator import Operator
@@ -141,7 +140,7 @@ class Contender:
 
     def enter(self, first: Variant) -> Observation | None:
         """Start on a workload. The first call may compile, and is no sample. It is yet to be judged."""
-        self.record, self._first, self._judge = Record(), first, OutputJudge(self.backend)
+        self.record, self._first, self.judge = Record(), first, OutputJudge(self.backend)
         case, excuse = first.case, self.backend.excuse(first.case)
         claim = self.backend.claims.kernel(case.plan, ["write"])
         if reason := obstacle(self.backend, case.plan) or (excuse and excuse.reason):
@@ -173,16 +172,13 @@ class Contender:
         warmed: Observation | None = self._ask("warm_up", len(rounds), is_short, then_pause=False)
         if warmed and (warmed.raised or warmed.results):
             self._worker.pause()
-            self._enter_verdict(warmed, self._judge.by_oracle(self._first, warmed))
+            self.enter_verdict(warmed, self.judge.by_oracle(self._first, warmed))
         timed: TimedCall | None = self._ask("time", variant.case.inputs) if self.is_in else None
         if timed is None:
             return None
         rounds[-1].append(self._seconds_of(timed))
         self.record.apart.append(timed.apart)
         return timed.observation
-
-    def judge(self, variant: Variant, observation: Observation, plain: Outputs, is_audited: bool) -> None:
-        self._enter_verdict(observation, self._judge.judge(variant, observation, plain, is_audited))
 
     def leave(self, other: Variant, moved: int) -> None:
         """End a workload with the checks for false speed-ups.
@@ -216,7 +212,7 @@ class Contender:
             self.record.end("fail", "its result changed after it had returned, so work was left running")
         return reading.bound(timed.claimed_s) + max(0.0, timed.deferred_s)
 
-    def _enter_verdict(self, observation: Observation, verdict: Verdict) -> None:
+    def enter_verdict(self, observation: Observation, verdict: Verdict) -> None:
         if observation.device_is_dead:
             self.record.end("crash", observation.message)
             self.close()

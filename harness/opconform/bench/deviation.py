@@ -47,13 +47,16 @@ class _PlainAnswer:
         return self.plain
 
 
-def deviations(
-    case: Case, observed: Outputs, plain: Outputs, conventions: Sequence[Convention]
-) -> list[Deviation]:
-    """One for each output. It is infinite for any difference but one that rounding could make."""
+def as_specified(case: Case, observed: Outputs, plain: Outputs, conventions: Sequence[Convention]) -> Outputs:
+    """The outputs with the differences undone that a backend's conventions allow."""
     if allows := {leeway for convention in conventions for leeway in convention.allows}:
         answer, requests = cast(Oracle, _PlainAnswer(case.plan, plain)), [to.request for to in case.outputs]
         (observed,) = with_leeway(answer, Observation([observed]), requests, allows)[0].results
+    return observed
+
+
+def deviations(case: Case, observed: Outputs, plain: Outputs) -> list[Deviation]:
+    """One for each output. It is infinite for any difference but one that rounding could make."""
     return [
         _deviation(case.plan, info, found, wanted)
         for info, found, wanted in zip(case.plan.outputs, observed, plain, strict=True)

@@ -9,6 +9,7 @@ from typing import Any
 
 from opconform.backend.observation import Observation
 from opconform.bench.contender import Contender
+from opconform.bench.output_judge import judge_calls
 from opconform.bench.variants import Variant
 from opconform.cases.drawing.constraints import stable_seed
 from opconform.results.model import Benchmark
@@ -36,7 +37,7 @@ class Rounds:
 def race(first: Variant, contenders: Sequence[Contender], rounds: Rounds, host: str) -> list[Benchmark]:
     """Time every contender on one workload. The first is the baseline."""
     task = first.task
-    moved, computed = bytes_and_flops(first.case, first.oracle(contenders[0].backend.allowances).outputs(0))
+    moved, computed = bytes_and_flops(first.case, first.plain_outputs())
     for _ in range(TRIES_IF_KILLED):
         _judge(first, {one: one.enter(first) for one in contenders}, is_audited=True)
         _run_rounds(first, contenders, rounds)
@@ -111,6 +112,7 @@ def _run_round(first: Variant, running: list[Contender], order: random.Random, i
         variant = first.unseen()
         observed = {one: one.time(variant) for one in order.sample(running, len(running))}
         _judge(variant, observed, is_audited and call == 0)
+        del variant, observed
         running = [one for one in running if one.is_in]
         if all(sum(one.record.rounds[-1]) > _TIMED_S for one in running) or time.monotonic() > deadline:
             return
@@ -124,5 +126,6 @@ def _judge(variant: Variant, observed: Mapping[Contender, Observation | None], i
     ]
     if made:
         plain = known[0] if known else variant.plain_outputs()
+        verdicts = judge_calls(variant, {one.judge: made[one] for one in made}, plain, is_audited)
         for one, observation in made.items():
-            one.judge(variant, observation, plain, is_audited)
+            one.enter_verdict(observation, verdicts[one.judge])

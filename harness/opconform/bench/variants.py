@@ -34,6 +34,9 @@ class Variant:
             self._oracles[allowances] = oracle
         return self._oracles[allowances]
 
+    def forget_oracles(self) -> None:
+        self._oracles.clear()
+
     def plain_outputs(self, inputs: tuple[Tensor, ...] | None = None) -> Outputs:
         """The reference's, without error bounds. If the call falls back they are dense."""
         plan, inputs = self.case.plan, inputs or self.case.inputs

@@ -1,7 +1,8 @@
 """Finding, reordering and removing the entries of a host tensor, whatever its storage type."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -88,6 +89,22 @@ def rolled(tensor: Sparse, shift: int) -> Sparse:
     moved = int(np.count_nonzero(rows >= height - shift))
     arrays = tensor.data, (rows.astype(np.int64) + shift) % max(height, 1), columns
     return _with_entries(tensor, *(np.roll(array, moved, 0) for array in arrays))
+
+
+def slices_of(tensor: Tensor, axis: int, edges: Sequence[int]) -> Iterator[Tensor]:
+    """What lies between each two edges of an axis. A sparse matrix is cut only between its grid's rows."""
+    if not is_sparse(tensor):
+        yield from (tensor[(slice(None),) * axis + (slice(*ends),)] for ends in pairwise(edges))
+        return
+    if axis:  # Each entry spans the whole axis.
+        for data in slices_of(tensor.data, axis, edges):
+            yield with_arrays(tensor, (data, *arrays_of(tensor)[1:]), (tensor.shape[0], *data.shape[1:]))
+        return
+    height = tensor.extent(tensor.shape, tensor.block)[0]
+    for top, bottom in pairwise(edges):
+        entries, rows, columns = tensor.places_between(top // height, bottom // height)
+        shape = (bottom - top, *tensor.shape[1:])
+        yield tensor.from_entries(tensor.data[entries], rows, columns, shape, index_dtype_of(tensor))
 
 
 def without_slices(tensor: Tensor, axis: int, start: int, stop: int) -> Tensor:

@@ -1,5 +1,6 @@
 """How a tensor may lie in memory, and comparing tensors byte for byte."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ POISON = 0x7B
 """The byte that fills memory nobody should read. In every type it is a large number, far from any result."""
 LAYOUTS = ("contiguous", "offset", "transposed", "sliced", "padded", "reversed", "broadcast", "distant")
 STRIDED = LAYOUTS[2:]
+_CHUNK = 1 << 16
 
 
 def poison(count: int, dtype: Any, byte: int = POISON) -> Array:
@@ -24,7 +26,10 @@ def same_bytes(a: Array, b: Array) -> bool:
         return False
     if a.size < 4096 or a.itemsize > 8:
         return bool(a.tobytes() == b.tobytes())
-    return bool((a.view(f"u{a.itemsize}") == b.view(f"u{a.itemsize}")).all())
+    if not (a.flags.c_contiguous and b.flags.c_contiguous):
+        return bool((a.view(f"u{a.itemsize}") == b.view(f"u{a.itemsize}")).all())
+    a, b = (x.reshape(-1).view(f"u{math.gcd(x.nbytes, 8)}") for x in (a, b))
+    return all((a[at : at + _CHUNK] == b[at : at + _CHUNK]).all() for at in range(0, a.size, _CHUNK))
 
 
 def same_tensors(a: Tensor | None, b: Tensor | None) -> bool:

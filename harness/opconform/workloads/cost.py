@@ -17,7 +17,7 @@ from opconform.workloads.task import Task
 from opconform.workloads.traffic import moved_bytes
 
 _ORACLE_BYTES_PER_VALUE = 64
-"""A value and a radius in float64, for two variants, and as much again in temporaries."""
+"""Values and radii in float64, with temporaries. A wrong output meets the oracle of the whole call."""
 
 
 @dataclass(frozen=True)

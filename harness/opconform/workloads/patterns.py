@@ -35,7 +35,9 @@ def draw_picks(rng: np.random.Generator, count: int, length: int, pattern: Patte
 def distinct(rng: np.random.Generator, count: int, places: int) -> Array:
     if count * 8 >= places:
         return np.sort(rng.permutation(places)[:count])
-    return np.sort(rng.integers(places - count + 1, size=count)) + np.arange(count)
+    # Narrow integers are drawn and sorted in half the time.
+    drawn = rng.integers(places - count + 1, size=count, dtype=np.int32 if places < 2**31 else np.int64)
+    return np.sort(drawn) + np.arange(count)
 
 
 def _row_lengths(rows: int, columns: int, count: int, exponent: float) -> Array:

@@ -16,6 +16,7 @@ from opconform.tensors.dtypes import cast, compute_dtype, fits, is_float, kind_o
 from opconform.tensors.entries import rolled
 from opconform.workloads.patterns import distinct, draw_cells, draw_picks
 from opconform.workloads.task import Task
+from opconform.workloads.uniform import uniform_values
 
 _LEAST_SHIFTS, _SHIFTED_SHARE = 1024, 64
 
@@ -78,14 +79,13 @@ def _values(rng: np.random.Generator, task: Task, name: str, count: int) -> Arra
         return rng.integers(2, size=count, dtype=np.int8).astype(info.dtype)
     if not is_float(info.dtype):
         return rng.integers(1, 100, count, np.int8).astype(info.dtype)
-    if task.wanted(name).distinct:
-        values = (rng.permutation(count) / count).astype(compute_dtype(info.dtype))
-    else:
-        values = rng.random(count, compute_dtype(info.dtype))
-    values -= 0.5
-    values *= 4
-    values = values.astype(info.dtype, copy=False)
-    return within(values, described.domain) if described and described.domain else values
+    domain = described.domain if described else None
+    if not task.wanted(name).distinct:
+        return uniform_values(rng, count, info.dtype, domain)
+    values = (((rng.permutation(count) / count).astype(compute_dtype(info.dtype)) - 0.5) * 4).astype(
+        info.dtype
+    )
+    return within(values, domain) if domain else values
 
 
 def _indices(rng: np.random.Generator, task: Task, name: str, count: int, length: int) -> Array:

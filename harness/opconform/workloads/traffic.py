@@ -13,12 +13,12 @@ from opconform.tensors.memory import same_tensors
 
 
 def moved_bytes(case: Case, outputs: Sequence[Tensor | None]) -> list[int]:
-    """For the inputs and then the outputs.
+    """For the inputs and then the outputs, which are the plain reference's.
 
     Values that the result does not depend on need not be read. An output can share an input's index arrays,
     and if all values lie on one pattern, nothing has to look at it.
     """
-    tensors, ignored = [*case.inputs, *outputs], _ignored_inputs(case)
+    tensors, ignored = [*case.inputs, *outputs], _ignored_inputs(case, outputs)
     values = [
         values_of(tensor).size * dtype_named(info.dtype).itemsize if info and at not in ignored else 0
         for at, (info, tensor) in enumerate(
@@ -36,14 +36,13 @@ def moved_bytes(case: Case, outputs: Sequence[Tensor | None]) -> list[int]:
     return [sum(pair) for pair in zip(values, indices, strict=True)]
 
 
-def _ignored_inputs(case: Case) -> set[int]:
+def _ignored_inputs(case: Case, wanted: Sequence[Tensor | None]) -> set[int]:
     """The positions of the inputs whose values can be zeroed without changing the result."""
     plan = case.plan
     if plan.rule is None:
         return set()
     ignored = set()
     with np.errstate(all="ignore"):
-        wanted = evaluate_plainly(plan.operator, plan.rule, case.inputs, plan.attrs)
         for at in value_positions(plan.operator):
             inputs = list(case.inputs)
             inputs[at] = with_values(inputs[at], np.zeros_like(values_of(inputs[at])))
@@ -55,6 +54,7 @@ def _ignored_inputs(case: Case) -> set[int]:
                 same_tensors(a, b) for a, b, info in zip(found, wanted, plan.outputs, strict=True) if info
             ):
                 ignored.add(at)
+            del found
     return ignored
 
 

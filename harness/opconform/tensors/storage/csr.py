@@ -32,6 +32,10 @@ class Csr(Sparse):
     def places(self) -> tuple[Array, Array]:
         return entry_rows(self.indptr), self.indices
 
+    def places_between(self, top: int, bottom: int) -> tuple[slice, Array, Array]:
+        entries = slice(self.indptr[top], self.indptr[bottom])
+        return entries, entry_rows(self.indptr[top : bottom + 1]), self.indices[entries]
+
     def pattern_defect(self, ordered: bool) -> str | None:
         return compressed_defect(self.indices, self.indptr, self.shape, ordered, "row", "column")
 

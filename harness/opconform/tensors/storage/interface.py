@@ -49,6 +49,12 @@ class Sparse:
     def places(self) -> tuple[Array, Array]:
         """The row and the column of each entry in the grid."""
 
+    def places_between(self, top: int, bottom: int) -> tuple[slice, Array, Array]:
+        """The entries in these rows of the grid, and their places, with the rows counted from `top`."""
+        rows, columns = self.places()
+        entries = slice(*np.searchsorted(rows, np.array([top, bottom], np.int64)))
+        return entries, rows[entries] - top, columns[entries]
+
     @abstractmethod
     def pattern_defect(self, ordered: bool) -> str | None:
         """What is wrong with the indices, in words. The arrays' types and `data.shape` have been checked."""
