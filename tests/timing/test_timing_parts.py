@@ -1,6 +1,10 @@
 """The parts that keep a timing honest, each alone."""
 
+import hashlib
 import math
+import os
+import sys
+import threading
 import time
 from contextlib import closing
 from pathlib import Path
@@ -21,7 +25,7 @@ from opconform.runs.selection import Selection
 from opconform.spec.catalog import catalog
 from opconform.tensors.containers import values_of
 from opconform.tensors.invariants import defect
-from opconform.timing import marks
+from opconform.timing import marks, resources
 from opconform.timing.input_buffer import InputBuffer
 from opconform.timing.settling import glimpses_of, has_changed, settled
 from opconform.worker.process import Limits
@@ -160,3 +164,19 @@ def test_a_matrix_of_ones_from_a_file_is_timed_with_other_values_in_other_rows(t
         assert (defect(one), one.dtype, (one.data > 0).all()) == (None, given.dtype, True)
         rows, given_rows = (sorted((matrix.to_dense() != 0).tolist()) for matrix in (one, given))
         assert rows == given_rows
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not list a process's threads")
+def test_threads_are_spread_but_not_left_bound_and_a_busy_one_is_waited_for(monkeypatch):
+    monkeypatch.setattr(resources, "_LONGEST_SPIN_S", 60)
+    cores = os.sched_getaffinity(0)
+    busy = threading.Thread(target=hashlib.pbkdf2_hmac, args=("sha256", b"", b"", 2_000_000))
+    busy.start()
+    while time.clock_gettime(time.pthread_getcpuclockid(busy.ident)) < 0.01:
+        time.sleep(0.001)
+    resources.spread_threads(1)
+    assert os.sched_getaffinity(0) == os.sched_getaffinity(busy.native_id) == cores
+    assert resources._is_running(busy.native_id)
+    resources.wait_for_idle_threads()
+    busy.join(0.2)
+    assert not busy.is_alive()

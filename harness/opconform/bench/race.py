@@ -14,6 +14,7 @@ from opconform.bench.variants import Variant
 from opconform.cases.drawing.constraints import stable_seed
 from opconform.results.model import Benchmark
 from opconform.results.ratios import paired_ratio
+from opconform.timing.resources import wait_for_idle_threads
 from opconform.worker.process import TRIES_IF_KILLED
 from opconform.workloads.cost import bytes_and_flops
 from opconform.workloads.task import Task
@@ -110,6 +111,7 @@ def _run_round(first: Variant, running: list[Contender], order: random.Random, i
         one.record.rounds.append([])
     for call in range(_MOST_CALLS):
         variant = first.unseen()
+        wait_for_idle_threads()
         observed = {one: one.time(variant) for one in order.sample(running, len(running))}
         _judge(variant, observed, is_audited and call == 0)
         del variant, observed

@@ -15,7 +15,7 @@ from opconform.tensors.memory import same_bytes, same_tensors
 from opconform.timing import provenance
 from opconform.timing.input_buffer import ImmutableInput, InputBuffer, buffer_for
 from opconform.timing.marked_timer import MarkedTimer, TimedCall
-from opconform.timing.resources import PeakMemory, move_to_core, release_freed_memory
+from opconform.timing.resources import PeakMemory, release_freed_memory, spread_threads
 from opconform.timing.settling import settled
 
 _WARM_UP_S, _MOST_WARM_UPS = 0.002, 4
@@ -34,7 +34,7 @@ class Stopwatch:
         self._buffers: list[list[InputBuffer | ImmutableInput]] = []
         self._sent: list[Outputs] = []
         """Outputs of the first inputs that the harness has judged."""
-        self._calls = 0
+        self._calls = self._turn = 0
 
     def connect(self, address: str | bytes) -> None:
         self._timer = MarkedTimer(self._device, self._converts, address)
@@ -58,7 +58,8 @@ class Stopwatch:
 
         The observation holds a result only if it has other bytes than those that were judged before.
         """
-        move_to_core(turn)
+        self._turn = turn
+        spread_threads(turn)
         observation, deadline = Observation(), time.perf_counter() + _WARM_UP_S
         with observing(self._device, observation):
             for _ in range(_MOST_WARM_UPS * is_short):
@@ -74,6 +75,7 @@ class Stopwatch:
 
     def time(self, inputs: Sequence[Tensor]) -> TimedCall:
         timed, is_remote = TimedCall(), not is_host(self._device)
+        spread_threads(self._turn)  # Receiving the inputs has moved them about.
         with observing(self._device, timed.observation):
             with self._apart(timed, "upload_s", is_remote):
                 self._load(inputs)
