@@ -5,7 +5,7 @@ numba's `parallel=True` takes five times as long to compile, and cannot balance 
 
 import os
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -37,10 +37,15 @@ def range_count(work: int, per_thread: int = _RANGES_PER_THREAD) -> int:
     return thread_count() * per_thread
 
 
-def evenly(length: int, work: int, per_thread: int = _RANGES_PER_THREAD) -> list[int]:
+def evenly(length: int, work: int, per_thread: int = _RANGES_PER_THREAD) -> tuple[int, ...]:
     """The edges of equal ranges that cover `length`."""
-    count = max(min(range_count(work, per_thread), length), 1)
-    return [length * part // count for part in range(count + 1)]
+    count = min(range_count(work, per_thread), length)
+    return _edges(length, count) if count > 1 else (0, length)
+
+
+@lru_cache(maxsize=256)
+def _edges(length: int, count: int) -> tuple[int, ...]:
+    return tuple(length * part // count for part in range(count + 1))
 
 
 @loop

@@ -17,3 +17,7 @@ workloads:
   vit-image:
     tags: [model]
     inputs: {X: {shape: [1, 197, 3072]}}
+  vit-image-bfloat16:
+    tags: [bfloat16]
+    dtype: bfloat16
+    inputs: {X: {shape: [1, 197, 3072]}}

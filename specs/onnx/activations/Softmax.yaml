@@ -15,3 +15,7 @@ workloads:
   smollm2-decode:
     tags: [model]
     inputs: {input: {shape: [8, 49152]}}
+  smollm2-decode-bfloat16:
+    tags: [bfloat16]
+    dtype: bfloat16
+    inputs: {input: {shape: [8, 49152]}}

@@ -104,3 +104,8 @@ workloads:
   vit-image:
     tags: [model]
     inputs: {Q: {shape: [1, 12, 197, 64]}, K: {shape: [1, 12, 197, 64]}, V: {shape: [1, 12, 197, 64]}}
+  smollm2-prefill-bfloat16:
+    tags: [bfloat16]
+    dtype: bfloat16
+    inputs: {Q: {shape: [1, 9, 512, 64]}, K: {shape: [1, 3, 512, 64]}, V: {shape: [1, 3, 512, 64]}}
+    attributes: {is_causal: true}

@@ -51,3 +51,11 @@ workloads:
       cos_cache: {shape: [8192, 32]}
       sin_cache: {shape: [8192, 32]}
       position_ids: {shape: [8, 1]}
+  smollm2-prefill-bfloat16:
+    tags: [bfloat16]
+    dtype: bfloat16
+    inputs:
+      X: {shape: [1, 9, 2048, 64]}
+      cos_cache: {shape: [8192, 32]}
+      sin_cache: {shape: [8192, 32]}
+      position_ids: {shape: [1, 2048]}

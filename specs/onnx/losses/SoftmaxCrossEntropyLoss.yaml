@@ -29,3 +29,7 @@ workloads:
   bert-masked:
     tags: [model]
     inputs: {scores: {shape: [80, 30522]}, labels: {shape: [80]}}
+  bert-masked-bfloat16:
+    tags: [bfloat16]
+    dtype: bfloat16
+    inputs: {scores: {shape: [80, 30522]}, labels: {shape: [80]}}

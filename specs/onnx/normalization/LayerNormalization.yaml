@@ -45,3 +45,8 @@ workloads:
     tags: [model]
     inputs: {X: {shape: [1, 197, 768]}, Scale: {shape: [768]}, B: {shape: [768]}}
     attributes: {epsilon: 1.0e-12}
+  bert-batch-bfloat16:
+    tags: [bfloat16]
+    dtype: bfloat16
+    inputs: {X: {shape: [8, 512, 768]}, Scale: {shape: [768]}, B: {shape: [768]}}
+    attributes: {epsilon: 1.0e-12}

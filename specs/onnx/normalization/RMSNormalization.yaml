@@ -29,3 +29,7 @@ workloads:
   smollm2-decode:
     tags: [model]
     inputs: {X: {shape: [8, 1, 576]}, scale: {shape: [576]}}
+  smollm2-prefill-bfloat16:
+    tags: [bfloat16]
+    dtype: bfloat16
+    inputs: {X: {shape: [1, 2048, 576]}, scale: {shape: [576]}}

@@ -17,3 +17,8 @@ workloads:
     tags: [model]
     inputs: {x: {shape: [8, 49152]}}
     attributes: {axis: -1}
+  smollm2-decode-bfloat16:
+    tags: [bfloat16]
+    dtype: bfloat16
+    inputs: {x: {shape: [8, 49152]}}
+    attributes: {axis: -1}

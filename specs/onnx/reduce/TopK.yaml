@@ -40,3 +40,8 @@ workloads:
     tags: [model]
     inputs: {X: {shape: [256, 1000], distinct: true}}
     attributes: {K: [5]}
+  smollm2-decode-bfloat16:
+    tags: [bfloat16]
+    dtype: bfloat16
+    inputs: {X: {shape: [8, 49152], distinct: true}}
+    attributes: {K: [50]}
