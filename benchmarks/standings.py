@@ -28,11 +28,12 @@ MATH_FUNCTIONS = {
     ),
     *("sin", "cos", "tan", "sinh", "cosh", "tanh", "arcsin", "arctan", "arcsinh", "arctanh"),
 }
+ONNX_KINDS = {"model": "Model", "bfloat16": "Model in bfloat16"}
 
 
 def kind_of(row: Benchmark) -> str:
     if row.op.startswith("onnx:"):
-        return "Model" if "model" in row.tags else "Other ONNX"
+        return next((title for tag, title in ONNX_KINDS.items() if tag in row.tags), "Other ONNX")
     if row.op.removesuffix(".backward") in MATH_FUNCTIONS:
         return "Dominated by a math function"
     return "Sparse" if set(row.storage) != {"dense"} or "stype=csr" in row.inputs else "Dense"

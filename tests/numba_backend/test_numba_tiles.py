@@ -6,6 +6,7 @@ import pytest
 import opconform
 from opconform.tensors.convert import from_dense, to_dense
 from opconform.tensors.memory import same_tensors
+from opconform_numba import allocation
 from opconform_numba.compiler.matching import MERGED_BELOW
 from opconform_numba.loops import tiles
 from opconform_numba.threads import THREADED_FROM
@@ -83,6 +84,7 @@ def test_rows_longer_than_a_tile_are_merged(op):
 @pytest.mark.parametrize("dtype", ["float64", "float32", "float16", "int8"])
 @pytest.mark.parametrize("width", [64, 192, 200])
 def test_rows_of_whole_cache_lines_are_streamed_right(monkeypatch, dtype, width):
+    monkeypatch.setattr(allocation, "_LINE_ALIGNED_FROM", 0)
     monkeypatch.setattr(tiles, "STREAMED_FROM", 0)
     rng = np.random.default_rng(0)
     x, picks = holey(rng, (1100, width), "dense", dtype), rng.integers(1100, size=1300)

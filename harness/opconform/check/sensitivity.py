@@ -16,6 +16,7 @@ from opconform.spec.formula import if_followed
 from opconform.spec.plan import info_of
 from opconform.tensors.containers import Tensor, values_of, with_values
 from opconform.tensors.dtypes import cast, compute_dtype, finfo, is_float
+from opconform.tensors.memory import same_bytes
 from opconform.tracing.stand_in import centre
 
 _ERRORS = [float(f"{digit}e{power}") for power in range(-16, 0) for digit in (1, 2, 5)]
@@ -109,9 +110,12 @@ class Sensitivity:
                 continue
             own = own or _evaluated(case, case.inputs)
             pairs = ((values_of(a), values_of(b)) for a, b in zip(outputs, own, strict=True) if a is not None)
-            noise = _noise_in(own)
             # A sparse mutant may store more or fewer zeros.
-            alike = (a.shape == b.shape and np.allclose(a, b, 0, noise, equal_nan=True) for a, b in pairs)
+            alike = (
+                same_bytes(a, b)
+                or (a.shape == b.shape and np.allclose(a, b, 0, _noise_in(own), equal_nan=True))
+                for a, b in pairs
+            )
             self._note(name, not all(alike))
         self._is_settled = set(self._passed) <= self._caught
 

@@ -49,7 +49,7 @@ def spread_threads(turn: int) -> None:
     core = cores.pop(turn % len(cores))
     _move(0, core)
     for thread, other in zip(_other_threads(), cycle(cores), strict=False):
-        with suppress(ProcessLookupError):
+        with suppress(OSError):  # It may have ended.
             _move(thread, other)
 
 

@@ -20,7 +20,7 @@ from opconform_numba.compiler.memory import clear, prefetch
 from opconform_numba.loops.movement import LOOKAHEAD, copy, csr_rows_at
 from opconform_numba.loops.positions import distinct, locate, lower_bound
 from opconform_numba.loops.tiles import is_streamed
-from opconform_numba.requests import FRESH
+from opconform_numba.requests import Destination
 from opconform_numba.threads import by_entries, range_count, run
 
 WIDEST = 64
@@ -95,7 +95,7 @@ def product_into(out: Array, lhs: Csr, rhs: Tensor) -> None:
     is_reread = len(csr[0]) >= _REREADS * len(rhs) and width * rhs.itemsize % CACHE_LINE == 0
     table, csr = rhs.ravel(), (*csr[:2], as_offsets(csr[2]))
     if is_reread and not is_in_lines(table, width):
-        table = copy(table, FRESH)
+        table = copy(table, Destination(empty(table.shape, table.dtype, is_reread=True)))
     streams = is_streamed(out) and width % WIDEST == 0 and is_in_lines(out, width)
     for variant, columns in in_lanes(_times_matrix.using(is_streaming=streams), width):
         run(variant, edges, out, csr, table, columns)
@@ -148,7 +148,7 @@ def _by_columns(indices: Array, length: int, width: int) -> list[int]:
 
 def _scattered(lhs: Csr, targets: Array, length: int, table: Array) -> Array:
     width = table.shape[1]
-    sums = empty((length, width), compute_dtype(lhs.dtype))
+    sums = empty((length, width), compute_dtype(lhs.dtype), is_reread=True)
     csr, flat, edges = (
         (lhs.data, targets, as_offsets(lhs.indptr)),
         table.ravel(),
