@@ -7,7 +7,7 @@ import numpy as np
 from opconform.cases.drawing.values import within
 from opconform.results.machine import usable_cores
 from opconform.tensors.containers import Array
-from opconform.tensors.dtypes import compute_dtype
+from opconform.tensors.dtypes import compute_dtype, dtype_named
 
 _RUN, _CHUNK = 1 << 20, 1 << 17
 """Each run has its own generator, so the number of threads changes nothing. A chunk stays in the cache."""
@@ -17,7 +17,7 @@ def uniform_values(
     rng: np.random.Generator, count: int, dtype: str, domain: tuple[float, float] | None
 ) -> Array:
     """Floats from −2 to 2, evenly, and then folded into the domain."""
-    values, wide = np.empty(count, dtype), np.dtype(compute_dtype(dtype))
+    values, wide = np.empty(count, dtype_named(dtype)), np.dtype(compute_dtype(dtype))
     digits, seed = np.finfo(wide).nmant + 1, int(rng.integers(1 << 63))
 
     def fill(first: int) -> None:
