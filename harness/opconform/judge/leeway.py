@@ -10,7 +10,7 @@ from opconform.backend.observation import Observation
 from opconform.judge.bounds import Bounded
 from opconform.judge.oracle import Oracle
 from opconform.tensors.containers import Tensor, arrays_of, is_sparse, storage_of, with_values
-from opconform.tensors.entries import stored_keys
+from opconform.tensors.entries import places_among, stored_keys
 from opconform.tensors.invariants import defect
 
 
@@ -52,12 +52,11 @@ def _on_pattern_of(expected: Tensor, observed: Tensor) -> Tensor:
         or all(map(np.array_equal, arrays_of(observed)[1:], arrays_of(expected)[1:]))
     ):
         return observed
-    wanted, stored = stored_keys(expected), stored_keys(observed)
-    inside = np.isin(stored, wanted)
+    places, inside = places_among(stored_keys(observed), stored_keys(expected))
     if (observed.data[~inside] != 0).any():
         return observed
     values = np.zeros(expected.data.shape, observed.dtype)
     if not isinstance(expected.data, Bounded):  # A zero that was left out has no sign.
         np.copyto(values, expected.data, "unsafe", where=expected.data == 0)
-    values[np.searchsorted(wanted, stored[inside])] = observed.data[inside]
+    values[places[inside]] = observed.data[inside]
     return with_values(expected, values)

@@ -14,7 +14,7 @@ from opconform.tensors.containers import (
     with_values,
 )
 from opconform.tensors.dtypes import dtype_name
-from opconform.tensors.entries import stored_keys
+from opconform.tensors.entries import places_among, stored_keys
 from opconform.tensors.invariants import defect
 
 
@@ -41,16 +41,17 @@ def values_on_pattern(name: str, observed: Tensor, expected: Tensor, may_omit: b
         return observed.data
     allowed, stored = stored_keys(expected), stored_keys(observed)
     limit = f"it {'may store only' if may_omit else 'must store exactly'} {stores}"
-    if len(extra := np.flatnonzero(~np.isin(stored, allowed))):
+    places, is_allowed = places_among(stored, allowed)
+    if len(extra := np.flatnonzero(~is_allowed)):
         value = f" = {observed.data[extra[0]]}" if observed.data.ndim == 1 and observed.is_matrix else ""
         message = f"{name} stores {_entry(observed, extra[0])}{value}, but {limit} ({len(extra)} extra)"
         raise _pattern_fault(message, observed, extra)
     if not may_omit:
-        missing = np.flatnonzero(~np.isin(allowed, stored))
+        missing = np.flatnonzero(~places_among(allowed, stored)[1])
         message = f"{name} lacks {_entry(expected, missing[0])}, but {limit} ({len(missing)} missing)"
         raise _pattern_fault(message, expected, missing)
     values = np.zeros(expected.data.shape, observed.dtype)
-    values[np.searchsorted(allowed, stored)] = observed.data
+    values[places] = observed.data
     return values
 
 

@@ -26,6 +26,12 @@ def stored_keys(tensor: Sparse) -> Array:
     return rows.astype(object if math.prod(grid) >= 2**63 else np.int64) * grid[1] + columns
 
 
+def places_among(keys: Array, others: Array) -> tuple[Array, Array]:
+    """Where each key lies among sorted others, and whether it is one. `np.isin` takes many times as long."""
+    places = np.searchsorted(others, keys)
+    return places, np.append(others, -1)[places] == keys
+
+
 def coordinates(tensor: Tensor, position: int) -> Sequence[int]:
     """Where in the tensor its `position`-th stored value lies."""
     if not is_sparse(tensor):
