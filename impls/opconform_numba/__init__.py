@@ -9,6 +9,7 @@ because numba's shared index is not safe when two processes write to it.
   number of threads. A sum's order follows the ranges, so the same number of threads gives the same result.
 - `loops/elementwise.py` has one dense loop for each formula and type. Sparse, gathered and broadcast operands
   reach it in tiles of 4,096 elements, and results from 6 MiB bypass the cache.
+- `compiler/matching.py` merges two csr rows eight entries at a time, with a sorting network.
 - The kernels of models work on explicit lanes (`compiler/vectors.py`), with the polynomials of
   `compiler/probabilities.py`. `loops/attending.py` is attention in tiles.
 - `allocation.py` starts a large result on a huge page. No memory is kept between calls.
