@@ -51,8 +51,8 @@ def test_ranges_run_at_once_also_after_the_helpers_have_gone_to_sleep() -> None:
 
 
 def test_only_large_work_is_split() -> None:
-    assert threads.evenly(100, threads.THREADED_FROM - 1) == [0, 100]
-    assert threads.evenly(2, threads.THREADED_FROM) == [0, 1, 2]
+    assert threads.evenly(100, threads.THREADED_FROM - 1) == (0, 100)
+    assert threads.evenly(2, threads.THREADED_FROM) == (0, 1, 2)
 
 
 def test_rows_are_split_by_their_work() -> None:
