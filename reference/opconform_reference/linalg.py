@@ -66,15 +66,13 @@ def _sparse_dot(matrix: Tensor, other: Tensor, transpose: bool) -> RowSparse:
         # NumPy sorts 16-bit keys in linear time.
         entries = np.argsort(targets.astype(np.min_scalar_type(length)), kind="stable")
         values, targets, sources = values[entries], targets[entries], sources[entries]
-    rows = targets[_run_starts(targets)].astype(np.int64)
+    starts, table = _run_starts(targets), other
+    rows = targets[starts].astype(np.int64)
     if isinstance(other, RowSparse):
         met = np.flatnonzero(np.isin(sources, other.indices))
         values, targets, sources = values[met], targets[met], np.searchsorted(other.indices, sources[met])
-    starts = _run_starts(targets)
-    counts, table = (
-        np.diff(starts, append=len(targets)),
-        other.data if isinstance(other, RowSparse) else other,
-    )
+        starts, table = _run_starts(targets), other.data
+    counts = np.diff(starts, append=len(targets))
     sums = bilinear(
         lambda a, b: _weighted_sums(a, b, sources, starts, counts), values, table, terms=counts[:, None]
     )

@@ -91,6 +91,10 @@ class Dispatcher:
             results = self._write(plan, inputs)
         return tuple(map(deliver, results, outs, requests))
 
+    def writing_claim(self, plan: Plan) -> Claim | None:
+        """The kernel that takes a plain write of a call's one output."""
+        return _kernel(self.claims, plan, ("write",), False)
+
     def _write(self, plan: Plan, inputs: Sequence[Tensor]) -> Outputs:
         route = _route(self.claims, plan)
         if route is None:

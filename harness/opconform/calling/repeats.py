@@ -65,7 +65,7 @@ def recall(key: Hashable) -> Repeat | None:
 
 def remember(key: Hashable, plan: Plan, served: Dispatcher) -> None:
     """Only a call with one output is kept, and only if nothing has to be done around its kernel."""
-    backend, claim = served.backend, served.claims.kernel(plan, ["write"])
+    backend, claim = served.backend, served.writing_claim(plan)
     if not backend or type(backend.device) is not Device or conversion_of(backend) or backend.conventions:
         return
     if not claim or claim.contiguous or claim.prepares or plan.operator.returns_tuple:

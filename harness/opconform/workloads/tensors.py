@@ -82,9 +82,8 @@ def _values(rng: np.random.Generator, task: Task, name: str, count: int) -> Arra
     domain = described.domain if described else None
     if not task.wanted(name).distinct:
         return uniform_values(rng, count, info.dtype, domain)
-    values = (((rng.permutation(count) / count).astype(compute_dtype(info.dtype)) - 0.5) * 4).astype(
-        info.dtype
-    )
+    shares = (rng.permutation(count) / count).astype(compute_dtype(info.dtype))
+    values = ((shares - 0.5) * 4).astype(info.dtype)
     return within(values, domain) if domain else values
 
 
